@@ -1,0 +1,12 @@
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    """Healthy means that answers can be taken, which needs the database but no broker or worker."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error:
+        return HttpResponse("The database is unreachable.\n", content_type="text/plain", status=503)
+    return HttpResponse("ok\n", content_type="text/plain")

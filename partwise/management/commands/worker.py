@@ -1,0 +1,34 @@
+import os
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from partwise.celery import app
+from partwise.commands import PartwiseCommand
+from partwise.jobs.models import QUEUES
+from partwise.jobs.scheduler import keep_schedule
+
+
+class Command(PartwiseCommand):
+    help = "Run background jobs, one at a time."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queue", choices=QUEUES, action="append", help="work on this queue only (default: all)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        queues = options["queue"] or list(QUEUES)
+        if hasattr(os, "nice"):
+            os.nice(10)  # Annotators come first.
+        with app.connection_for_write() as broker:
+            # The embedded broker makes its tables on first use, which two threads must not try at once.
+            broker.ensure_connection().channel().queue_declare(queues[0])
+        threading.Thread(target=keep_schedule, args=(queues,), daemon=True).start()
+        app.Worker(
+            queues=queues,
+            pool="solo",
+            concurrency=1,
+            quiet=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()

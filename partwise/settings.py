@@ -1,0 +1,140 @@
+"""All settings. docs/settings.md lists the environment variables."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from partwise.home import data_folder, secret_key
+
+env = environ.FileAwareEnv()
+
+PARTWISE_HOME = data_folder()
+try:
+    PARTWISE_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = env.str("PARTWISE_SECRET_KEY", "") or secret_key(PARTWISE_HOME)
+except OSError as error:
+    raise ImproperlyConfigured(f"Cannot use {PARTWISE_HOME}: {error.strerror}. Set PARTWISE_HOME.") from error
+DEBUG = False
+
+# The public address
+
+PARTWISE_URL = (env.str("PARTWISE_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+address = urlsplit(PARTWISE_URL)
+if address.scheme not in ("http", "https") or not address.hostname or address.path:
+    raise ImproperlyConfigured(f"PARTWISE_URL is {PARTWISE_URL!r}. Give an address like https://study.example.org.")
+ALLOWED_HOSTS = [address.hostname, "127.0.0.1", "localhost", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PARTWISE_URL]
+CSRF_COOKIE_HTTPONLY = True
+if address.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+# The database
+
+if env.str("DATABASE_URL", ""):
+    database = env.db_url("DATABASE_URL")
+else:
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(PARTWISE_HOME / "partwise.sqlite3")}
+if database.get("ENGINE") == "django.db.backends.sqlite3":
+    database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    }
+elif database.get("ENGINE") != "django.db.backends.postgresql":
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, or be unset.")
+DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Jobs
+
+REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
+    raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or be unset.")
+JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
+# Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
+SCHEDULE = ["partwise.jobs.recovery.recover"]
+
+# Django
+
+INSTALLED_APPS = [
+    "partwise",
+    "partwise.jobs",
+    "corpora",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "partwise.urls"
+WSGI_APPLICATION = "partwise.wsgi.application"
+
+# A wheel keeps templates and static files inside this package, a checkout beside it.
+package = Path(__file__).parent
+assets = package if (package / "templates").is_dir() else package.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [assets / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = PARTWISE_HOME / "uploads"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "admin:login"
+LANGUAGE_CODE = "en-gb"
+LOCALE_PATHS = [PARTWISE_HOME / "locale"]
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,12 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from partwise.health import healthz
+
+urlpatterns = [
+    path("healthz", healthz),
+    path("admin/jobs/", include("partwise.jobs.urls")),
+    path("admin/", admin.site.urls),
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+]

@@ -1,0 +1,123 @@
+import threading
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from partwise.errors import Refused
+from partwise.jobs import queue, recovery, runner
+from partwise.jobs.models import Job, Worker
+from tests.services import wait_until
+
+
+def note(progress, path, wait_for=None):
+    """Appends a line to a file, so that runs can be counted from outside."""
+    with open(path, "a") as file:
+        file.write("ran\n")
+    while wait_for and not Path(wait_for).exists():
+        progress(1, 2, "Waiting")
+        time.sleep(0.02)
+    return {"url": "/admin/"}
+
+
+def fail(progress, refuse):
+    raise Refused("Row 3 has no text.") if refuse else KeyError("secret")
+
+
+def in_thread(job):
+    thread = threading.Thread(target=lambda: (runner.run(job.pk), connection.close()))
+    thread.start()
+    return thread
+
+
+def test_a_job_delivered_many_times_at_once_runs_once(transactional_db, tmp_path):
+    job = queue.enqueue(note, {"path": str(tmp_path / "log")}, title="Note")
+    for thread in [in_thread(job) for _ in range(6)]:
+        thread.join()
+    job.refresh_from_db()
+    assert (job.state, job.attempts, (tmp_path / "log").read_text()) == ("done", 1, "ran\n")
+
+
+def test_a_job_is_sent_only_once_it_is_committed(transactional_db, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queue, "send", sent.append)
+    with transaction.atomic():
+        job = queue.enqueue(note, {}, title="Note")
+        assert not sent
+    assert sent == [job]
+
+
+def test_a_key_admits_one_unfinished_job(db):
+    first = queue.enqueue(fail, {"refuse": True}, title="Poll", key="poll")
+    assert queue.enqueue(fail, {"refuse": True}, title="Poll", key="poll") == first
+    runner.run(first.pk)
+    assert queue.enqueue(fail, {"refuse": True}, title="Poll", key="poll") != first
+
+
+@pytest.mark.parametrize(("refuse", "error"), [(True, "Row 3 has no text."), (False, "Unexpected KeyError.")])
+def test_a_failure_is_recorded_in_plain_words(db, refuse, error):
+    job = queue.enqueue(fail, {"refuse": refuse}, title="Fail")
+    runner.run(job.pk)
+    job.refresh_from_db()
+    assert job.state == "failed" and job.error.startswith(error) and "secret" not in job.error
+
+
+def test_a_running_job_shows_progress_and_can_be_cancelled(transactional_db, tmp_path):
+    job = queue.enqueue(note, {"path": str(tmp_path / "log"), "wait_for": str(tmp_path / "never")}, title="Wait")
+    thread = in_thread(job)
+    wait_until(Job.objects.filter(done=1, total=2, message="Waiting").exists)
+    queue.cancel(job)
+    thread.join()
+    assert Job.objects.get().state == "cancelled"
+
+
+def test_attempts_are_bounded_and_live_jobs_are_left_alone(db):
+    old = timezone.now() - timedelta(minutes=5)
+    for attempts, alive_at in [(1, old), (3, old), (1, timezone.now())]:
+        Job.objects.create(state="running", attempts=attempts, alive_at=alive_at)
+    recovery.recover()
+    assert [job.state for job in Job.objects.order_by("pk")] == ["queued", "failed", "running"]
+
+
+def test_the_page_says_when_no_worker_is_running(admin_client, tmp_path):
+    job = queue.enqueue(note, {"path": str(tmp_path / "log")}, title="Note")
+    assert "No worker is running" in admin_client.get(job.get_absolute_url()).text
+    Worker.objects.create(queue="default", alive_at=timezone.now())
+    assert "No worker is running" not in admin_client.get(job.get_absolute_url()).text
+    runner.run(job.pk)
+    assert admin_client.get(job.get_absolute_url()).url == "/admin/"
+
+
+@pytest.mark.parametrize("broker", ["embedded", "redis"])
+def test_a_job_whose_worker_was_killed_is_resumed(broker, installation, request, tmp_path):
+    installation.env["PARTWISE_JOB_STALE_SECONDS"] = "4"
+    if broker == "redis":
+        installation.env["REDIS_URL"] = request.getfixturevalue("redis").url
+    log, go = tmp_path / "log", tmp_path / "go"
+    installation.python(
+        "from partwise.jobs.queue import enqueue; from tests.partwise.test_jobs import note;"
+        f"enqueue(note, { {'path': str(log), 'wait_for': str(go)} }, title='Note')"
+    )
+    with installation.worker() as worker:
+        wait_until(log.exists)
+        worker.kill()
+        go.touch()
+        worker.start()
+        wait_until(lambda: log.read_text() == "ran\nran\n")
+    state = "from partwise.jobs.models import Job; print(*Job.objects.values_list('state', 'attempts').get())"
+    assert installation.python(state) == "done 2"
+
+
+def test_a_job_queued_while_redis_is_down_runs_when_it_is_back(installation, redis, tmp_path):
+    installation.env |= {"PARTWISE_JOB_STALE_SECONDS": "2", "REDIS_URL": redis.url}
+    redis.kill()
+    installation.python(
+        "from partwise.jobs.queue import enqueue; from tests.partwise.test_jobs import note;"
+        f"enqueue(note, { {'path': str(tmp_path / 'log')} }, title='Note')"
+    )
+    redis.start()
+    with installation.serve():
+        wait_until((tmp_path / "log").exists)

@@ -24,8 +24,8 @@ Merge = str | Mapping[str, Any] | None
 def resolve(merge: Merge, options: Iterable[str]) -> dict[str, str]:
     """Map every option to its class, in the options' order.
 
-    `merge` is a name from NAMED, text such as "positive=joy+relief,negative=fear+anger", a mapping from a class to a list of
-    options or from an option to its class, or None.
+    `merge` is a name from NAMED, text such as "positive=joy+relief,negative=fear+anger", a mapping from a class to
+    a list of options or from an option to its class, or None.
     """
     classes = {option: option for option in options}
     pairs = _pairs(merge)

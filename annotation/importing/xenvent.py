@@ -1,6 +1,6 @@
 """Read the x-enVENT release (Troiano, Oberländer, Wegge and Klinger, LREC 2022) as texts and export rows.
 
-Labels stay as the release gives them, since merging is a setting of the analysis or the training. Nothing here needs Django.
+Labels stay as the release gives them, since merging is a setting of the analysis or the training.
 """
 
 import zipfile
@@ -20,8 +20,9 @@ WRITER_OFFSET = -1
 
 @dataclass(frozen=True)
 class Release:
+    """A text has `id`, `parts` (one string, untouched so that offsets hold) and the release's `original_*` fields."""
+
     texts: list[dict[str, Any]]
-    """Each has `id`, `parts` (one string, unchanged so that offsets hold), `original_dataset` and `original_emotion`."""
     rows: list[dict[str, Any]]
 
 

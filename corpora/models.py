@@ -1,6 +1,11 @@
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+
+from partwise.errors import Refused
+
+RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
 
 
 class Corpus(models.Model):
@@ -12,6 +17,10 @@ class Corpus(models.Model):
     name = models.CharField(max_length=100, unique=True)
     kind = models.CharField(max_length=10, choices=Kind)
     needs_review = models.BooleanField(default=False, help_text="Plan only texts that a researcher has accepted.")
+    review_target = models.PositiveIntegerField(null=True, blank=True, help_text="How many accepted texts you aim for.")
+    min_parts = models.PositiveIntegerField("fewest parts", null=True, blank=True)
+    max_parts = models.PositiveIntegerField("most parts", null=True, blank=True)
+    language = models.CharField(max_length=12, default="en")
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="corpora")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -21,10 +30,23 @@ class Corpus(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def usable_statuses(self) -> list[str]:
+        return [Text.Status.ACCEPTED] if self.needs_review else [Text.Status.ACCEPTED, Text.Status.KEPT]
+
     def usable_texts(self) -> "models.QuerySet[Text]":
         """The texts that may be planned."""
-        statuses = [Text.Status.ACCEPTED] if self.needs_review else [Text.Status.ACCEPTED, Text.Status.KEPT]
-        return self.texts.filter(status__in=statuses)
+        return self.texts.filter(status__in=self.usable_statuses)
+
+
+def corpus_named(name: str) -> Corpus:
+    corpus = Corpus.objects.filter(name=name).first()
+    if corpus is None:
+        names = ", ".join(Corpus.objects.order_by("name").values_list("name", flat=True)[:30])
+        raise Refused(
+            f"There is no corpus named {name}. " + (f"There are: {names}." if names else "Import texts first.")
+        )
+    return corpus
 
 
 class Text(models.Model):
@@ -45,12 +67,25 @@ class Text(models.Model):
     metadata = models.JSONField(default=dict, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.KEPT)
     reason = models.TextField(blank=True)
+    # The step that dropped it: a key of corpora.selecting.STEPS, or "edit".
+    dropped_by = models.CharField(max_length=10, blank=True)
     score = models.FloatField(null=True, blank=True)
     # Set when a round that uses the text opens, or annotations of it are imported. Its parts never change again.
     frozen = models.BooleanField(default=False, editable=False)
+    # Counts the changes in review, so that a page that has gone stale changes nothing.
+    version = models.PositiveIntegerField(default=0, editable=False)
+
+    file = models.CharField(max_length=255, blank=True)
+    # The text as the file had it. Blank while the parts hold the same words.
+    original = models.TextField(blank=True)
+    # Of the id and the words in the file, to know the text when the file is imported again.
+    fingerprint = models.CharField(max_length=32, blank=True, editable=False)
+    # Of the prepared words, to find duplicates.
+    digest = models.CharField(max_length=32, blank=True, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["corpus", "key"], name="one_text_per_key")]
+        indexes = [models.Index(fields=["corpus", "status", "score"])]
 
     def __str__(self) -> str:
         return self.key
@@ -59,3 +94,42 @@ class Text(models.Model):
     def planned(self) -> bool:
         """Whether a batch holds this text."""
         return Text.objects.filter(pk=self.pk, placements__isnull=False).exists()
+
+
+class Import(models.Model):
+    """The record of one import: what was asked for, and where the texts went."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="imports")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    # The upload that it came from, so that a job which runs again finds its result.
+    upload = models.CharField(max_length=32, blank=True)
+    files = models.JSONField(default=list)
+    options = models.JSONField(default=dict)
+    # Rows of {"step", "label", "dropped", "left"}.
+    funnel = models.JSONField(default=list)
+    notices = models.JSONField(default=list)
+    added = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return ", ".join(self.files)
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:corpora_corpus_change", args=[self.corpus_id]) + f"#import-{self.pk}"
+
+    @property
+    def kept(self) -> int:
+        return self.funnel[-1]["left"]
+
+
+class Revision(models.Model):
+    """One step of a review, with what it takes to undo it."""
+
+    text = models.ForeignKey(Text, models.CASCADE, related_name="revisions")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    action = models.CharField(max_length=20)
+    before = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.text}"

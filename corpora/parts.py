@@ -20,3 +20,18 @@ def segments(part: Part) -> list[tuple[str, int, str]]:
         found.append((speaker, offset, text))
         offset += len(text) + len("\n")
     return found
+
+
+def part_words(parts: list[Part]) -> str:
+    """All that is said, on one line and without speakers."""
+    return " ".join([part if isinstance(part, str) else " ".join([text for _, text in part]) for part in parts])
+
+
+def length_problem(count: int, fewest: int | None, most: int | None) -> str:
+    """Why a text of `count` parts breaks the length rule, or "" if it does not."""
+    parts = f"{count} part{'s' * (count != 1)}"
+    if fewest and count < fewest:
+        return f"too short: {parts}, fewer than {fewest}"
+    if most and count > most:
+        return f"too long: {parts}, more than {most}"
+    return ""

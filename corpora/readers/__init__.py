@@ -1,0 +1,1 @@
+"""Files to records, and records to raw texts. Nothing here imports Django."""

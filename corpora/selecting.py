@@ -1,0 +1,137 @@
+"""The steps of an import that compare texts: ids, duplicates, the top of the ranking, and the funnel."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import Any, NamedTuple
+
+from corpora.options import ImportOptions
+from corpora.preparing import Draft, digest
+from corpora.readers.texts import stem
+from partwise.errors import Refused
+
+STEPS = {
+    "known": "Already in the corpus",
+    "earlier": "Left out before the export",
+    "filter": "Filtered by metadata",
+    "empty": "Empty",
+    "length": "Too short or too long",
+    "screening": "On the screening list",
+    "duplicate": "Duplicates",
+    "rank": "Ranked below the top",
+}
+
+
+class Stored(NamedTuple):
+    """What must be known of a text that is already in the corpus."""
+
+    key: str
+    file: str
+    fingerprint: str
+    digest: str
+    status: str
+
+
+def select(drafts: list[Draft], stored: list[Stored], top: int | None, notices: list[str]) -> list[Draft]:
+    """The drafts that are new to the corpus, each with a key of its own and its final status."""
+    _check_ids(drafts)
+    new = _unknown(drafts, {text.fingerprint for text in stored})
+    if len(new) < len(drafts):
+        notices.append(
+            f"{len(drafts) - len(new):,} text(s) were in the corpus already, and stay as they are. "
+            "To prepare them with other options, import them into a new corpus."
+        )
+    _assign_keys(new, {text.key: text.file for text in stored}, notices)
+    firsts = {text.digest: text.key for text in stored if text.status != "dropped"}
+    for draft in new:
+        if not draft.dropped_by and (original := firsts.setdefault(draft.digest, draft.key)) != draft.key:
+            draft.drop("duplicate", f"duplicate of {original}")
+    if top:
+        ranked = sorted((draft for draft in new if not draft.dropped_by), key=lambda draft: -(draft.score or 0))
+        for place, draft in enumerate(ranked[top:], top + 1):
+            draft.drop("rank", f"ranked {place}, below the top {top}")
+    return new
+
+
+def _check_ids(drafts: list[Draft]) -> None:
+    """Within a file, an id names one text. A row that is repeated whole becomes 7~2, and later a duplicate."""
+    seen: dict[tuple[Any, str], list[Draft]] = {}
+    for draft in filter(lambda draft: draft.key, drafts):
+        same = seen.setdefault((draft.origin, draft.key), [])
+        same.append(draft)
+        if same[0].fingerprint != draft.fingerprint:
+            raise Refused(
+                f"{draft.where}: the id {draft.key} belongs to another text ({same[0].where}). "
+                "Give each text its own id, or name the right column with the option id-column."
+            )
+        draft.key += f"~{len(same)}" if len(same) > 1 else ""
+
+
+def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:
+    # A row that a file repeats gets a fingerprint of its own, so that it is stored, as a duplicate, and only once.
+    repeats: Counter[str] = Counter()
+    for draft in drafts:
+        repeats[draft.fingerprint] += 1
+        if (number := repeats[draft.fingerprint]) > 1:
+            draft.fingerprint = digest(f"{draft.fingerprint}{number}")
+    return [draft for draft in drafts if draft.fingerprint not in known]
+
+
+def _assign_keys(drafts: list[Draft], stored: dict[str, str], notices: list[str]) -> None:
+    """A text keeps its id, unless its file shares ids with another. Then all its ids begin with the file's name."""
+    origins: dict[tuple[int, str], list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        origins[draft.origin].append(draft)
+    uses = Counter(key for group in origins.values() for key in {draft.key for draft in group} if key)
+    taken = {*stored, *uses}
+    for (_, file), group in origins.items():
+        name = stem(file)
+        _refuse_changed(group, file, name, stored)
+        shared = any(draft.key and (uses[draft.key] > 1 or draft.key in stored) for draft in group)
+        if shared and len(notices) < 20:
+            notices.append(f"{file} shares ids with other texts, so its ids take the form {name}:ID.")
+        numbered = (f"{name}-{number}" for number in count(1))
+        for draft in group:
+            if not draft.key:
+                draft.key = _free(numbered, taken)
+            elif shared:
+                draft.key = _free(_variants(f"{name}:{draft.key}"), taken)
+
+
+def _refuse_changed(group: list[Draft], file: str, name: str, stored: dict[str, str]) -> None:
+    for draft in group:
+        if draft.key and file[:255] in (stored.get(draft.key), stored.get(f"{name}:{draft.key}")):
+            raise Refused(
+                f"{draft.where}: the corpus already has a text {draft.key} from a file of this name, with other words. "
+                "Correct that text in the review queue, or give this one a new id, or import into a new corpus."
+            )
+
+
+def _variants(key: str) -> Iterable[str]:
+    return (f"{key[:245]}~{number}" if number > 1 else key for number in count(1))
+
+
+def _free(candidates: Iterable[str], taken: set[str]) -> str:
+    key = next(key for key in candidates if key not in taken)
+    taken.add(key)
+    return key
+
+
+def funnel(read: int, new: list[Draft], options: ImportOptions) -> list[dict[str, Any]]:
+    """For each step that was asked for or that took effect: how many texts it took out, and how many were left."""
+    dropped = Counter(draft.dropped_by for draft in new)
+    dropped["known"] = read - len(new)
+    asked = {
+        "filter": options.only or options.drop,
+        "length": options.min_parts or options.max_parts,
+        "screening": options.blocklist,
+        "duplicate": True,
+        "rank": options.top,
+    }
+    rows: list[dict[str, Any]] = [{"step": "read", "label": "Read", "dropped": 0, "left": read}]
+    for step, label in STEPS.items():
+        if dropped[step] or asked.get(step):
+            rows.append(
+                {"step": step, "label": label, "dropped": dropped[step], "left": rows[-1]["left"] - dropped[step]}
+            )
+    return rows

@@ -12,7 +12,7 @@ from corpora.cleaning import one_line
 from corpora.dialogues import bi_turns
 from corpora.experiencers import Experiencer
 from corpora.following import follow
-from corpora.parts import Part, part_words
+from corpora.parts import Part, part_words, segments
 from corpora.readers.files import Source, load, read_text
 from corpora.words import folded, phrase_pattern
 from partwise.errors import Refused

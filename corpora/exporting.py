@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
+
 from corpora.models import RANK_ORDER, Corpus
 from corpora.parts import part_text
 
@@ -12,3 +14,7 @@ def text_records(corpus: Corpus, originals: bool = False) -> Iterator[dict[str, 
     fields = ["parts", "status", "reason", "score", "experiencers", "metadata", *["original"] * originals]
     for row in corpus.texts.order_by(*RANK_ORDER).values("key", *fields).iterator():
         yield {"id": row.pop("key"), **row, "parts": [part_text(part) for part in row["parts"]]}
+
+
+def text_lines(corpus: Corpus, originals: bool = False) -> Iterator[bytes]:
+    return (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in text_records(corpus, originals))

@@ -104,7 +104,7 @@ def _check_target(corpus: Corpus, kind: str, user: Any) -> None:
 
 
 def _locked_corpus(name: str, kind: str, options: ImportOptions, user: Any) -> Corpus:
-    corpus, created = Corpus.objects.select_for_update().get_or_create(name=name, defaults={"kind": kind})
+    corpus, created = Corpus.objects.select_for_update(no_key=True).get_or_create(name=name, defaults={"kind": kind})
     if created and user:
         corpus.members.add(user)
     _check_target(corpus, kind, user)

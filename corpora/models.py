@@ -1,8 +1,12 @@
+from typing import Any
+
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from corpora.options import ImportOptions
 from partwise.errors import Refused
 
 RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
@@ -29,6 +33,12 @@ class Corpus(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        try:
+            ImportOptions(self.min_parts, self.max_parts, target=self.review_target, language=self.language)
+        except Refused as error:
+            raise ValidationError(str(error)) from error
 
     @property
     def usable_statuses(self) -> list[str]:
@@ -116,6 +126,15 @@ class Import(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:corpora_corpus_change", args=[self.corpus_id]) + f"#import-{self.pk}"
+
+    def options_in_words(self) -> str:
+        shown = {name: ", ".join(value) if isinstance(value, list) else value for name, value in self.options.items()}
+        return "; ".join(
+            name.replace("_", "-") + ("" if value is True else f" {value}") for name, value in shown.items()
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return {"added": self.added, "kept": self.kept, "funnel": self.funnel, "notices": self.notices}
 
     @property
     def kept(self) -> int:

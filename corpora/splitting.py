@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-import sentencex
-
 # A quotation or aside stays in one part, as long as a reader can take it in at once.
 LONGEST_QUOTATION = 400
 
@@ -80,6 +78,8 @@ _has_word = re.compile(r"[^\W_]").search
 
 
 def _other_ends(text: str, language: str) -> Iterator[int]:
+    import sentencex
+
     end = 0
     for boundary in sentencex.get_sentence_boundaries(language, text):
         faces = _FACES.match(text, boundary["end_index"])

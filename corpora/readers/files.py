@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TextIO
 
-import charset_normalizer
-
 from partwise.errors import Refused
 
 MAX_FILE_BYTES = 300_000_000
@@ -74,6 +72,8 @@ def encoding_of(source: Source, encoding: str | None = None) -> str:
         except UnicodeError as error:
             raise Refused(f"{source.name} is not in the encoding {encoding}: {error}.") from error
     else:
+        import charset_normalizer
+
         matches = charset_normalizer.from_bytes(
             source.data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
         )

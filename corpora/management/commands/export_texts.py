@@ -2,9 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from corpora.exporting import text_records
+from corpora.exporting import text_lines
 from corpora.models import corpus_named
 from partwise.commands import PartwiseCommand, output_file
 
@@ -20,5 +18,4 @@ class Command(PartwiseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         corpus = corpus_named(options["corpus"])
         with output_file(options["output"]) as file:
-            for record in text_records(corpus, options["originals"]):
-                file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+            file.writelines(text_lines(corpus, options["originals"]))

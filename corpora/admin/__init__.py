@@ -1,0 +1,3 @@
+from corpora.admin import corpus, text
+
+__all__ = ["corpus", "text"]

@@ -1,0 +1,100 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import PROTECT, Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.http import content_disposition_header
+
+from corpora.admin.review import review_page
+from corpora.admin.upload import upload_page
+from corpora.exporting import text_lines
+from corpora.models import Corpus
+from corpora.reviewing import status_counts
+from partwise.membership import visible
+
+
+@admin.register(Corpus)
+class CorpusAdmin(admin.ModelAdmin):
+    change_form_template = "corpora/corpus.html"
+    change_list_template = "corpora/corpora.html"
+    list_display = ["name", "kind", "imported", "usable", "review", "created_at"]
+    search_fields = ["name"]
+    ordering = ["name"]
+    actions = None
+    filter_horizontal = ["members"]
+    fieldsets = [
+        ("Settings", {"fields": ["name", "language", "needs_review", "review_target", "members"]}),
+        (
+            "Length rule",
+            {"fields": [("min_parts", "max_parts")], "description": "For each text that is accepted or edited."},
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
+        return visible(super().get_queryset(request), request.user).annotate(
+            total=Count("texts__status"),
+            **{status: Count("texts__status", filter=Q(texts__status=status)) for status in ("kept", "accepted")},
+        )
+
+    @admin.display(description="Texts", ordering="total")
+    def imported(self, corpus: Any) -> str:
+        return f"{corpus.total:,}"
+
+    @admin.display(description="Can be planned")
+    def usable(self, corpus: Any) -> str:
+        return f"{sum(getattr(corpus, status) for status in corpus.usable_statuses):,}"
+
+    @admin.display(description="Review")
+    def review(self, corpus: Any) -> str:
+        url = reverse("admin:corpora_review", args=[corpus.pk])
+        return format_html('<a href="{}">{} to read</a>', url, f"{corpus.kept:,}") if corpus.kept else "Done"
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path("<int:pk>/review/", view(review_page), name="corpora_review"),
+            path("<int:pk>/review/<int:text_pk>/", view(review_page), name="corpora_review"),
+            path("<int:pk>/texts.jsonl", view(self.download), name="corpora_download"),
+            *super().get_urls(),
+        ]
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        return upload_page(request)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        corpus = kwargs["obj"]
+        context |= {
+            "title": corpus.name,
+            "subtitle": None,
+            "counts": status_counts(corpus),
+            "imports": corpus.imports.select_related("user").order_by("-pk")[:10],
+            "show_save_and_add_another": False,
+        }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django's own page would list every text, and name studies that the researcher is not a member of."""
+        (corpus,) = objs
+        used = any(
+            relation.related_model._base_manager.filter(**{relation.field.name: corpus}).exists()
+            for relation in Corpus._meta.related_objects
+            if relation.on_delete is PROTECT
+        )
+        if used or corpus.texts.filter(frozen=True).exists():
+            return [], {}, set(), ["The studies that use this corpus"]
+        return [str(corpus)], {"texts": corpus.texts.count()}, set(), []
+
+    def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
+        corpus = get_object_or_404(visible(Corpus.objects.all(), request.user), pk=pk)
+        if not self.has_view_permission(request, corpus):
+            raise PermissionDenied
+        disposition = content_disposition_header(True, f"{corpus.name}.jsonl")
+        return StreamingHttpResponse(
+            text_lines(corpus), "application/jsonl", headers={"Content-Disposition": disposition}
+        )

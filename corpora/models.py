@@ -44,6 +44,10 @@ class Corpus(models.Model):
     def usable_statuses(self) -> list[str]:
         return [Text.Status.ACCEPTED] if self.needs_review else [Text.Status.ACCEPTED, Text.Status.KEPT]
 
+    def status_counts(self) -> dict[str, int]:
+        counted = dict(self.texts.values_list("status").annotate(models.Count("pk")).order_by())
+        return {status: counted.get(status, 0) for status in Text.Status.values}
+
     def usable_texts(self) -> "models.QuerySet[Text]":
         """The texts that may be planned."""
         return self.texts.filter(status__in=self.usable_statuses)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Q
 
 from corpora.cleaning import one_line, visible
 from corpora.dialogues import CUSTOMER, Speakers, is_transcript, parse_transcript, spoken
@@ -23,11 +23,6 @@ REASONS = {
     "event": ["Upsetting", "Unclear", "Not an event"],
 }
 _REVISED = ("parts", "part_count", "experiencers", "status", "reason", "dropped_by", "original")
-
-
-def status_counts(corpus: Corpus) -> dict[str, int]:
-    counted = dict(corpus.texts.values_list("status").annotate(Count("pk")).order_by())
-    return {status: counted.get(status, 0) for status in Text.Status.values}
 
 
 def next_in_queue(corpus: Corpus, after: Text | None = None) -> Text | None:

@@ -55,7 +55,8 @@ class Upload:
 
     def options(self, **chosen: Any) -> ImportOptions:
         """The chosen options, with the lists that were uploaded."""
-        return ImportOptions(**chosen | {role: paths[0] for role in LISTS if (paths := self.paths(role))})
+        chosen |= {role: paths[0] for role in LISTS if (paths := self.paths(role))}
+        return ImportOptions(**chosen)
 
     def job(self) -> Job | None:
         """The job that is importing these files, or has done so."""

@@ -9,11 +9,8 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
-from corpora.admin.review import review_page
-from corpora.admin.upload import upload_page
 from corpora.exporting import text_lines
 from corpora.models import Corpus
-from corpora.reviewing import status_counts
 from partwise.membership import visible
 
 
@@ -54,6 +51,9 @@ class CorpusAdmin(admin.ModelAdmin):
         return format_html('<a href="{}">{} to read</a>', url, f"{corpus.kept:,}") if corpus.kept else "Done"
 
     def get_urls(self) -> list[URLPattern]:
+        # Every command loads this module, and few of them need the import pipeline behind these pages.
+        from corpora.admin.review import review_page
+
         view = self.admin_site.admin_view
         return [
             path("<int:pk>/review/", view(review_page), name="corpora_review"),
@@ -63,6 +63,8 @@ class CorpusAdmin(admin.ModelAdmin):
         ]
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        from corpora.admin.upload import upload_page
+
         if not self.has_add_permission(request):
             raise PermissionDenied
         return upload_page(request)
@@ -72,7 +74,7 @@ class CorpusAdmin(admin.ModelAdmin):
         context |= {
             "title": corpus.name,
             "subtitle": None,
-            "counts": status_counts(corpus),
+            "counts": corpus.status_counts(),
             "imports": corpus.imports.select_related("user").order_by("-pk")[:10],
             "show_save_and_add_another": False,
         }

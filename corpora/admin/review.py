@@ -37,7 +37,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
                 parts[selected - 1] |= {"editable": request.POST.get("typed", ""), "open": True}
 
     following = reviewing.next_in_queue(corpus, text) if text else None
-    counts = reviewing.status_counts(corpus)
+    counts = corpus.status_counts()
     context = {
         **admin.site.each_context(request),
         "title": f"Review {corpus.name}",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+
 from partwise.errors import Refused
 
 ADJUDICATOR = "adjudicated"

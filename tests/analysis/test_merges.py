@@ -1,7 +1,7 @@
 import pytest
-from partwise.errors import Refused
 
 from analysis import merges
+from partwise.errors import Refused
 
 THESIS = ["joy", "admiration", "gratitude", "relief", "desire", "fear", "anger", "sadness", "surprise", "neutral"]
 MAIA = ["empathy", "happiness", "neutral", "disappointment", "confusion", "frustration", "anger", "anxiety"]

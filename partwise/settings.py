@@ -27,6 +27,7 @@ if address.scheme not in ("http", "https") or not address.hostname or address.pa
 ALLOWED_HOSTS = [address.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PARTWISE_URL]
 CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "annotation.views.errors.csrf_failure"
 if address.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -71,12 +72,17 @@ JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
 SCHEDULE = ["partwise.jobs.recovery.recover"]
 
+# Prolific
+
+PROLIFIC_FEE = env.float("PROLIFIC_FEE", 0.333)
+
 # Django
 
 INSTALLED_APPS = [
     "partwise",
     "partwise.jobs",
     "corpora",
+    "annotation",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

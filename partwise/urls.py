@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 from partwise.health import healthz
 
 urlpatterns = [
+    path("", include("annotation.urls")),
     path("healthz", healthz),
     path("admin/jobs/", include("partwise.jobs.urls")),
     path("admin/", admin.site.urls),

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+
+.PHONY: demo setup test test-postgres lint
+
+demo: .venv/core
+	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)
+
+setup: .venv/all
+
+test: .venv/all
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+test-postgres: .venv/all
+	PARTWISE_TEST_DATABASE=postgresql $(MAKE) test
+
+lint: export PARTWISE_HOME = .venv/home
+lint: .venv/all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/partwise makemigrations --check --dry-run
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) --constraint requirements.txt --editable .
+	touch $@
+
+.venv/all: .venv/core
+	$(INSTALL) --requirement requirements.txt
+	touch $@

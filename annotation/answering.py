@@ -1,0 +1,144 @@
+"""Storing a submitted page, exactly once."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation import flow, seats
+from annotation.flow import Form, Outcome, Place
+from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Status
+from annotation.spans import given_experiencers
+from annotation.steps import Reading, Script, with_gold
+from annotation.studies import lock
+
+
+class Sitting(NamedTuple):
+    """What never changes about an assignment."""
+
+    id: int
+    study_id: int
+    script: Script
+    codes: dict[str, str]
+
+
+class State(NamedTuple):
+    status: str
+    place: Place
+    shown_at: float
+
+
+@lru_cache(maxsize=4096)
+def sitting_for(token: str) -> Sitting:
+    """Raises Assignment.DoesNotExist. Texts and protocol are frozen, so each process may keep the result."""
+    assignment = Assignment.objects.select_related("round").get(token=token, round__isnull=False)
+    assert assignment.round
+    protocol = assignment.round.protocol
+    placed = Placement.objects.filter(batch=assignment.batch_id).order_by("position")
+    texts = [
+        Reading(pk, parts, given_experiencers(given, protocol.subject))
+        for pk, parts, given in placed.values_list("text", "text__parts", "text__experiencers")
+    ]
+    # Nobody sees a text twice, so only someone's first batch in a study has the gold texts.
+    if (
+        protocol.gold
+        and not Assignment.objects.filter(annotator=assignment.annotator_id, pk__lt=assignment.pk).exists()
+    ):
+        texts = with_gold(protocol, texts)
+    prefill = assignment.arm == Assignment.Arm.PREFILL
+    script = Script(protocol, texts, assignment.round.capacity, prefill, seed=token)
+    return Sitting(assignment.pk, assignment.study_id, script, assignment.round.codes)
+
+
+def state_of(sitting: Sitting) -> State:
+    """Raises Assignment.DoesNotExist."""
+    fields = ("status", "position", "memory", "shown_at")
+    status, position, memory, shown_at = Assignment.objects.values_list(*fields).get(pk=sitting.id)
+    return State(status, Place(position, **memory), shown_at)
+
+
+def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | None:
+    """Store a page and return the new state, or None if the page is not the current one. Raises flow.Rejected."""
+    if state.status not in MAY_CONTINUE or list(form.get("step", ())) != [str(state.place.position)]:
+        return None
+    script, seconds = sitting.script, max(now - state.shown_at, 0)
+    if any(question.type == "text" for question in flow.questions_of(script, flow.current_step(script, state.place))):
+        form = without_prolific_ids(sitting, form)
+    outcome = flow.advance(script, state.place, form, seconds)
+    following = flow.current_step(script, outcome.place)
+    ending = following.kind == "end" or outcome.screened_out
+    with transaction.atomic():
+        if ending:
+            lock(sitting.study_id)  # Before the assignment's row, as everywhere else, to rule out a deadlock.
+        # Of several copies of one submission, only one finds the position unchanged.
+        unmoved = Assignment.objects.filter(pk=sitting.id, position=state.place.position, status__in=MAY_CONTINUE)
+        if not unmoved.update(
+            position=outcome.place.position,
+            memory=outcome.place.memory,
+            shown_at=now,
+            stage="practice" if outcome.screened_out else following.kind,
+            work_done=following.work_done,
+        ):
+            return None
+        record(sitting, outcome, round(seconds, 2))
+        status = end(sitting, outcome, now) if ending else state.status
+    return State(status, outcome.place, now)
+
+
+def record(sitting: Sitting, outcome: Outcome, seconds: float) -> None:
+    step, values = outcome.step, outcome.values
+    text_id = sitting.script.texts[step.text].id
+    if outcome.expected is not None:
+        Check.objects.create(
+            assignment_id=sitting.id,
+            position=outcome.place.position,
+            kind={"check": Check.Kind.ATTENTION, "practice": Check.Kind.PRACTICE}.get(step.kind, Check.Kind.GOLD),
+            expected=outcome.expected,
+            values=values,
+            passed=outcome.passed,
+            seconds=seconds,
+        )
+    elif step.kind == "rate" and step.page == 0:
+        Answer.objects.create(
+            assignment_id=sitting.id,
+            text_id=text_id,
+            part=step.part,
+            experiencer=step.experiencer,
+            values=values,
+            prefilled=sitting.script.prefill and outcome.changed is not None,
+            changed=outcome.changed,
+            seconds=seconds,
+        )
+    elif step.kind == "rate":
+        begun = Answer.objects.filter(assignment=sitting.id, text=text_id, part=step.part, experiencer=step.experiencer)
+        begun.update(values=values, changed=outcome.changed, seconds=F("seconds") + seconds)
+    elif step.kind == "confidence":
+        Answer.objects.filter(assignment=sitting.id, text=text_id).update(confidence=values["confidence"])
+    elif step.kind == "feedback":
+        Assignment.objects.filter(pk=sitting.id).update(feedback=values["feedback"] or "")
+
+
+def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
+    assignment = Assignment.objects.select_related("round").get(pk=sitting.id)
+    if outcome.screened_out:
+        seats.release(assignment, Status.SCREENED_OUT)
+    else:
+        seats.finish(assignment, datetime.fromtimestamp(now, UTC))
+    return assignment.status
+
+
+def without_prolific_ids(sitting: Sitting, form: Form) -> Form:
+    """People sign free text with their ID, which would carry it into exports."""
+    protocol = sitting.script.protocol
+    typed = [
+        key for key in form if key == "feedback" or (key in protocol.by_key and protocol.by_key[key].type == "text")
+    ]
+    if not any(value for key in typed for value in form[key]):
+        return form
+    ids = Assignment.objects.values_list("annotator__prolific_id", "session_id").get(pk=sitting.id)
+    # A short, made-up ID could be an ordinary word.
+    pattern = "|".join(re.escape(found) for found in ids if len(found) >= 12) or "(?!)"
+    return {**form, **{key: [re.sub(pattern, "[ID]", value, flags=re.I) for value in form[key]] for key in typed}}

@@ -1,0 +1,3 @@
+from annotation.exports.answers import rows
+
+__all__ = ["rows"]

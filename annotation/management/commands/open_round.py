@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.rounds import get_round, open_round
+from annotation.studies import get_study
+from partwise.commands import PartwiseCommand
+
+
+class Command(PartwiseCommand):
+    help = "Open a round to annotators, and print its entry link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("number", type=int)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        round = get_round(get_study(options["slug"]), options["number"])
+        open_round(round)
+        seats = round.seats.filter(taken=False).count()
+        self.notice(f"Round {round.number} is open. Free seats: {seats}. Completion code: {round.codes['done']}.")
+        self.stdout.write(round.entry_url)

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.protocols.loading import PRESETS, preset
+from partwise.commands import PartwiseCommand
+
+
+class Command(PartwiseCommand):
+    help = "Print a preset protocol, to save and edit."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", choices=PRESETS)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(preset(options["name"]))

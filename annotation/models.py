@@ -1,0 +1,282 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.protocols.loading import load_protocol
+from annotation.protocols.schema import Protocol
+from corpora.models import Corpus, Text
+
+OUTCOMES = ("done", "no_consent", "no_seat", "failed_practice")
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(18)
+
+
+def new_pseudonym() -> str:
+    return f"a-{secrets.token_hex(6)}"
+
+
+def new_codes() -> dict[str, str]:
+    """A completion code for each outcome, without characters that look alike."""
+    return {outcome: "C" + "".join(secrets.choice("ACDEFHJKMNPRTWXY3479") for _ in range(7)) for outcome in OUTCOMES}
+
+
+class Study(models.Model):
+    slug = models.SlugField(unique=True)
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="studies")
+    protocol_source = models.TextField()
+    # Unknown until the first assignment. Real and simulated answers never share a study.
+    simulated = models.BooleanField(null=True, editable=False)
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="studies")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        verbose_name_plural = "studies"
+        permissions = [("pay", "Can see Prolific IDs and make payments")]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def protocol(self) -> Protocol:
+        return load_protocol(self.protocol_source)
+
+
+class Round(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    codes = models.JSONField(default=new_codes, editable=False)
+    paired = models.BooleanField(default=False)
+    capacity = models.PositiveIntegerField()
+    seed = models.BigIntegerField()
+    minutes = models.PositiveIntegerField(help_text="The estimate for the largest batch.")
+    reward = models.PositiveIntegerField(help_text="In pence or cents.")
+    lease_minutes = models.FloatField()
+    # The study's protocol as it was when the round first opened.
+    protocol_source = models.TextField(blank=True, editable=False)
+    opened_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_round_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.study}, round {self.number}"
+
+    @property
+    def protocol(self) -> Protocol:
+        return load_protocol(self.protocol_source or self.study.protocol_source)
+
+    @property
+    def entry_url(self) -> str:
+        return settings.PARTWISE_URL + reverse("entry", args=[self.token])
+
+
+class Batch(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="batches")
+    # Counted through the whole study.
+    number = models.PositiveIntegerField()
+    parts = models.PositiveIntegerField()
+    # Parts, each counted once for every experiencer known in advance.
+    work = models.PositiveIntegerField()
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return f"Batch {self.number}"
+
+
+class Placement(models.Model):
+    """A text's place in a batch."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="placements", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="placements")
+    text = models.ForeignKey(Text, models.PROTECT, related_name="placements")
+    position = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "text"], name="a_text_is_planned_once")]
+
+    def __str__(self) -> str:
+        return f"{self.text} in {self.batch}"
+
+
+class Seat(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="seats")
+    # Whether an active or finished assignment has it. Kept by annotation.seats, to find free seats quickly.
+    taken = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["round", "id"], condition=Q(taken=False), name="free_seats")]
+
+    def __str__(self) -> str:
+        return f"Seat {self.pk}"
+
+
+class Annotator(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="annotators", db_index=False)
+    pseudonym = models.CharField(max_length=100, default=new_pseudonym)
+    # Empty when erased, simulated or imported. Only the payment pages show it.
+    prolific_id = models.CharField(max_length=64, blank=True, db_index=True)
+    blocked = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="one_annotator_per_pseudonym"),
+            models.UniqueConstraint(
+                fields=["study", "prolific_id"], condition=~Q(prolific_id=""), name="one_annotator_per_prolific_id"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class Assignment(models.Model):
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        FINISHED = "finished"
+        # These three have lost their seat, and may still finish.
+        EXPIRED = "expired"
+        RETURNED = "returned"
+        REPLACED = "replaced"
+        # Finished, but the seat counts someone else or was reopened.
+        SURPLUS = "surplus"
+        WITHDRAWN = "withdrawn"
+        SCREENED_OUT = "screened_out"
+
+    class Source(models.TextChoices):
+        ANNOTATOR = "annotator"
+        SIMULATED = "simulated"
+        IMPORTED = "imported"
+        ADJUDICATED = "adjudicated"
+
+    class Review(models.TextChoices):
+        ACCEPTED = "accepted"
+        EXCLUDED = "excluded"
+
+    class Arm(models.TextChoices):
+        PREFILL = "prefill"
+        BLANK = "blank"
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="assignments")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="assignments", db_index=False)
+    # Imported and adjudicated assignments have no round, batch or seat.
+    round = models.ForeignKey(Round, models.PROTECT, null=True, blank=True, related_name="assignments")
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, blank=True, related_name="assignments")
+    seat = models.ForeignKey(Seat, models.PROTECT, null=True, blank=True, related_name="assignments")
+    # The "round" and "batch" numbers that an imported file gave.
+    provenance = models.JSONField(default=dict, blank=True)
+    source = models.CharField(max_length=12, choices=Source, default=Source.ANNOTATOR)
+    status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+    arm = models.CharField(max_length=10, choices=Arm, blank=True)
+
+    # The secret in the annotator's own address.
+    token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    # Prolific's SESSION_ID, which is the id of the submission.
+    session_id = models.CharField(max_length=64, blank=True, db_index=True)
+    # A digest of the browser's cookie, which lets someone resume who came without a session.
+    browser = models.CharField(max_length=64, blank=True, editable=False)
+    started_at = models.DateTimeField(default=timezone.now, help_text="When consent was given.")
+    expires_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    # Where the annotator is: see annotation.flow.Place. `stage` and `work_done` describe that step.
+    position = models.PositiveIntegerField(default=0)
+    memory = models.JSONField(default=dict, blank=True)
+    shown_at = models.FloatField(default=0, help_text="When the current step was first shown, as Unix time.")
+    stage = models.CharField(max_length=12, default="instructions")
+    work_done = models.PositiveIntegerField(default=0)
+
+    feedback = models.TextField(blank=True)
+    failed_checks = models.BooleanField(default=False)
+    review = models.CharField(max_length=10, choices=Review, blank=True)
+    review_reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "expires_at"], condition=Q(status="active"), name="leases")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["seat"], condition=Q(status__in=["active", "finished"]), name="one_holder_per_seat"
+            ),
+            models.UniqueConstraint(fields=["annotator", "round"], name="one_assignment_per_round"),
+            models.UniqueConstraint(
+                fields=["annotator"], condition=Q(status="active", seat__isnull=False), name="one_seat_at_a_time"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Assignment {self.pk}"
+
+
+Status = Assignment.Status
+MAY_CONTINUE = (Status.ACTIVE, Status.EXPIRED, Status.RETURNED, Status.REPLACED)
+COMPLETED = (Status.FINISHED, Status.SURPLUS)
+HOLDING = (Status.ACTIVE, Status.FINISHED)
+# The assignments whose answers are results. Accepting one overrides its failed checks.
+COUNTED = Q(status=Status.FINISHED) & (Q(review="", failed_checks=False) | Q(review=Assignment.Review.ACCEPTED))
+
+
+class Answer(models.Model):
+    """One annotator's labels for one part and experiencer. With several pages per part, each page adds its keys."""
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="answers", db_index=False)
+    text = models.ForeignKey(Text, models.PROTECT, related_name="answers")
+    part = models.PositiveIntegerField()
+    # The protocol's subject, or a span: see annotation.spans.
+    experiencer = models.CharField(max_length=100)
+    values = models.JSONField()
+    # Asked once per text, and kept on each of its answers.
+    confidence = models.FloatField(null=True, blank=True)
+    prefilled = models.BooleanField(null=True)
+    # The keys whose value differs from the previous part's; null where there is none.
+    changed = models.JSONField(null=True, blank=True)
+    seconds = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "text", "part", "experiencer"], name="one_answer_per_part"),
+            models.CheckConstraint(condition=Q(part__gte=1), name="parts_count_from_one"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.text}, part {self.part}"
+
+
+class Check(models.Model):
+    """An answer that is never a label: to an attention check, a practice part or a gold text."""
+
+    class Kind(models.TextChoices):
+        ATTENTION = "attention"
+        PRACTICE = "practice"
+        GOLD = "gold"
+
+    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="checks", db_index=False)
+    position = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    # For each question, the answers that count as right.
+    expected = models.JSONField()
+    values = models.JSONField()
+    # Null on a gold page that expects nothing.
+    passed = models.BooleanField(null=True)
+    seconds = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "position"], name="one_check_per_step")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} check of {self.assignment}"

@@ -1,0 +1,41 @@
+"""Templates rendered once per protocol, with gaps that each request fills."""
+
+from functools import lru_cache
+
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.safestring import mark_safe
+
+from annotation.protocols.schema import Protocol
+
+# A protocol cannot hold this character, so its wording cannot pose as a gap.
+GAP = "\0"
+
+
+class Gaps:
+    """In a template, {{ gap.NAME }} leaves a gap."""
+
+    def __getitem__(self, name: str) -> str:
+        return mark_safe(f"{GAP}{name}{GAP}")
+
+
+def fill_frame(template: str, protocol: Protocol, kind: str, preview: bool, gaps: dict[str, str]) -> str:
+    """The values must be safe markup already."""
+    pieces = frame(template, protocol, kind, preview).copy()
+    pieces[1::2] = [gaps[name] for name in pieces[1::2]]
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=1024)
+def frame(template: str, protocol: Protocol, kind: str, preview: bool) -> list[str]:
+    with translation.override(protocol.language):
+        return render_to_string(
+            template, {"protocol": protocol, "kind": kind, "preview": preview, "gap": Gaps()}
+        ).split(GAP)
+
+
+@lru_cache(maxsize=1024)
+def phrase(language: str, message: str) -> str:
+    """An interface string, marked with gettext_noop where it is written."""
+    with translation.override(language):
+        return translation.gettext(message)

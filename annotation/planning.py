@@ -1,0 +1,181 @@
+"""Planning a study's texts into batches and rounds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef
+
+from annotation import pay
+from annotation.models import Batch, Placement, Round, Seat, Study
+from annotation.protocols.schema import Protocol
+from annotation.spans import given_experiencers
+from annotation.steps import Reading, work_by_part
+from annotation.studies import lock
+from partwise.bulk import insert_rows
+from partwise.errors import Refused
+
+LIMITS = {"capacity": (1, 10_000), "rounds": (1, 1000), "paired": (0, 100_000), "annotators": (1, 100)}
+LIMITS["seed"] = (0, 2**63 - 1)
+
+
+@dataclass(frozen=True)
+class Options:
+    capacity: int = 24
+    rounds: int = 1
+    paired: int = 0
+    annotators: int = 2
+    seed: int = 0
+
+
+class PlannedText(NamedTuple):
+    id: int
+    key: str
+    parts: int
+    work: int
+
+
+@dataclass
+class PlannedRound:
+    """An unsaved round, and the texts in each of its batches."""
+
+    round: Round
+    batches: list[list[PlannedText]]
+    seats_per_batch: int
+
+    @property
+    def seats(self) -> int:
+        return len(self.batches) * self.seats_per_batch
+
+    @property
+    def cost(self) -> int:
+        return pay.with_fee(self.seats * self.round.reward)
+
+
+def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
+    """Plan the texts that are not yet planned, and store nothing. The same options give the same plan."""
+    from annotation import packing
+
+    for name, (least, most) in LIMITS.items():
+        if not least <= getattr(options, name) <= most:
+            raise Refused(f"'{name}' is {getattr(options, name)}. Give a number from {least} to {most:,}.")
+    protocol, texts = study.protocol, unplanned_texts(study, options.capacity)
+    plan: list[PlannedRound] = []
+    last = study.rounds.aggregate(last=Max("number"))["last"] or 0
+
+    def add_round(batches: list[list[PlannedText]], paired: bool) -> None:
+        minutes = pay.estimate_minutes(protocol, max(map(work_of, batches)))
+        round = Round(
+            study=study,
+            number=last + len(plan) + 1,
+            paired=paired,
+            capacity=options.capacity * (2 if paired else 1),
+            seed=options.seed,
+            minutes=minutes,
+            reward=pay.reward_for(minutes, protocol.pay.hourly_rate),
+            lease_minutes=protocol.lease_minutes or pay.time_limit(minutes),
+        )
+        plan.append(PlannedRound(round, batches, options.annotators if paired else 1))
+
+    if options.paired:
+        if options.paired > len(texts):
+            raise Refused(f"{len(texts)} texts cannot fill {options.paired} paired batches. Ask for fewer.")
+        chosen = packing.set_aside([text.work for text in texts], options.paired, 2 * options.capacity, options.seed)
+        add_round([[texts[index] for index in batch] for batch in chosen], paired=True)
+        taken = {index for batch in chosen for index in batch}
+        texts = [text for index, text in enumerate(texts) if index not in taken]
+    if texts:
+        packed = packing.pack([text.work for text in texts], options.capacity, options.seed)
+        batches = [[texts[index] for index in batch] for batch in packed]
+        if options.rounds > len(batches):
+            raise Refused(f"{len(batches)} batches cannot make {options.rounds} rounds. Ask for fewer rounds.")
+        for group in packing.split_level(list(map(work_of, batches)), options.rounds):
+            add_round([batches[index] for index in group], paired=False)
+    return plan
+
+
+def work_of(batch: list[PlannedText]) -> int:
+    return sum(text.work for text in batch)
+
+
+def unplanned_texts(study: Study, capacity: int) -> list[PlannedText]:
+    protocol = study.protocol
+    rows = study.corpus.usable_texts().filter(~Exists(study.placements.filter(text=OuterRef("pk")))).order_by("pk")
+    if protocol.experiencers == "subject":
+        texts = [PlannedText(pk, key, parts, parts) for pk, key, parts in rows.values_list("pk", "key", "part_count")]
+    else:
+        found = rows.values_list("pk", "key", "part_count", "experiencers")
+        texts = [PlannedText(pk, key, parts, known_work(protocol, parts, given)) for pk, key, parts, given in found]
+    if not texts:
+        remedy = "Accept some in the review" if study.corpus.needs_review else "Import more"
+        raise Refused(f"The corpus '{study.corpus}' has no texts left to plan for this study. {remedy} first.")
+    if long := sorted((text for text in texts if text.work > capacity), key=lambda text: -text.work):
+        named = ", ".join(f"'{text.key}' ({text.work})" for text in long[:10])
+        more = f" and {len(long) - 10} more" if len(long) > 10 else ""
+        raise Refused(
+            f"A batch holds {capacity} parts, and these texts have more: {named}{more}. "
+            f"Raise the capacity to {long[0].work}, reject them in the review, or import with a maximum length."
+        )
+    return texts
+
+
+def known_work(protocol: Protocol, parts: int, given: list[Any]) -> int:
+    return sum(work_by_part(protocol, Reading(None, [""] * parts, given_experiencers(given, protocol.subject))))
+
+
+def make_plan(study: Study, options: Options) -> list[PlannedRound]:
+    # Solving can take seconds, so it happens before the lock that annotators wait for.
+    plan = preview_plan(study, options)
+    with transaction.atomic():
+        changed = lock(study.pk).protocol_source != study.protocol_source
+        if changed or study.rounds.filter(number__gte=plan[0].round.number).exists():
+            raise Refused("Someone else has just planned or changed this study. Look at it, then plan again.")
+        number = Batch.objects.filter(round__study=study).aggregate(last=Max("number"))["last"] or 0
+        for planned in plan:
+            save_round(planned, number + 1)
+            number += len(planned.batches)
+    return plan
+
+
+def save_round(planned: PlannedRound, first_number: int) -> None:
+    round = planned.round
+    round.save()
+    numbered = enumerate(planned.batches, first_number)
+    batches = ((round.pk, number, sum(text.parts for text in batch), work_of(batch)) for number, batch in numbered)
+    insert_rows(Batch, ["round", "number", "parts", "work"], batches)
+    ids = list(round.batches.order_by("number").values_list("pk", flat=True))
+    placements = (
+        (round.study_id, pk, text.id, position)
+        for pk, batch in zip(ids, planned.batches, strict=True)
+        for position, text in enumerate(batch)
+    )
+    insert_rows(Placement, ["study", "batch", "text", "position"], placements)
+    seats = ((round.pk, pk, False) for pk in ids for _ in range(planned.seats_per_batch))
+    insert_rows(Seat, ["round", "batch", "taken"], seats)
+
+
+def plan_as_json(plan: list[PlannedRound]) -> dict[str, Any]:
+    return {"rounds": [round_as_json(planned) for planned in plan]}
+
+
+def round_as_json(planned: PlannedRound) -> dict[str, Any]:
+    round = planned.round
+    batches = [
+        {
+            "texts": [text.key for text in batch],
+            "parts": sum(text.parts for text in batch),
+            "work": work_of(batch),
+            "seats": planned.seats_per_batch,
+        }
+        for batch in planned.batches
+    ]
+    figures = {"minutes": round.minutes, "reward": round.reward, "cost": planned.cost}
+    return {"number": round.number, "paired": round.paired, **figures, "batches": batches}
+
+
+@transaction.atomic
+def discard_plan(study: Study) -> int:
+    """Delete the rounds that never opened, and return how many there were."""
+    lock(study.pk)
+    unopened = study.rounds.filter(opened_at__isnull=True)
+    return unopened.delete()[1].get(Round._meta.label, 0)

@@ -1,0 +1,202 @@
+"""What a protocol may say. docs/protocols.md explains each key."""
+
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from annotation.protocols.questions import Key, Question, Section, Words, repeated
+from corpora.parts import Part
+
+
+class Wording(Section):
+    """Markdown that annotators see."""
+
+    welcome: str = (
+        "You will read short texts, one part at a time, and answer questions after each part. "
+        "This takes about {minutes} minutes and pays {reward}."
+    )
+    consent: str = "I am at least 18 years old, I have read the information above, and I agree to take part."
+    instructions: str = "After each part, answer for **everything that you have read so far**."
+    reminder: str = ""
+    check: str = "This is an attention check. For the question “{question}” please choose **{option}**, then go on."
+    mark: str = "Who is involved? Select the words that name each person or group."
+    subject: str = "The writer"
+    confidence: str = "How confident are you in your answers for this text?"
+    confidence_low: str = "not at all"
+    confidence_high: str = "extremely"
+    feedback: str = "Is there anything that you would like to tell us about this study?"
+    finished: str = "Your answers are saved. Thank you for your work."
+    declined: str = "You have not taken part, and we have stored nothing about you."
+    withdrawn: str = "You have withdrawn from the study. Your answers will not be used."
+    no_seat: str = "All places in this study have been taken. We are sorry for the wasted trip."
+    failed_practice: str = "The practice answers did not match what this study needs, so it ends here."
+
+
+class Shown(Section):
+    """A part written into the protocol: a sentence, or the agent's and the customer's turn."""
+
+    text: str = ""
+    agent: str = ""
+    customer: str = ""
+
+    @model_validator(mode="after")
+    def check_one_form(self) -> Self:
+        if bool(self.text) == bool(self.customer) or (self.text and self.agent):
+            raise ValueError("give either 'text', or 'customer' with an optional 'agent'")
+        return self
+
+    @property
+    def part(self) -> Part:
+        turns = [["agent", self.agent], ["customer", self.customer]]
+        return self.text or [turn for turn in turns if turn[1]]
+
+
+class ExamplePart(Shown):
+    comment: str = ""
+
+
+class GoldPart(Shown):
+    # For each question, the answers that count as right.
+    expected: dict[Key, tuple[str, ...]] = {}
+
+    @field_validator("expected", mode="before")
+    @classmethod
+    def allow_one_answer(cls, expected: Any) -> Any:
+        if not isinstance(expected, dict):
+            return expected
+        return {key: [right] if isinstance(right, str) else right for key, right in expected.items()}
+
+
+class PracticePart(GoldPart):
+    feedback: Words
+
+
+class GoldText(Section):
+    parts: tuple[GoldPart, ...] = Field(min_length=1)
+
+
+class Checks(Section):
+    count: int = Field(2, ge=0, le=20)
+    question: str = ""
+    options: tuple[str, ...] = ()
+    prefill: bool = True
+    failures_allowed: int = Field(1, ge=0)
+
+
+class Pay(Section):
+    hourly_rate: float = Field(9, ge=0, le=1000)
+    currency: Literal["GBP", "USD"] = "GBP"
+    seconds_per_part: float = Field(50, gt=0, le=3600)
+
+
+class Protocol(Section):
+    title: Words = Field(max_length=200)
+    language: str = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
+    subject: Key = "writer"
+    experiencers: Literal["subject", "marked", "given"] = "subject"
+    questions: tuple[Question, ...] = Field(min_length=1, max_length=100)
+    pages: tuple[tuple[str, ...], ...] = ()
+    prefill: Literal["always", "never", "random"] = "always"
+    reading_seconds: float = Field(60, ge=0, le=3600)
+    lease_minutes: float | None = Field(None, gt=0, le=60 * 24 * 365)
+    confidence: bool = True
+    feedback: bool = True
+    checks: Checks = Checks()
+    pay: Pay = Pay()
+    wording: Wording = Wording()
+    example: tuple[ExamplePart, ...] = ()
+    practice: tuple[PracticePart, ...] = ()
+    gold: tuple[GoldText, ...] = ()
+
+    def __hash__(self) -> int:
+        # Markup is cached by protocol on every request, and hashing all fields would cost more than that saves.
+        return hash(self.title)
+
+    @cached_property
+    def by_key(self) -> dict[str, Question]:
+        return {question.key: question for question in self.questions}
+
+    @cached_property
+    def question_pages(self) -> tuple[tuple[Question, ...], ...]:
+        return tuple(tuple(self.by_key[key] for key in page) for page in self.pages) or (self.questions,)
+
+    @cached_property
+    def checked_question(self) -> Question:
+        """The question that attention checks ask about."""
+        closed = [question for question in self.questions if question.type != "text"]
+        return self.by_key[self.checks.question] if self.checks.question else closed[0]
+
+    @cached_property
+    def closing_questions(self) -> dict[str, Question]:
+        """The questions after each text and after the batch. Their keys are reserved, so they skip validation."""
+        words = self.wording
+        return {
+            "confidence": Question.model_construct(
+                key="confidence",
+                type="scale",
+                label=words.confidence,
+                min=0,
+                max=4,
+                min_label=words.confidence_low,
+                max_label=words.confidence_high,
+            ),
+            "feedback": Question.model_construct(
+                key="feedback", type="text", label=words.feedback, required=False, max_length=5000
+            ),
+        }
+
+    def codebook(self) -> list[dict[str, Any]]:
+        """The questions as plain data, for statistics, training and data cards."""
+        details = {"single": {"options"}, "multiple": {"options"}, "scale": {"min", "max"}, "text": set()}
+        return [q.model_dump(mode="json", include={"key", "type", "label", *details[q.type]}) for q in self.questions]
+
+    @model_validator(mode="after")
+    def check_pages(self) -> Self:
+        if twice := repeated([question.key for question in self.questions]):
+            raise ValueError(f"questions: the key '{twice}' is used twice. Give each question its own")
+        listed = [key for page in self.pages for key in page]
+        for key in listed:
+            self.find("pages", key)
+        if self.pages and (sorted(listed) != sorted(self.by_key) or not all(self.pages)):
+            wrong = ", ".join(key for key in self.by_key if listed.count(key) != 1) or "an empty page"
+            raise ValueError(f"pages: put every question on exactly one page (look at {wrong})")
+        return self
+
+    @model_validator(mode="after")
+    def check_checks(self) -> Self:
+        if not self.checks.count:
+            return self
+        if self.checks.question:
+            self.find("checks.question", self.checks.question)
+        if all(question.type == "text" for question in self.questions) or self.checked_question.type == "text":
+            raise ValueError("checks: a check needs a choice or a scale. Name one in 'question', or set 'count' to 0")
+        self.check_answers("checks.options", self.checked_question, self.checks.options)
+        if len(set(self.checks.options)) == 1:
+            raise ValueError("checks.options: give at least two, since a check never asks for the pre-filled one")
+        if "{option}" not in self.wording.check:
+            raise ValueError("wording.check: add {option}, so that the check says what to choose")
+        return self
+
+    @model_validator(mode="after")
+    def check_expected(self) -> Self:
+        if not all(part.expected for part in self.practice):
+            raise ValueError("practice: give every part its 'expected' answers")
+        for place, parts in [("practice", self.practice), *(("gold", text.parts) for text in self.gold)]:
+            for key, right in (pair for part in parts for pair in part.expected.items()):
+                if not right or self.find(place, key).type == "text":
+                    raise ValueError(f"{place}: '{key}' must be a choice or a scale, with at least one right answer")
+                self.check_answers(place, self.by_key[key], right)
+        return self
+
+    def find(self, place: str, key: str) -> Question:
+        if key not in self.by_key:
+            raise ValueError(f"{place}: there is no question '{key}'. Use one of {', '.join(self.by_key)}")
+        return self.by_key[key]
+
+    @staticmethod
+    def check_answers(place: str, question: Question, answers: tuple[str, ...]) -> None:
+        for answer in answers:
+            if answer not in question.choices:
+                known = ", ".join(question.choices)
+                raise ValueError(f"{place}: '{answer}' is not an answer to '{question.key}'. Use one of {known}")

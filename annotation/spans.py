@@ -1,0 +1,61 @@
+"""Experiencers that are marked in a text. Offsets count code points in the part's text, and the end is excluded."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import regex
+
+from corpora.parts import Part, part_text, segments
+
+KEY = re.compile(r"p(\d+):(\d+)-(\d+)")
+# Scripts without spaces are marked by character, emoji whole, and a possessive 's is left out.
+WORD = regex.compile(
+    r"(?V1)(?=[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
+    r"|['’]s\b(*SKIP)(*FAIL)"
+    r"|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+(?:['’](?!s\b)\w+)*"
+)
+JOINER = re.compile(r"(?:['’]s)?[^\S\n]*|[-&/]|\. ?| & ")
+
+
+class Span(NamedTuple):
+    part: int
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        return f"p{self.part}:{self.start}-{self.end}"
+
+
+def parse_span(experiencer: str) -> Span | None:
+    """None for an experiencer who is named, such as the writer."""
+    match = KEY.fullmatch(experiencer)
+    return Span(*map(int, match.groups())) if match else None
+
+
+def span_text(experiencer: str, parts: Sequence[Part]) -> str:
+    span = parse_span(experiencer)
+    return part_text(parts[span.part - 1])[span.start : span.end] if span else ""
+
+
+def given_experiencers(stored: Iterable[Any], subject: str) -> list[tuple[int, str]]:
+    """A text's own experiencers, as (the part where each appears, key)."""
+    spans = [None if item == "writer" else Span(item["part"], item["start"], item["end"]) for item in stored]
+    return list(dict.fromkeys((span.part, span.key) if span else (1, subject) for span in spans))
+
+
+def words(part: Part) -> list[tuple[int, int]]:
+    """The start and end of everything that can be marked."""
+    return [(offset + m.start(), offset + m.end()) for _, offset, text in segments(part) for m in WORD.finditer(text)]
+
+
+def join_words(part: Part, number: int, chosen: Iterable[str]) -> list[Span]:
+    """Chosen words, each given by its start, as spans. Neighbours with no comma between them name one experiencer."""
+    ends = {str(start): (start, end) for start, end in words(part)}
+    text, spans = part_text(part), list[Span]()
+    for start, end in sorted({ends[value] for value in chosen}):
+        if spans and JOINER.fullmatch(text, spans[-1].end, start):
+            start = spans.pop().start
+        spans.append(Span(number, start, end))
+    return spans

@@ -1,0 +1,28 @@
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation.pages.steps import parts_html
+from annotation.protocols import markdown as safe_markdown
+from annotation.protocols.schema import Protocol
+
+register = template.Library()
+
+
+@register.filter
+def markdown(source: str) -> SafeString:
+    return mark_safe(safe_markdown.render(source))
+
+
+@register.filter
+def inline_markdown(source: str) -> SafeString:
+    return mark_safe(safe_markdown.render(source, inline=True))
+
+
+@register.simple_tag
+def example_stages(protocol: Protocol) -> list[dict[str, str]]:
+    """The worked example, growing by one part at each stage."""
+    shown = parts_html(protocol, [stage.part for stage in protocol.example])
+    return [
+        {"earlier": mark_safe("".join(shown[:n])), "newest": mark_safe(shown[n]), "comment": stage.comment}
+        for n, stage in enumerate(protocol.example)
+    ]

@@ -125,8 +125,8 @@ def _insert(corpus: Corpus, drafts: Iterable[Draft]) -> None:
     )
     rows = (
         (
-            *(corpus.pk, d.key, d.origin[1][:255], d.parts.decode(), d.part_count, d.experiencers.decode()),
-            *(d.metadata.decode(), d.original, d.fingerprint, d.digest, d.status, d.dropped_by, d.reason, d.score),
+            *(corpus.pk, d.key, d.origin[1][:255], d.parts, d.part_count, d.experiencers),
+            *(d.metadata, d.original, d.fingerprint, d.digest, d.status, d.dropped_by, d.reason, d.score),
             *(False, 0),
         )
         for d in drafts

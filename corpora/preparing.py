@@ -33,10 +33,10 @@ class Draft:
     where: str
     origin: tuple[int, str]
     key: str
-    parts: bytes
+    parts: str
     part_count: int
-    experiencers: bytes
-    metadata: bytes
+    experiencers: str
+    metadata: str
     original: str
     fingerprint: str
     digest: str
@@ -47,6 +47,11 @@ class Draft:
 
     def drop(self, step: str, reason: str) -> None:
         self.status, self.dropped_by, self.reason = "dropped", step, reason
+
+
+def _json(value: Any) -> str:
+    # Decoding also lets go of the buffer that orjson allocates, which is many times larger than its content.
+    return orjson.dumps(value).decode()
 
 
 def digest(text: str) -> str:
@@ -87,7 +92,7 @@ class Preparer:
         if self.rules:
             parts, people = replace(parts, people, self.rules, MAX_TEXT_LENGTH)
         try:
-            metadata = orjson.dumps(raw.metadata)
+            metadata = _json(raw.metadata)
         except orjson.JSONEncodeError as error:
             raise Refused("a field is nested deeper than the limit of 250 levels.") from error
         unchanged = line == " ".join(map(part_text, parts)).replace("\n", " ")
@@ -95,9 +100,9 @@ class Preparer:
             where=raw.where,
             origin=raw.origin,
             key=raw.id,
-            parts=orjson.dumps(parts),
+            parts=_json(parts),
             part_count=len(parts),
-            experiencers=orjson.dumps(people),
+            experiencers=_json(people),
             metadata=metadata,
             original="" if unchanged else visible(original).strip(),
             fingerprint=digest(f"{raw.id}\n{line}"),

@@ -10,7 +10,8 @@ from partwise.errors import Refused
 
 # The lexicon's other two categories, positive and negative, do not count.
 EMOTIONS = frozenset(["anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust"])
-_ENTRY = re.compile(r'\s*"?([^\t,;"]+?)"?\s*[\t,; ]\s*"?([a-z]+)"?\s*[\t,; ]\s*"?([01])"?[\s,;]*')
+_ENTRY = re.compile(r'\s*"?([^\t,;"]+?)"?\s*[\t,; ]\s*"?([a-z]+)"?\s*[\t,; ]\s*"?([01])(?:\.0)?"?[\s,;]*')
+_NEARLY_AN_ENTRY = re.compile(rf"[^\t,;]{{0,40}}[\t,;]\W?(?:{'|'.join(EMOTIONS)})[^\t,;]*[\t,;][^\t,;]*")
 _FORM = "a word, a category and 0 or 1, with tabs between them, as in the NRC Emotion Lexicon's word-level file"
 
 
@@ -23,7 +24,7 @@ def read_lexicon(file: Path | str | Source) -> frozenset[str]:
         if entry and entry[2] in EMOTIONS and entry[3] == "1":
             found |= {entry[1], f"{entry[1]}'s"}
         # Some releases open with their terms of use, and some people add a header.
-        elif not entry and begun and line.strip(" \t,;"):
+        elif not entry and line.strip(" \t,;") and (begun or _NEARLY_AN_ENTRY.fullmatch(line)):
             raise Refused(f"{source.name}, line {number}: expected {_FORM}. Found: {line[:60]!r}.")
         begun = begun or bool(entry)
     if not found:

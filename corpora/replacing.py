@@ -18,7 +18,8 @@ from corpora.words import folded, phrase_pattern
 from partwise.errors import Refused
 
 MAX_RULES = 10_000
-_HEADER = re.compile(r"(find|from|old|original|pattern|search) (new|replace|replace with|replacement|to|with)")
+_OLD_TITLES = {"find", "from", "old", "original", "pattern", "search"}
+_NEW_TITLES = {"new", "replace", "replace with", "replacement", "to", "with"}
 
 
 class Rule(NamedTuple):
@@ -44,8 +45,7 @@ def read_replacements(file: Path | str | Source) -> list[Rule]:
                 f"{source.name}, {place}: expected the words to find and their replacement, as in Acme => Brightline."
             )
         old, new = map(one_line, cells)
-        if rules or not _HEADER.fullmatch(f"{old} {new}".lower()):
-            rules.append(rule(old, new))
+        rules.append(rule(old, new))
         if len(rules) > MAX_RULES:
             raise Refused(f"{source.name} holds more than the limit of {MAX_RULES:,} rules.")
     if not rules:
@@ -60,12 +60,27 @@ def _line_pairs(text: str) -> Iterator[tuple[str, list[str]]]:
         if line.strip(" \t,;") and not re.match(r"#(\s|$)", line)
     ]
     separator = next((each for each in ("\t", "=>", "->", ";") if lines and each in lines[0][1]), ",")
+    columns = None
     for number, line in lines:
         if len(separator) > 1:
             cells = line.split(separator)
         else:
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+        if number == lines[0][0] and (columns := _header(cells)):
+            continue
+        if columns and len(cells) > max(columns):
+            cells = [cells[column] for column in columns]
         yield f"line {number}", cells[:2] + [cell for cell in cells[2:] if cell.strip()]
+
+
+def _header(cells: list[str]) -> list[int] | None:
+    titles = [one_line(cell).lower() for cell in cells]
+    columns = [at for known in (_OLD_TITLES, _NEW_TITLES) for at, title in enumerate(titles) if title in known]
+    return (
+        columns
+        if len(columns) == 2 and titles[columns[0]] in _OLD_TITLES and titles[columns[1]] in _NEW_TITLES
+        else None
+    )
 
 
 def _json_pairs(name: str, text: str) -> Iterator[tuple[str, list[str]]]:

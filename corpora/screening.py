@@ -57,6 +57,8 @@ def read_blocklist(file: Path | str | Source) -> Blocklist:
             if entry == "*" or "*" in entry[:-1]:
                 raise Refused(f"{source.name}, line {number}: a * may only stand at the end of a word, as in kill*.")
             entries += [entry] if entry.strip() else []
+    if source.suffix in (".csv", ".tsv") and entries and entries[0].lower() in ("word", "words", "term", "phrase"):
+        del entries[0]
     if not entries:
         raise Refused(f"{source.name} holds no words to screen by. Write one word or phrase on each line.")
     return Blocklist(entries)

@@ -25,6 +25,7 @@ ABBREVIATIONS = _words(
     calif"""
 )
 BEFORE_NUMBERS = _words("no nos fig mar jun jul rm ca")
+_SHORTENED = NEVER_LAST | OFTEN_LAST | ABBREVIATIONS
 # After an abbreviation a capital may be a name's. These words are no names.
 STARTERS = _words(
     """a after afterwards all also although an and another anyway as at because before both but each eventually
@@ -40,11 +41,13 @@ _EMOJI = r"[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]"
 _JOINER = r"[\u200d\ufe0f\u20e3\u2194\u2195\U000e0020-\U000e007f]"
 _FACE = rf"(?:{_EMOJI}{_JOINER}*|(?:[:;]'?-?(?:\)+|\(+|[DP/])|<3)(?!\w))"
 _FACES = re.compile(rf"(?: *{_FACE})+")
+# A pattern that begins with a set of characters is searched for several times as fast as one with alternatives.
+_CLUE = re.compile(r"""[.!?…।؟۔"”)\n:;<\u2300-\u2bff。！？\U0001f000-\U0001faff](?P<plain>(?<=\.)(?= [A-Z]))?""")
 _CANDIDATE = re.compile(
-    rf"""(?=[.!?…。！？।؟۔"”)\n:;<\u2300-\U0001faff])(?:
+    rf"""
         (?P<mark>[.!?…。！？।؟۔]+(?:\ \.(?!\w))*)(?P<closers>["”’')\]*」』]*)
       | (?P<face>{_FACE}) | (?P<bare>["”)](?=\ [A-Z])) | (?P<gap>\n\s*\n)
-    )""",
+    """,
     re.VERBOSE,
 )
 _NEXT = re.compile(r"""(?P<space>\s*)(?P<openers>["“‘'(\[*¿¡]{0,4})(?P<word>[^\W_]*)(?P<dot>\.?)""")
@@ -58,7 +61,7 @@ _OPENING_TIME = re.compile(
     r"\s*(?:(?:at|around|about|by|before|after|then|from|until),? )+[\d:. ]+[ap]\.m", re.IGNORECASE
 )
 _TIME_FOLLOWS = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{3,4}")
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?<!\S)['‘][A-Z](?:[^'‘’]|['’]\w){1,400}+['’]")
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|['‘](?<!\S.)[A-Z](?:[^'‘’]|['’]\w){1,400}+['’]")
 _QUOTE = re.compile(r"[\"“”]")
 
 
@@ -90,7 +93,16 @@ def _other_ends(text: str, language: str) -> Iterator[int]:
 def _english_ends(text: str) -> Iterator[int]:
     enclosed = _enclosed(text)
     start = position = 0
-    while match := _CANDIDATE.search(text, position):
+    while clue := _CLUE.search(text, position):
+        position = clue.end()
+        # Nine candidates in ten are a plain word, a full stop, a space and a capital.
+        if clue["plain"] is not None:
+            last = text[max(start, position - 21) : position - 1].rpartition(" ")[2]
+            if len(last) > 1 and last.isalpha() and last.lower() not in _SHORTENED and not enclosed[position]:
+                yield (start := position)
+                continue
+        if not (match := _CANDIDATE.match(text, clue.start())):
+            continue
         faces = None if match["gap"] else _FACES.match(text, match.end())
         position = faces.end() if faces else match.end()
         if (match["gap"] or not enclosed[position]) and _ends_sentence(text, start, match, _next(text, position)):

@@ -64,6 +64,10 @@ def load(file: Path | str | Source, name: str | None = None) -> Source:
 
 def encoding_of(source: Source, encoding: str | None = None) -> str:
     """The codec that decodes the whole file and drops its byte-order mark."""
+    if source.data.startswith(b"PK\3\4"):
+        raise Refused(
+            f"{source.name} is a workbook or a zip file, where text is expected. Save it as CSV or plain text."
+        )
     if encoding:
         try:
             source.data.decode(encoding)

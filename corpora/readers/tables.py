@@ -50,9 +50,10 @@ class Columns(NamedTuple):
 
     def refusal(self, where: str, found: Iterable[str]) -> Refused:
         titles = [title.strip() for title in found if title.strip()]
-        wanted = " or ".join(self.missing([column_name(title) for title in titles]) or ())
+        wanted, *others = self.missing([column_name(title) for title in titles]) or ["id"]
         shown = ", ".join(title[:40] for title in titles[:30]) or "nothing"
-        return Refused(f"{where} has no column or field named {wanted}. Found: {shown}.")
+        also = f" These names work too: {', '.join(others)}." if others else ""
+        return Refused(f"{where} has no column or field named {wanted}. Found: {shown}.{also}")
 
 
 def delimited_rows(source: Source, columns: Columns, encoding: str | None) -> Iterator[Row]:

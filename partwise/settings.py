@@ -76,6 +76,36 @@ SCHEDULE = ["partwise.jobs.recovery.recover"]
 
 PROLIFIC_FEE = env.float("PROLIFIC_FEE", 0.333)
 
+# The API
+
+KNOX_TOKEN_MODEL = "api.Token"
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "api.access.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["api.access.Researcher"],
+    "DEFAULT_PARSER_CLASSES": ["api.wire.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.wire.AddressDecides",
+    "DEFAULT_PAGINATION_CLASS": "api.wire.Pagination",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "api.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "api.wire.handle_error",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Partwise API",
+    "DESCRIPTION": "Create a token in the admin or with `partwise token`. Send it as `Authorization: Token ...`.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "AUTHENTICATION_WHITELIST": ["api.access.TokenAuthentication"],
+    # Choices stay beside their fields. Named ones would clash, since many things have a status or a kind.
+    "POSTPROCESSING_HOOKS": [],
+}
+
 # Django
 
 INSTALLED_APPS = [
@@ -84,6 +114,10 @@ INSTALLED_APPS = [
     "corpora",
     "annotation",
     "django.contrib.admin",
+    "api",
+    "knox",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

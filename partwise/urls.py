@@ -7,6 +7,7 @@ from partwise.health import healthz
 urlpatterns = [
     path("", include("annotation.urls")),
     path("healthz", healthz),
+    path("api/v1/", include("api.urls")),
     path("admin/jobs/", include("partwise.jobs.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -1,0 +1,15 @@
+from django.db import models
+from knox.models import AbstractAuthToken
+
+
+class Token(AbstractAuthToken):
+    """Only a digest is stored, with the first characters to find it by."""
+
+    name = models.CharField(max_length=100, blank=True)
+    read_only = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return self.name or f"{self.token_key[:8]}…"

@@ -207,6 +207,12 @@ class Assignment(models.Model):
     review = models.CharField(max_length=10, choices=Review, blank=True)
     review_reason = models.TextField(blank=True)
 
+    # Stored on finishing, by annotation.measures. Null where undefined.
+    duration = models.FloatField(null=True, blank=True, help_text="Seconds from consent to the last page.")
+    pace = models.FloatField(null=True, blank=True, help_text="The median seconds per answer.")
+    unchanged = models.FloatField(null=True, blank=True, help_text="The share of answers that equal the one before.")
+    flat = models.FloatField(null=True, blank=True, help_text="The share of answers with one point on all scales.")
+
     class Meta:
         indexes = [models.Index(fields=["study", "expires_at"], condition=Q(status="active"), name="leases")]
         constraints = [

@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
+from annotation.measures import measure
 from annotation.models import HOLDING, MAY_CONTINUE, Annotator, Assignment, Check, Placement, Round, Seat, Status
 from annotation.studies import admit, lock
 from partwise.errors import Refused
@@ -162,3 +163,4 @@ def finish(assignment: Assignment, now: datetime) -> None:
     assignment.status = Status.FINISHED if assignment.status == Status.ACTIVE else Status.SURPLUS
     assignment.ended_at = now
     assignment.save(update_fields=["status", "failed_checks", "ended_at"])
+    measure(assignment)

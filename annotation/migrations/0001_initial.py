@@ -216,6 +216,23 @@ class Migration(migrations.Migration):
                 ),
                 ("review_reason", models.TextField(blank=True)),
                 (
+                    "duration",
+                    models.FloatField(blank=True, help_text="Seconds from consent to the last page.", null=True),
+                ),
+                ("pace", models.FloatField(blank=True, help_text="The median seconds per answer.", null=True)),
+                (
+                    "unchanged",
+                    models.FloatField(
+                        blank=True, help_text="The share of answers that equal the one before.", null=True
+                    ),
+                ),
+                (
+                    "flat",
+                    models.FloatField(
+                        blank=True, help_text="The share of answers with one point on all scales.", null=True
+                    ),
+                ),
+                (
                     "annotator",
                     models.ForeignKey(
                         db_index=False,

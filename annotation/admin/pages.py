@@ -1,0 +1,44 @@
+"""What the admin's pages about a study share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from annotation.models import Study
+from partwise.errors import Refused
+from partwise.membership import visible
+
+
+def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
+    """Turns `view(request, study, ...)` into an admin view of `slug`. To anyone but members, it does not exist."""
+
+    @wraps(view)
+    def with_study(request: HttpRequest, slug: str, **arguments: Any) -> Any:
+        study = get_object_or_404(visible(Study.objects.select_related("corpus"), request.user), slug=slug)
+        return view(request, study, **arguments)
+
+    return admin.site.admin_view(with_study)
+
+
+def admin_page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+    return render(request, template, {**admin.site.each_context(request), "title": title, **context})
+
+
+def study_page(request: HttpRequest, study: Study, template: str, title: str, tab: str, **context: Any) -> HttpResponse:
+    """For a template that extends annotation/admin/study_base.html."""
+    return admin_page(request, template, title, study=study, tab=tab, **context)
+
+
+@contextmanager
+def showing_refusals(request: HttpRequest) -> Iterator[None]:
+    """A refusal ends the block, and is shown on the next page."""
+    try:
+        yield
+    except Refused as error:
+        messages.error(request, str(error))

@@ -1,0 +1,36 @@
+"""Erasing an annotator on request. The pseudonym and the assignments' bare records stay, so that counts add up."""
+
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from annotation import history, review, seats
+from annotation.models import MAY_CONTINUE, Annotator, Answer, Check, Status
+from annotation.studies import lock
+
+# Sent with `annotator` and `answers`, inside the transaction and before anything is cleared.
+erased = Signal()
+
+
+@transaction.atomic
+def erase(annotator: Annotator, answers: bool, user: Any = None) -> None:
+    """Forget who this is, and end any unfinished work. With `answers`, also delete all that they entered."""
+    study = lock(annotator.study_id)
+    annotator.refresh_from_db()
+    # Waits for a page that is being stored, and keeps out the next one.
+    assignments = list(annotator.assignments.select_for_update())
+    erased.send(Annotator, annotator=annotator, answers=answers)
+    for assignment in assignments:
+        if assignment.status in MAY_CONTINUE:
+            seats.release(assignment, Status.WITHDRAWN)
+        elif answers and assignment.status == Status.FINISHED and assignment.seat_id:
+            review.vacate(assignment, Status.WITHDRAWN)
+    annotator.assignments.update(session_id="", browser="", memory={})
+    if answers:
+        Answer.objects.filter(assignment__annotator=annotator).delete()
+        Check.objects.filter(assignment__annotator=annotator).delete()
+        annotator.assignments.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
+    annotator.prolific_id = ""
+    annotator.save(update_fields=["prolific_id"])
+    history.record(user, study, f"Erased the ID {'and the answers ' * answers}of annotator {annotator}.", annotator)

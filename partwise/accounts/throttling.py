@@ -1,0 +1,34 @@
+"""Whose failed logins django-axes counts together.
+
+Behind a proxy, everybody has the same address. So failures count per account, and a browser that has logged in to an
+account before has a count of its own, which no stranger can use up.
+"""
+
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+COOKIE = "partwise_browser"
+YEAR = 365 * 24 * 3600
+
+
+def remember_browser(request: HttpRequest, response: HttpResponse) -> None:
+    response.set_signed_cookie(
+        COOKIE,
+        secrets.token_hex(8),
+        salt=request.user.get_username(),
+        max_age=YEAR,
+        path=request.path,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Strict",
+    )
+
+
+def counted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+    username = (credentials or {}).get("username") or ""
+    browser = request.get_signed_cookie(COOKIE, default="", salt=username, max_age=YEAR)
+    # The prefix keeps a typed name from ever matching a known browser's.
+    return f"{browser or 'new'}:{username}"

@@ -1,0 +1,108 @@
+"""The training loop of the transformer recipes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from training.engine.devices import replayed, uses_bf16
+from training.engine.losses import slot_losses
+from training.engine.questions import Question, class_weights, column_means
+from training.engine.settings import FineTuning
+from training.engine.transformer import Reader
+from training.engine.windows import Window
+
+WARM_UP_SHARE = 0.1
+BATCHES_SORTED_TOGETHER = 12
+
+
+class Tuner:
+    """Fits one reader to some of the questions."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        questions: Sequence[Question],
+        gold: np.ndarray,
+        windows: Sequence[Window],
+        settings: FineTuning,
+    ) -> None:
+        self.reader, self.questions, self.gold, self.settings = reader, questions, gold, settings
+        self.windows, self.device = windows, reader.encoder.device
+        self.steps_per_epoch = -(-len(windows) // settings.batch)
+        seen = np.array([self._target(read.rows) for window in windows for read in window.reads])
+        self.weights = torch.from_numpy(class_weights(questions, seen, settings.class_weights)).to(self.device)
+        # A fixed divisor gives every slot the same say, however many share its batch.
+        self.reads_per_step = len(seen) / self.steps_per_epoch
+        with torch.no_grad():
+            for question in questions:
+                if question.type == "scale":
+                    reader.head[3].bias[question.start] = float(column_means(seen)[question.start])
+        reader.encoder.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
+        self.bf16 = uses_bf16(settings.precision, self.device)
+        self.graphs = self.device.type == "cuda" and settings.cuda_graphs
+        # A tensor, so that a captured graph follows the schedule.
+        self.rate = torch.tensor(settings.learning_rate, device=self.device)
+        self.optimizer = torch.optim.Adam(
+            [parameter for parameter in reader.parameters() if parameter.requires_grad],
+            lr=self.rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
+            capturable=self.graphs,
+        )
+
+    def steps(self, rng: np.random.Generator) -> Iterator[Tensor]:
+        """Train through all epochs, yielding each step's loss. It stays on the device, so nothing waits for it."""
+        step = replayed(self._step, self.device, self.graphs)
+        total, done = self.settings.epochs * self.steps_per_epoch, 0
+        for _ in range(self.settings.epochs):
+            self.reader.train()
+            for batch in self._batches(rng):
+                done += 1
+                if self.settings.schedule == "linear":
+                    share = min(done / (WARM_UP_SHARE * total), (total - done + 1) / ((1 - WARM_UP_SHARE) * total), 1)
+                    self.rate.fill_(self.settings.learning_rate * share)
+                ids, stages, pools = self.reader.tensors(batch, self.settings.batch if self.graphs else 0)
+                gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
+                for row, window in enumerate(batch):
+                    gold[row, : len(window.reads)] = [self._target(read.rows) for read in window.reads]
+                yield step(ids, stages, pools, torch.from_numpy(gold))
+
+    def loss_on(self, windows: Sequence[Window]) -> float:
+        reads = [read for window in windows for read in window.reads]
+        outputs = self.reader.predict(windows, len(self.gold))[[read.rows[0] for read in reads]]
+        gold = np.array([self._target(read.rows) for read in reads])
+        return float(self._losses(*(torch.from_numpy(array).to(self.device) for array in (outputs, gold))).mean())
+
+    def _losses(self, outputs: Tensor, gold: Tensor) -> Tensor:
+        return slot_losses(self.questions, outputs, gold, self.weights, self.settings.scale_weight)
+
+    def _step(self, ids: Tensor, stages: Tensor, pools: Tensor, gold: Tensor) -> Tensor:
+        self.optimizer.zero_grad()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
+            outputs = self.reader(ids, stages, pools)
+        loss = self._losses(outputs, gold).sum() / self.reads_per_step
+        loss.backward()
+        self.optimizer.step()
+        return loss.detach()
+
+    def _batches(self, rng: np.random.Generator) -> list[list[Window]]:
+        """Random batches of windows with similar lengths, so that little of each is padding."""
+        shuffled = [self.windows[index] for index in rng.permutation(len(self.windows))]
+        size, batches = self.settings.batch, []
+        for start in range(0, len(shuffled), size * BATCHES_SORTED_TOGETHER):
+            alike = sorted(shuffled[start : start + size * BATCHES_SORTED_TOGETHER], key=lambda w: len(w.ids))
+            batches += [alike[at : at + size] for at in range(0, len(alike), size)]
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def _target(self, rows: list[int]) -> np.ndarray:
+        """What one output should be. For several experiencers: the union of their ticks, the mean of the rest."""
+        if len(rows) == 1:
+            return self.gold[rows[0]]
+        answers = self.gold[rows]
+        target = np.where(np.isnan(answers).all(axis=0), np.nan, column_means(answers)).astype(np.float32)
+        for question in self.questions:
+            if question.type == "multiple":
+                target[question.columns] = np.ceil(target[question.columns])
+        return target

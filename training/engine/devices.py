@@ -19,8 +19,9 @@ def pick_device(wanted: str) -> torch.device:
     return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def describe(device: torch.device) -> str:
-    return torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU ({torch.get_num_threads()} threads)"
+def describe(device: torch.device, precision: str) -> str:
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
+    return f"{name}, {'bf16' if uses_bf16(precision, device) else 'fp32'}"
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:

@@ -1,11 +1,13 @@
 """One loss for every recipe and every kind of question."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from partwise.errors import Refused
 from training.engine.questions import Question
 
 
@@ -35,3 +37,9 @@ def slot_losses(
         errors = torch.where(answered[..., columns], outputs[..., columns] - gold[..., columns], 0)
         total = total + scale_weight * errors.square().mean(-1)
     return total
+
+
+def check_finite(loss: float) -> float:
+    if not math.isfinite(loss):
+        raise Refused("The training diverged: its loss is no longer a number. Lower `learning_rate`.")
+    return loss

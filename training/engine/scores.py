@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from training.engine.examples import Example
 from training.engine.questions import Question
+
+MEASURES = ("macro_f1", "micro_f1", "accuracy", "mean_rho")
 
 
 def score(questions: Sequence[Question], gold: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
@@ -15,6 +18,18 @@ def score(questions: Sequence[Question], gold: np.ndarray, predicted: np.ndarray
     rhos = [detail[question.key]["rho"] for question in questions if question.type == "scale"]
     headline = {name: choice.get(name) for name in ("macro_f1", "micro_f1", "accuracy")}
     return {**headline, "mean_rho": fisher_mean(rhos), "questions": detail}
+
+
+def score_by_part(
+    questions: Sequence[Question], examples: Sequence[Example], gold: np.ndarray, predicted: np.ndarray
+) -> list[dict[str, Any]]:
+    parts = np.array([slot.part + 1 for example in examples for slot in example.slots])
+    rows = []
+    for part in np.unique(parts):
+        here = parts == part
+        scores = score(questions, gold[here], predicted[here])
+        rows.append({"part": int(part), "n": int(here.sum()), **{name: scores[name] for name in MEASURES}})
+    return rows
 
 
 def main_measure(questions: Sequence[Question]) -> str:

@@ -45,6 +45,7 @@ class Settings(BaseModel):
     folds_per_job: int = Field(1, ge=1, le=50)
     final_model: bool = True
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
     cuda_graphs: bool = True
 
 
@@ -88,7 +89,6 @@ class FineTuning(Settings):
     validation: float = Field(0, ge=0, le=0.5)
     max_tokens: int = Field(512, ge=32, le=8192)
     freeze_embeddings: bool = True
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
 
 
 class Prefix(FineTuning):

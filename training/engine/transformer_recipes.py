@@ -13,15 +13,17 @@ from training.engine.encoders import load_encoder, load_tokenizer, token_limit
 from training.engine.examples import Data, Example, rows_of
 from training.engine.finetuning import Tuner
 from training.engine.folds import FINAL, Fold
+from training.engine.losses import check_finite
 from training.engine.outcomes import Curves, Outcome, Report
 from training.engine.questions import Question, decide, width
+from training.engine.saved import Manifest
 from training.engine.settings import FineTuning
 from training.engine.transformer import Reader
 from training.engine.windows import ONE_PASS_RECIPES, Framer
 
 
 def train(
-    data: Data, folds: Sequence[Fold], settings: FineTuning, device: torch.device, report: Report, model_folder: Path
+    data: Data, folds: Sequence[Fold], settings: FineTuning, device: torch.device, report: Report, model_folder: Path, cache: Path
 ) -> Iterator[Outcome]:
     tasks = _tasks(data.questions, settings)
     for position, fold in enumerate(folds):
@@ -38,8 +40,8 @@ def train(
             for step, loss in enumerate(tuner.steps(rng), 1):
                 losses.append(loss)
                 if step % tuner.steps_per_epoch == 0:
-                    curve["train"].append(_finite(float(torch.stack(losses).mean())))
-                    curve["validation"] += [_finite(tuner.loss_on(held))] if held else []
+                    curve["train"].append(check_finite(float(torch.stack(losses).mean())))
+                    curve["validation"] += [check_finite(tuner.loss_on(held))] if held else []
                     losses.clear()
                 done = (number + step / (tuner.steps_per_epoch * settings.epochs)) / len(tasks)
                 report((position + done) / len(folds), {fold.number: curves})
@@ -49,19 +51,18 @@ def train(
                 save_file(weights, model_folder / f"{task}.safetensors")
                 reader.encoder.config.save_pretrained(model_folder)
                 framer.tokenizer.save_pretrained(model_folder)
-            notes = {"precision": "bf16" if tuner.bf16 else "fp32"}
             del tuner, reader
         decided = decide(data.questions, outputs[rows_of(fold.test)], settings.threshold)
-        yield Outcome(fold.number, {"model": decided}, curves, notes)
+        yield Outcome(fold.number, {"model": decided}, curves)
 
 
-def predict(
-    folder: Path, questions: Sequence[Question], examples: Sequence[Example], settings: FineTuning, device: torch.device
-) -> np.ndarray:
+def predict(folder: Path, model: Manifest, examples: list[Example], device: torch.device, cache: Path) -> np.ndarray:
     from transformers import AutoConfig, AutoModel
 
+    questions, settings = model.questions, model.settings
+    assert isinstance(settings, FineTuning)
     outputs = np.zeros((len(rows_of(examples)), width(questions)), dtype=np.float32)
-    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder), trust_remote_code=False)
+    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder, trust_remote_code=False), trust_remote_code=False)
     framer, reader = _start(load_tokenizer(str(folder)), encoder, questions, settings, device)
     windows = framer.windows(examples)
     for task, asked in _tasks(questions, settings).items():
@@ -95,9 +96,3 @@ def _start(
 def _keep(outputs: np.ndarray, new: np.ndarray, questions: Sequence[Question]) -> None:
     for question in questions:
         outputs[:, question.columns] = new[:, question.columns]
-
-
-def _finite(loss: float) -> float:
-    if not np.isfinite(loss):
-        raise Refused("The training diverged: its loss is no longer a number. Lower `learning_rate`.")
-    return loss

@@ -57,7 +57,8 @@ def read_maia(reference: Path, scratch: Path) -> Corpus:
                 waiting = []
     with (scratch / "annotations.csv").open() as file:
         rows = [
-            row | {"part": (part := int(row["part"])), "experiencer": "customer", "text": parts[row["text_id"]][part - 1]}
+            row
+            | {"part": (part := int(row["part"])), "experiencer": "customer", "text": parts[row["text_id"]][part - 1]}
             for row in csv.DictReader(file)
         ]
     return rows, [emotion("single", {row["emotion"] for row in rows})], {"merge": "maia", "folds": 5}

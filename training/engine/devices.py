@@ -1,5 +1,7 @@
 """Everything that differs between a CPU and a GPU."""
 
+import ctypes
+import platform
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +13,7 @@ from partwise.errors import Refused
 
 Step = Callable[..., Tensor]
 WARM_UP_STEPS = 3
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 def pick_device(wanted: str) -> torch.device:
@@ -31,6 +34,14 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Giving them back only to fault them in again costs a fifth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
 def round_up(size: int, multiple: int) -> int:

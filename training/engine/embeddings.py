@@ -56,7 +56,9 @@ def embed_sentences(
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
         identity = _identity(encoder)
         for sentence in sentences:
-            if found := store.execute("SELECT vector FROM vectors WHERE key = ?", [_key(identity, sentence)]).fetchone():
+            if found := store.execute(
+                "SELECT vector FROM vectors WHERE key = ?", [_key(identity, sentence)]
+            ).fetchone():
                 vectors[sentence] = np.frombuffer(found[0], dtype=np.float32)
         if missing := [sentence for sentence in sentences if sentence not in vectors]:
             for batch in _embed(missing, encoder, device):

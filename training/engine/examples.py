@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from partwise.errors import Refused
+from training.engine.parts import messages
 from training.engine.questions import Question, width
-from training.engine.settings import Recurrent, Settings
+from training.engine.settings import Settings
 from training.engine.targets import choose_questions
 
 Row = Mapping[str, Any]
@@ -44,6 +45,12 @@ class Data:
     # Two people's answers to the same slot, shaped (pairs, 2, columns), with every pair in both orders.
     pairs: np.ndarray
     simulated: bool
+
+    @property
+    def kind(self) -> str:
+        if all(messages(part) for example in self.examples for part in example.parts if part):
+            return "dialogue"
+        return "event" if all(len(example.parts) == 1 for example in self.examples) else "narrative"
 
 
 def rows_of(examples: Iterable[Example]) -> np.ndarray:
@@ -94,7 +101,7 @@ def _about_experiencer(rows: list[Row], settings: Settings) -> list[Row]:
     """Recipes that follow one person take the protocol's subject or the writer, unless told otherwise."""
     named = sorted({row["experiencer"] for row in rows if ":" not in row["experiencer"]})
     wanted = settings.experiencer
-    if not wanted and (isinstance(settings, Recurrent) or settings.recipe == "prefix"):
+    if not wanted and settings.follows_one_person:
         if not named:
             raise Refused(f"Every answer is about a marked span, which {settings.recipe} cannot follow. Use joint.")
         wanted = max(named, key=lambda name: sum(row["experiencer"] == name for row in rows))

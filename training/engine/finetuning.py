@@ -15,6 +15,7 @@ from training.engine.windows import Window
 
 WARM_UP_SHARE = 0.1
 BATCHES_SORTED_TOGETHER = 12
+LEAST_DEVIATION = 0.05
 
 
 class Tuner:
@@ -35,18 +36,17 @@ class Tuner:
         self.weights = torch.from_numpy(class_weights(questions, seen, settings.class_weights)).to(self.device)
         # A fixed divisor gives every slot the same say, however many share its batch.
         self.reads_per_step = len(seen) / self.steps_per_epoch
-        with torch.no_grad():
-            for question in questions:
-                if question.type == "scale":
-                    reader.head[3].bias[question.start] = float(column_means(seen)[question.start])
+        self._fit_scales(seen)
         reader.encoder.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
         self.bf16 = uses_bf16(settings.precision, self.device)
         self.graphs = self.device.type == "cuda" and settings.cuda_graphs
-        # A tensor, so that a captured graph follows the schedule.
-        self.rate = torch.tensor(settings.learning_rate, device=self.device)
+        self.rates = settings.learning_rate, settings.head_learning_rate
         self.optimizer = torch.optim.Adam(
-            [parameter for parameter in reader.parameters() if parameter.requires_grad],
-            lr=self.rate,
+            [
+                # The rate is a tensor, so that a captured graph follows the schedule.
+                {"params": part.parameters(), "lr": torch.tensor(rate, device=self.device)}
+                for part, rate in zip((reader.encoder, reader.head), self.rates, strict=True)
+            ],
             weight_decay=settings.weight_decay,
             fused=True,
             capturable=self.graphs,
@@ -62,7 +62,8 @@ class Tuner:
                 done += 1
                 if self.settings.schedule == "linear":
                     share = min(done / (WARM_UP_SHARE * total), (total - done + 1) / ((1 - WARM_UP_SHARE) * total), 1)
-                    self.rate.fill_(self.settings.learning_rate * share)
+                    for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+                        group["lr"].fill_(rate * share)
                 ids, stages, pools = self.reader.tensors(batch, self.settings.batch if self.graphs else 0)
                 gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
                 for row, window in enumerate(batch):
@@ -74,6 +75,16 @@ class Tuner:
         outputs = self.reader.predict(windows, len(self.gold))[[read.rows[0] for read in reads]]
         gold = np.array([self._target(read.rows) for read in reads])
         return float(self._losses(*(torch.from_numpy(array).to(self.device) for array in (outputs, gold))).mean())
+
+    @torch.no_grad()
+    def _fit_scales(self, seen: np.ndarray) -> None:
+        """Start each scale at its mean. Standardised, a scale that varies little is learned as well as the others."""
+        means = column_means(seen)
+        deviations = np.sqrt(column_means((seen - means) ** 2)).clip(min=LEAST_DEVIATION)
+        for column in (question.start for question in self.questions if question.type == "scale"):
+            spread = float(deviations[column]) if self.settings.standardise else 1.0
+            self.reader.spread[column], self.weights[column] = spread, spread**-2
+            self.reader.head[3].bias[column] = float(means[column]) / spread
 
     def _losses(self, outputs: Tensor, gold: Tensor) -> Tensor:
         return slot_losses(self.questions, outputs, gold, self.weights, self.settings.scale_weight)

@@ -35,7 +35,7 @@ def slot_losses(
         # Scales are laid out last, so one slice covers them all.
         columns = slice(scales[0].start, scales[-1].start + 1)
         errors = torch.where(answered[..., columns], outputs[..., columns] - gold[..., columns], 0)
-        total = total + scale_weight * errors.square().mean(-1)
+        total = total + scale_weight * (weights[..., columns] * errors.square()).mean(-1)
     return total
 
 

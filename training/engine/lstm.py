@@ -18,7 +18,7 @@ FORGET_GATE = 1
 
 
 class Weights(NamedTuple):
-    input: Tensor  # (models, gates, units, features)
+    input: Tensor  # (models, features, gates, units)
     recurrent: Tensor  # (models, gates, units, units)
     bias: Tensor  # (models, gates, units)
     output: Tensor  # (models, columns, units)
@@ -27,7 +27,7 @@ class Weights(NamedTuple):
     def resized(self, units: int) -> "Weights":
         """Padded with zeros, or cut, to this many units."""
         more = units - self.bias.shape[-1]
-        pads = [(0, 0, 0, more), (0, more, 0, more), (0, more), (0, more), (0, 0)]
+        pads = [(0, more), (0, more, 0, more), (0, more), (0, more), (0, 0)]
         return Weights(*(pad(tensor, sides) for tensor, sides in zip(self, pads, strict=True)))
 
     def take(self, models: Tensor | slice) -> "Weights":
@@ -37,14 +37,14 @@ class Weights(NamedTuple):
 def initial_weights(units: int, features: int, columns: int, rng: np.random.Generator) -> Weights:
     """One model, started as Keras starts it: Glorot-uniform and orthogonal matrices, and an open forget gate."""
 
-    def glorot(rows: int, inputs: int) -> np.ndarray:
-        return (rng.random((rows, inputs), dtype=np.float32) * 2 - 1) * (6 / (rows + inputs)) ** 0.5
+    def glorot(rows: int, width: int) -> np.ndarray:
+        return (rng.random((rows, width), dtype=np.float32) * 2 - 1) * (6 / (rows + width)) ** 0.5
 
     orthogonal, triangle = np.linalg.qr(rng.standard_normal((GATES * units, units)))
     bias = np.zeros((GATES, units))
     bias[FORGET_GATE] = 1
     arrays = (
-        glorot(GATES * units, features).reshape(GATES, units, features),
+        glorot(features, GATES * units).reshape(features, GATES, units),
         (orthogonal * np.sign(np.diag(triangle))).reshape(GATES, units, units),
         bias,
         glorot(columns, units),
@@ -67,20 +67,20 @@ def forward(weights: Weights, inputs: Tensor, places: Tensor, keep: Tensor | Non
     """
     models, texts, parts = places.shape
     units, rows = weights.bias.shape[-1], inputs.shape[1]
-    projected = torch.bmm(inputs, weights.input.flatten(1, 2).to(inputs.dtype).mT).float()
+    projected = torch.bmm(inputs, weights.input.flatten(2).to(inputs.dtype)).float()
     projected = (projected + weights.bias.view(models, 1, -1)).flatten(0, 1)
     flat = places + torch.arange(models, device=places.device)[:, None, None] * rows
     # With the texts last, each gate is one contiguous block however few units there are.
     by_part = projected.index_select(0, flat.permute(2, 0, 1).flatten()).view(parts, models, texts, -1).mT.contiguous()
     recurrent = weights.recurrent.flatten(1, 2)
-    states: list[Tensor] = []
-    cell: Tensor | float = 0.0
+    states = []
+    state = cell = projected.new_zeros(models, units, texts)
     for gates in by_part.unbind():
-        if states:
-            gates = torch.baddbmm(gates, recurrent, states[-1] if keep is None else states[-1] * keep)
+        gates = torch.baddbmm(gates, recurrent, state if keep is None else state * keep)
         enter, forget, leave, candidate = gates.view(models, GATES, units, texts).unbind(1)
         cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
-        states.append(leave.sigmoid() * torch.tanh(cell))
+        state = leave.sigmoid() * cell.tanh()
+        states.append(state)
     outputs = torch.baddbmm(weights.output_bias[..., None], weights.output, torch.cat(states, dim=2))
     return outputs.view(models, -1, parts, texts).permute(0, 3, 2, 1)
 

@@ -13,7 +13,6 @@ from training.engine.examples import Data, Example, rows_of
 from training.engine.folds import FINAL, Fold
 from training.engine.order import ARMS, grid
 from training.engine.outcomes import Curves, Outcome, Report
-from training.engine.parts import messages
 from training.engine.questions import class_weights, decide, width
 from training.engine.saved import Manifest
 from training.engine.settings import Lstm, OrderTest, Recurrent
@@ -128,7 +127,7 @@ def predict(folder: Path, model: Manifest, examples: list[Example], device: torc
 def embedding_for(data: Data, settings: Recurrent) -> str:
     if settings.embedding != "auto":
         return settings.embedding
-    return "concat" if all(messages(part) for e in data.examples for part in e.parts if part) else "avg"
+    return "concat" if data.kind == "dialogue" else "avg"
 
 
 def _point(stop: Stopped) -> dict[str, float]:

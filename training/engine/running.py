@@ -30,13 +30,18 @@ def train_folds(
     """Train the given folds, yielding each as it finishes. The final model is written into `model_folder`."""
     folds = split(data.examples, settings)
     device = devices.pick_device(settings.device)
+    devices.keep_freed_memory()
     versions = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
     started = time.monotonic()
     with out_of_memory_refused():
         chosen = [folds[number] for number in numbers]
         for outcome in recipe_module(settings).train(data, chosen, settings, device, report, model_folder, cache):
             now = time.monotonic()
-            outcome.notes |= {"device": devices.describe(device, settings.precision), "versions": versions, "seconds": now - started}
+            outcome.notes |= {
+                "device": devices.describe(device, settings.precision),
+                "versions": versions,
+                "seconds": now - started,
+            }
             started = now
             if outcome.fold == FINAL:
                 saved.write_manifest(model_folder, data, settings, outcome.notes)

@@ -21,6 +21,8 @@ class Manifest:
     questions: list[Question]
     # The subject or the writer: whom to follow in a new text that names nobody.
     experiencer: str
+    # How to split a new text: narrative, dialogue or event.
+    kind: str
     notes: dict[str, Any]
 
 
@@ -30,6 +32,7 @@ def write_manifest(folder: Path, data: Data, settings: Settings, notes: Mapping[
         "settings": settings.model_dump(),
         "questions": [asdict(question) for question in data.questions],
         "experiencer": max(sorted(set(named)), key=named.count, default="writer"),
+        "kind": data.kind,
         "notes": notes,
     }
     (folder / MANIFEST).write_text(json.dumps(content, indent=2), encoding="utf-8")
@@ -40,20 +43,21 @@ def read_manifest(folder: Path) -> Manifest:
         content = json.loads((folder / MANIFEST).read_bytes())
         settings = settings_for(content["settings"]["recipe"], content["settings"])
         questions = [Question(**question) for question in content["questions"]]
-        return Manifest(settings, questions, content["experiencer"], content["notes"])
+        return Manifest(settings, questions, content["experiencer"], content["kind"], content["notes"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Refused(f"{folder} is not an unpacked Partwise model: its {MANIFEST} is missing or damaged.") from error
 
 
-def model_card(results: Mapping[str, Any], settings: Mapping[str, Any], dataset_hash: str) -> str:
-    """The card of a final model, from `results.summarise` and the run's settings."""
+def model_card(results: Mapping[str, Any]) -> str:
+    """The card of a final model, from `results.summarise` with `dataset_hash` and `settings` added."""
+    settings = results["settings"]
     measures = {"macro_f1": "Macro-F1", "micro_f1": "Micro-F1", "accuracy": "Accuracy", "mean_rho": "Mean rho"}
     columns = [results["metrics"], results["baseline"], results["human"] or {}]
     table = [
         f"| {label} | " + " | ".join("-" if c.get(key) is None else f"{c[key]:.3f}" for c in columns) + " |"
         for key, label in measures.items()
     ]
-    record = {"dataset_hash": dataset_hash, **{key: results[key] for key in ("devices", "versions")}, **settings}
+    record = {key: results[key] for key in ("dataset_hash", "devices", "versions", "settings")}
     simulated = "**These answers were simulated. The model says nothing about real people.**" * results["simulated"]
     lines = [
         "---",

@@ -13,7 +13,7 @@ DISTILROBERTA = "distilbert/distilroberta-base"
 
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
+        return [item.strip() for item in value.strip("[] ").split(",") if item.strip()]
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -48,6 +48,10 @@ class Settings(BaseModel):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     cuda_graphs: bool = True
 
+    @property
+    def follows_one_person(self) -> bool:
+        return self.recipe in ("lstm", "order-test", "prefix")
+
 
 class Recurrent(Settings):
     encoder: str = Field(MINILM, min_length=1)
@@ -80,11 +84,13 @@ class FineTuning(Settings):
     epochs: Count = 10
     batch: Count = 16
     learning_rate: float = Field(5e-5, gt=0, le=1)
+    head_learning_rate: float = Field(5e-4, gt=0, le=1)
     schedule: Literal["linear", "constant"] = "linear"
     weight_decay: float = Field(0, ge=0, le=1)
     head_dropout: Rate = 0.1
     class_weights: float = Field(0.5, ge=0, le=1)
     scale_weight: float = Field(1, gt=0, le=100)
+    standardise: bool = True
     threshold: float = Field(0.5, gt=0, lt=1)
     validation: float = Field(0, ge=0, le=0.5)
     max_tokens: int = Field(512, ge=32, le=8192)
@@ -103,6 +109,8 @@ class Joint(FineTuning):
 
 class Paper(FineTuning):
     learning_rate: float = Field(2e-5, gt=0, le=1)
+    head_learning_rate: float = Field(2e-5, gt=0, le=1)
+    standardise: bool = False
     schedule: Literal["linear", "constant"] = "constant"
     weight_decay: float = Field(0.001, ge=0, le=1)
     head_dropout: Rate = 0.5

@@ -176,7 +176,9 @@ class Stack:
         self.fits, self.best = [self.fits[index] for index in indices], self.best.take(chosen)
         self._hold(self.weights.take(chosen))
         for tensor, state in zip(self.weights, moments, strict=True):
-            self.optimizer.state[tensor] = {key: value if key == "step" else value[chosen] for key, value in state.items()}
+            self.optimizer.state[tensor] = {
+                key: value if key == "step" else value[chosen] for key, value in state.items()
+            }
 
     def _epoch(self) -> Tensor:
         models, texts, parts = self.train.shape

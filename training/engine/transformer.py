@@ -26,6 +26,7 @@ class Reader(nn.Module):
         for layer in (self.head[0], self.head[3]):
             nn.init.xavier_uniform_(layer.weight)
             nn.init.zeros_(layer.bias)
+        self.register_buffer("spread", torch.ones(outputs))
 
     def states(self, ids: Tensor, stages: Tensor) -> Tensor:
         hidden = stages[:, None, :, None] < stages[:, None, None, :]
@@ -34,7 +35,7 @@ class Reader(nn.Module):
     def forward(self, ids: Tensor, stages: Tensor, pools: Tensor) -> Tensor:
         """Outputs shaped (windows, reads, columns), from pools shaped (windows, reads, pools, tokens)."""
         pooled = torch.einsum("brpt,bth->brph", pools, self.states(ids, stages))
-        return self.head(pooled.flatten(2)).float()
+        return self.head(pooled.flatten(2)).float() * self.spread
 
     def tensors(self, windows: Sequence[Window], rows: int = 0) -> tuple[Tensor, Tensor, Tensor]:
         """A padded batch. Given `rows`, sizes are rounded up so that few shapes occur, as CUDA graphs need."""

@@ -23,7 +23,13 @@ from training.engine.windows import ONE_PASS_RECIPES, Framer
 
 
 def train(
-    data: Data, folds: Sequence[Fold], settings: FineTuning, device: torch.device, report: Report, model_folder: Path, cache: Path
+    data: Data,
+    folds: Sequence[Fold],
+    settings: FineTuning,
+    device: torch.device,
+    report: Report,
+    model_folder: Path,
+    cache: Path,
 ) -> Iterator[Outcome]:
     tasks = _tasks(data.questions, settings)
     for position, fold in enumerate(folds):
@@ -32,7 +38,7 @@ def train(
         for number, (task, questions) in enumerate(tasks.items()):
             rng = np.random.default_rng([settings.seed, fold.number, number])
             torch.manual_seed(int(rng.integers(2**31)))
-            framer, reader = _start(*load_encoder(settings.encoder), data.questions, settings, device)
+            framer, reader = start_reader(*load_encoder(settings.encoder), data.questions, settings, device)
             tuner = Tuner(reader, questions, data.gold, framer.windows(fold.train), settings)
             held = framer.windows(fold.validation)
             curve = curves[task] = {"train": [], "validation": []}
@@ -62,8 +68,10 @@ def predict(folder: Path, model: Manifest, examples: list[Example], device: torc
     questions, settings = model.questions, model.settings
     assert isinstance(settings, FineTuning)
     outputs = np.zeros((len(rows_of(examples)), width(questions)), dtype=np.float32)
-    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder, trust_remote_code=False), trust_remote_code=False)
-    framer, reader = _start(load_tokenizer(str(folder)), encoder, questions, settings, device)
+    encoder = AutoModel.from_config(
+        AutoConfig.from_pretrained(folder, trust_remote_code=False), trust_remote_code=False
+    )
+    framer, reader = start_reader(load_tokenizer(str(folder)), encoder, questions, settings, device)
     windows = framer.windows(examples)
     for task, asked in _tasks(questions, settings).items():
         reader.load_state_dict(load_file(folder / f"{task}.safetensors"))
@@ -79,7 +87,7 @@ def _tasks(questions: Sequence[Question], settings: FineTuning) -> dict[str, lis
     return {task: asked for task, asked in kinds.items() if asked}
 
 
-def _start(
+def start_reader(
     tokenizer: Any, encoder: Any, questions: Sequence[Question], settings: FineTuning, device: torch.device
 ) -> tuple[Framer, Reader]:
     if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:

@@ -1,0 +1,51 @@
+import pytest
+
+from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
+from training.engine.settings import MINILM
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The real tokenizer and weights, downloaded once."""
+    if not torch_is_installed():
+        pytest.skip(HOW_TO_INSTALL)
+    import torch
+
+    from training.engine.encoders import load_encoder
+
+    torch.set_num_threads(1)
+    return load_encoder(MINILM)
+
+
+@pytest.fixture(scope="session")
+def small_encoder(minilm, tmp_path_factory):
+    """A folder with MiniLM's first two layers, which fine-tune in a third of the time."""
+    from transformers import AutoModel
+
+    folder = tmp_path_factory.mktemp("encoder")
+    AutoModel.from_pretrained(MINILM, num_hidden_layers=2, local_files_only=True).save_pretrained(folder)
+    minilm[0].save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def cache(minilm, tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def train(cache, tmp_path):
+    """Runs the engine; returns the results and the outcomes. A final model lands in `tmp_path`."""
+    from training.engine.examples import prepare
+    from training.engine.folds import fold_numbers
+    from training.engine.results import summarise
+    from training.engine.running import train_folds
+    from training.engine.settings import settings_for
+
+    def run(rows, codebook, recipe, **changes):
+        settings = settings_for(recipe, {"folds": 2, "final_model": False, **changes})
+        data = prepare(rows, codebook, settings)
+        outcomes = list(train_folds(data, settings, fold_numbers(settings), lambda *_: None, tmp_path, cache))
+        return summarise(data, settings, outcomes), outcomes
+
+    return run

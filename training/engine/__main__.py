@@ -1,0 +1,59 @@
+"""Train from an exported file, with no database: for a GPU machine that runs nothing else of Partwise."""
+
+import hashlib
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from tqdm import tqdm
+
+from partwise.errors import Refused
+from training.engine import inputs, saved
+from training.engine.examples import prepare
+from training.engine.folds import fold_numbers, split
+from training.engine.installed import require_torch
+from training.engine.results import summarise
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = ArgumentParser("python -m training.engine", description=__doc__)
+    parser.add_argument("export", type=Path, help="from `partwise export --format jsonl`")
+    parser.add_argument("codebook", type=Path, help="the questions, as a JSON list")
+    inputs.add_recipe_arguments(parser)
+    parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new folder for the model")
+    parser.add_argument("--cache", type=Path, default=user_cache_path("partwise"), metavar="FOLDER")
+    try:
+        train(parser.parse_args(arguments))
+    except (Refused, OSError) as error:
+        sys.exit(str(error))
+
+
+def train(options: Namespace) -> None:
+    settings = inputs.settings_from(options.recipe, options.set, options.test_ids)
+    data = prepare(inputs.read_export(options.export), inputs.read_codebook(options.codebook), settings)
+    split(data.examples, settings)
+    require_torch()
+    from training.engine.running import train_folds
+
+    options.output.mkdir(parents=True, exist_ok=True)
+    if any(options.output.iterdir()):
+        raise Refused(f"{options.output} is not empty. Name a new folder, so that no earlier model is overwritten.")
+    with tqdm(total=1000, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+
+        def report(share: float, curves: object) -> None:
+            bar.update(int(share * 1000) - bar.n)
+
+        outcomes = list(train_folds(data, settings, fold_numbers(settings), report, options.output, options.cache))
+    digest = hashlib.sha256(options.export.read_bytes()).hexdigest()
+    results = summarise(data, settings, outcomes) | {"dataset_hash": digest, "settings": settings.model_dump()}
+    curves = {outcome.fold: outcome.curves for outcome in outcomes}
+    (options.output / "results.json").write_text(json.dumps(results | {"curves": curves}), encoding="utf-8")
+    if settings.final_model:
+        (options.output / saved.CARD).write_text(saved.model_card(results), encoding="utf-8")
+    print(json.dumps(results))
+
+
+if __name__ == "__main__":
+    main()

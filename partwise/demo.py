@@ -24,7 +24,10 @@ SIMULATED = "simulated-dreams"
 
 def sample_corpus(name: str) -> Corpus:
     found = Corpus.objects.filter(name=f"invented-{name}").first()
-    return found or import_texts([SAMPLES / f"{name}.jsonl"], f"invented-{name}", KINDS[name]).corpus
+    if found is None:
+        found = import_texts([SAMPLES / f"{name}.jsonl"], f"invented-{name}", KINDS[name]).corpus
+        found.texts.update(experiencers=[])  # Marking them is left to whoever tries the demo.
+    return found
 
 
 @transaction.atomic
@@ -36,7 +39,7 @@ def annotator_link(name: str) -> str:
         slugs = (f"{name}-{number}" if number > 1 else name for number in count(1))
         slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
         study = create_study(slug, sample_corpus(name), with_settings(preset(name), ["reading_seconds=5"]))
-        round = make_plan(study, Options(capacity=6 if name == "events" else 24))[0].round
+        round = make_plan(study, Options(capacity=3 if name == "events" else 24))[0].round
         open_round(round)
     return f"{round.entry_url}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=demo&SESSION_ID={secrets.token_hex(12)}"
 

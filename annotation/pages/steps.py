@@ -84,13 +84,13 @@ def story_gaps(script: Script, place: Place, step: Step, kept: Sequence[Span], f
     shown = parts_html(protocol, parts, wraps)
     if step.kind == "check":
         shown.append(check_instruction(script, place, step))
-    gaps = {"earlier": "".join(shown[:-1]), "newest": shown[-1], "who": ""}
+    gaps = {"earlier": "".join(shown[:-1]), "newest": shown[-1]}
     gaps["heading"] = phrase(protocol.language, heading(step))
     if step.kind == "mark":
-        gaps["who"] = marked_html(protocol, parts, present, kept, form)
+        gaps["marked"] = marked_html(protocol, parts, present, kept, form)
     elif step.experiencer and protocol.experiencers != "subject":
         about = phrase(protocol.language, gettext_noop("Answer for"))
-        gaps["who"] = f'<p class="who">{about} <mark>{name_html(protocol, step.experiencer, parts)}</mark></p>'
+        gaps["newest"] += f'<p class="who">{about} <mark>{name_html(protocol, step.experiencer, parts)}</mark></p>'
     return gaps
 
 

@@ -56,9 +56,8 @@ function show(page) {
   target.focus({ preventScroll: true });
   // On a phone, bring the newest part and the first question up, and leave a little of what came before.
   const { top, bottom } = target.getBoundingClientRect();
-  if (bottom > innerHeight * 0.6 && (target.matches(".errors") || getComputedStyle(target).position === "sticky")) {
-    scrollTo(0, top - innerHeight * (target.matches(".errors") ? 0.42 : 0.1));
-  }
+  const stacked = find(".step .story") && getComputedStyle(find(".story")).display === "contents";
+  if (stacked && bottom > innerHeight * 0.6) scrollTo(0, top - innerHeight * (target.matches(".errors") ? 0.42 : 0.1));
   prepare();
 }
 

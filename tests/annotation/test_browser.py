@@ -1,0 +1,227 @@
+"""The annotator's pages in a real browser."""
+
+import csv
+import random
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.core.management import call_command
+
+from annotation import exports
+from annotation.models import Answer
+from tests.annotators import Annotator, Page
+from tests.factories import make_corpus, make_study, open_first_round
+
+WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
+PHONE = {"width": 390, "height": 844, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture
+def enter(live_server, settings):
+    """Opens a round for a study, and takes a page through consent and, unless told to stop, the instructions."""
+    settings.PARTWISE_URL = live_server.url
+
+    def go(page, study, stop=False):
+        page.goto(Annotator(open_first_round(study).entry_url).link)
+        if not stop:
+            page.check("#consent")
+            go_on(page)
+            go_on(page)
+        return study
+
+    return go
+
+
+def go_on(page, action=None):
+    with page.expect_navigation():
+        action() if action else page.click("button.primary")
+
+
+def read(page):
+    return Page(page.url, 200, page.content().replace('=""', ""))
+
+
+def choose_quickly(page):
+    page.evaluate("document.querySelectorAll('fieldset').forEach(set => set.querySelector('input').checked = true)")
+
+
+def in_view(page, selector):
+    size = page.viewport_size
+    boxes = [element.bounding_box() for element in page.locator(selector).all()]
+    return boxes and all(box["y"] >= 0 and box["y"] + box["height"] <= size["height"] for box in boxes)
+
+
+def exported(tmp_path, *options):
+    call_command("export", "study", "--output", tmp_path / "out.csv", *options)
+    with open(tmp_path / "out.csv", newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "lengths", "device"),
+    [
+        ("dreams", [3, 2], {}),
+        ("dialogues", [3], PHONE),
+        ("dreams", [2], {"java_script_enabled": False}),
+        ("events", [1], {}),
+    ],
+    ids=["dreams", "dialogues by touch", "without scripts", "events"],
+)
+def test_every_value_chosen_in_a_browser_turns_up_in_the_export(protocol, lengths, device, enter, new_page, tmp_path):
+    page, rng, chosen, confidence = new_page(**device), random.Random(1), {}, {}
+    enter(page, make_study(lengths, protocol))
+    press = page.tap if device == PHONE else page.click
+    while (shown := read(page)).kind != "feedback":
+        text, part = shown.markers[-1]
+        current = {name: values[0] for name, values in shown.untouched().items()}
+        for name, values in shown.choices().items():
+            if name not in current or (shown.kind == "rate" and rng.random() < 0.2):
+                current[name] = rng.choice(values)
+                if shown.kind != "check" or name != "emotion":
+                    press(f'[name="{name}"][value="{current[name]}"]')
+        if shown.kind == "check":
+            press('[name="{}"][value="{}"]'.format(*shown.asked_for()))
+        elif shown.kind == "rate":
+            chosen[f"t{text}", str(part)] = {name: current[name] for name in shown.choices()}
+        elif shown.kind == "confidence":
+            confidence[f"t{text}"] = current["confidence"]
+        go_on(page)
+    page.fill("textarea", 'Fine, "mostly".\nÇa va 👍')
+    go_on(page)
+    assert page.locator("form").count() == 0 and page.inner_text(".code") == read(page).code
+
+    rows = exported(tmp_path)
+    assert len(rows) == sum(lengths)
+    for row in rows:
+        assert row.items() >= (chosen[row["text_id"], row["part"]] | {"confidence": confidence[row["text_id"]]}).items()
+    assert exported(tmp_path, "--table", "feedback")[0]["feedback"] == 'Fine, "mostly".\nÇa va 👍'
+    (assignment,) = exported(tmp_path, "--table", "assignments")
+    assert assignment["consented_at"] and assignment["checks_passed"] == "2"
+
+
+def test_keys_answer_a_page_and_a_held_key_or_double_click_skips_nothing(enter, page):
+    study = enter(page, make_study([8], settings=["checks.count=0"]))
+    page.keyboard.type("01234512345")
+    go_on(page, lambda: page.keyboard.press("Enter"))
+    assert list(next(exports.rows(study, "all")).values())[5:16] == ["neutral", 1, 2, 3, 4, 5, 1, 2, 3, 4, 5]
+
+    go_on(page, lambda: page.keyboard.down("Enter"))
+    for _ in range(5):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    go_on(page)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.locator("[aria-busy]").count() == 0
+    assert (Answer.objects.count(), read(page).markers[-1]) == (3, (0, 4))
+
+    assert page.locator(".changed:visible").count() == 0
+    page.keyboard.press("2")
+    assert page.locator("#q-emotion .changed").is_visible() and page.locator(".changed:visible").count() == 1
+
+
+def test_a_dropped_save_keeps_the_choices_and_the_retry_stores_one_row(enter, page):
+    enter(page, make_study([4], settings=["checks.count=0"]))
+    choose_quickly(page)
+    page.check("[value=fear]")
+    for fault in (
+        lambda route: route.abort(),
+        lambda route: route.fulfill(status=502),
+        lambda route: (route.fetch(), route.abort()),
+    ):
+        page.route("**/a/**", fault, times=1)
+        page.click("button.primary")
+        page.wait_for_selector("form:not([aria-busy]) [data-unsaved]")
+        assert page.is_checked("[value=fear]") and read(page).markers == [(0, 1)]
+    page.context.clear_cookies()
+    page.click("button.primary")
+    page.wait_for_selector("form:not([aria-busy])")
+    go_on(page)
+    assert read(page).markers == [(0, 1), (0, 2)] and Answer.objects.get().values["emotion"] == "fear"
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_reload_and_back_show_the_current_step(scripts, enter, new_page):
+    page = new_page(java_script_enabled=scripts)
+    enter(page, make_study([4], settings=["checks.count=0"]))
+    choose_quickly(page)
+    go_on(page)
+    for move in (page.reload, page.go_back):
+        move()
+        assert read(page).markers == [(0, 1), (0, 2)]
+    assert Answer.objects.count() == 1
+
+
+@pytest.mark.parametrize("protocol", ["dreams", "dialogues"])
+def test_the_newest_part_stays_in_view_in_a_long_text(protocol, enter, new_page):
+    page = new_page()
+    enter(page, make_study([22], protocol, ["checks.count=0"]))
+    annotator = Annotator("/")
+    annotator.fetch(page.url)
+    for _ in range(20):
+        annotator.submit()
+    page.reload()
+    assert page.locator("fieldset").count() == 11 and in_view(page, ".newest, fieldset, button.primary")
+
+    phone = new_page(**PHONE)
+    phone.goto(page.url)
+    phone.locator("button.primary").scroll_into_view_if_needed()
+    assert in_view(phone, ".newest, button.primary")
+    go_on(phone)
+    assert in_view(phone, ".newest") and phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.parametrize(("protocol", "device"), [("dialogues", {}), ("events", PHONE)])
+def test_no_page_has_an_accessibility_violation(protocol, device, enter, new_page):
+    page, audited = new_page(**device), set()
+
+    def audit(name):
+        if name not in audited:
+            audited.add(name)
+            results = Axe().run(page, options=WCAG)
+            assert results.violations_count == 0, f"{name}: {results.generate_report()}"
+
+    enter(page, make_study([1, 1], protocol, ["checks.count=1"]), stop=True)
+    go_on(page)
+    audit("welcome, with an error")
+    page.check("#consent")
+    while (shown := read(page)).action:
+        if shown.kind == "rate" and "rate" not in audited:
+            go_on(page)
+            audit("unanswered")
+        choose_quickly(page)
+        if shown.kind == "check":
+            page.locator("[name=effort]").last.check()
+        audit(shown.kind)
+        go_on(page)
+    audit("end")
+    assert audited >= {"instructions", "rate", "check", "confidence", "feedback"}
+
+
+def test_the_first_page_is_small_and_from_one_host(enter, page, live_server):
+    responses = []
+    page.on("response", lambda response: responses.append(response))
+    enter(page, make_study(), stop=True)
+    page.wait_for_load_state("networkidle")
+    assert len(responses) <= 4 and sum(len(response.body()) for response in responses) <= 60_000
+    assert all(response.ok and response.url.startswith(live_server.url) for response in responses)
+    policy = responses[0].headers["content-security-policy"]
+    assert "default-src 'self'" in policy and "unsafe" not in policy
+
+
+def test_a_word_marked_by_keyboard_after_emoji_slices_right_and_shows_again(enter, page):
+    corpus = make_corpus(kind="event", records=[{"id": "e", "text": "👩‍👩‍👧 cafe\u0301 😀, my aunt laughed"}])
+    study = enter(page, make_study(protocol="events", corpus=corpus, settings=["checks.count=0"]))
+    page.uncheck("[name=subject]")
+    page.focus(".newest")
+    for key in ("Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Space", "Tab", "Space"):
+        page.keyboard.press(key)
+    go_on(page, lambda: page.keyboard.press("Enter"))
+    page.reload()
+    assert page.locator("mark").all_inner_texts() == ["my aunt", "my aunt"]
+    choose_quickly(page)
+    go_on(page)
+    (row,) = exports.rows(study, "all")
+    start, end = map(int, re.fullmatch(r"p1:(\d+)-(\d+)", row["experiencer"]).groups())
+    assert row["text"][start:end] == "my aunt"

@@ -1,0 +1,70 @@
+import pytest
+
+from annotation import exports
+from tests.annotators import Annotator
+from tests.factories import make_corpus, make_study, open_first_round
+
+pytestmark = pytest.mark.django_db
+PARTS = ["I opened the door.", "I gave Anna Ben's key.", "We all laughed."]
+
+
+def seated(mode="marked", **text):
+    corpus = make_corpus(records=[{"id": "t", "parts": PARTS, **text}])
+    round = open_first_round(
+        make_study(protocol="events", corpus=corpus, settings=["checks.count=0", f"experiencers={mode}"])
+    )
+    return round.study, Annotator(round.entry_url).start()
+
+
+def rated(study):
+    return [(row["part"], row["experiencer"], row["experiencer_text"]) for row in exports.rows(study)]
+
+
+def test_an_experiencer_added_midway_gets_their_own_prefilled_progression():
+    study, annotator = seated()
+    annotator.submit()
+    annotator.submit(emotion=["hope"])
+    assert annotator.submit(word=["7"]).untouched()["emotion"] == ["hope"]
+    assert "emotion" not in annotator.submit(emotion=["joy", "pride"]).untouched()
+    assert "<mark>Anna</mark>" in annotator.page.text
+    annotator.submit(emotion=["trust"])
+    assert annotator.submit().untouched()["emotion"] == ["joy", "pride"]
+    assert annotator.submit().untouched()["emotion"] == ["trust"]
+    annotator.finish()
+    anna = ("p2:7-11", "Anna")
+    assert rated(study) == [(1, "writer", ""), (2, "writer", ""), (2, *anna), (3, "writer", ""), (3, *anna)]
+
+
+def test_neighbours_can_be_marked_apart():
+    study, annotator = seated()
+    annotator.submit()
+    annotator.submit()
+    assert annotator.submit(word=["7"], another="1").kind == "mark"
+    annotator.submit(word=["12"])
+    annotator.finish()
+    assert [words for part, _, words in rated(study) if part == 2] == ["", "Anna", "Ben"]
+
+
+@pytest.mark.parametrize("wrong", [{"subject": []}, {"word": ["1"]}, {"word": ["900"]}, {"kept": ["x"]}])
+def test_marks_must_name_someone_in_the_newest_part(wrong):
+    _, annotator = seated()
+    page = annotator.submit(**wrong)
+    assert page.kind == "mark" and "not saved yet" in page.text
+
+
+def test_given_experiencers_stay_hidden_until_their_part():
+    study, annotator = seated("given", experiencers=[{"part": 2, "start": 7, "end": 11}])
+    assert annotator.page.kind == "read" and "Anna" not in annotator.page.text
+    annotator.finish()
+    assert rated(study) == [(2, "p2:7-11", "Anna"), (3, "p2:7-11", "Anna")]
+
+
+def test_a_word_marked_in_a_chat_is_counted_from_the_start_of_the_part():
+    messages = [{"speaker": "agent", "text": "Hi 🙂"}, {"speaker": "customer", "text": "My son is upset"}]
+    corpus = make_corpus(kind="dialogue", records=[{"id": "t", "messages": messages}])
+    round = open_first_round(make_study(protocol="events", corpus=corpus))
+    annotator = Annotator(round.entry_url).start()
+    annotator.submit(subject=[], word=["22", "25"])
+    annotator.finish()
+    (row,) = exports.rows(round.study)
+    assert (row["experiencer"], row["text"][22:28], row["experiencer_text"]) == ("p1:22-28", "My son", "My son")

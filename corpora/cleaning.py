@@ -7,7 +7,10 @@ import unicodedata
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b\ufeff]")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _OPENING_BRACKET = re.compile(r"(?:\((?:[^()]|\([^()]{0,40}\)){1,60}\)|\[[^\[\]]{1,60}\])[\s:.,–-]*")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|(?:nov|dec)(?:ember)?)\.?"
+)
 _DATE = re.compile(
     rf"""[(\[]\s*(?:[a-z]{{3,6}}day,?\s)?(?:
         [\d?]{{1,4}}([-/.])[\d?]{{1,2}}\1[\d?]{{1,4}}

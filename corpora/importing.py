@@ -1,10 +1,11 @@
 """Importing texts: the one function behind the command, the admin's upload, the API and the demo."""
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from corpora.cleaning import one_line
 from corpora.models import Corpus, Import, Text
@@ -13,12 +14,28 @@ from corpora.preparing import Draft, Preparer
 from corpora.readers.files import Source, name_of
 from corpora.readers.texts import read_texts
 from corpora.selecting import Stored, funnel, select
+from partwise.bulk import insert_rows
 from partwise.errors import Refused
 from partwise.membership import visible
 
 Files = Sequence[Path | str | Source]
 Progress = Callable[[int, int, str], None]
 REPORT_EVERY = 500
+# The fields of a Draft that a Text has too.
+COPIED = (
+    "key",
+    "parts",
+    "part_count",
+    "experiencers",
+    "metadata",
+    "original",
+    "fingerprint",
+    "digest",
+    "status",
+    "dropped_by",
+    "reason",
+    "score",
+)
 
 
 def _quiet(done: int, total: int, message: str) -> None:
@@ -118,24 +135,6 @@ def _locked_corpus(name: str, kind: str, options: ImportOptions, user: Any) -> C
 
 
 def _insert(corpus: Corpus, drafts: Iterable[Draft]) -> None:
-    """`bulk_create` would take several times as long, all of it with the database locked."""
-    columns = (
-        '(corpus_id, "key", file, parts, part_count, experiencers, metadata, original, fingerprint, digest, '
-        "status, dropped_by, reason, score, frozen, version)"
-    )
-    rows = (
-        (
-            *(corpus.pk, d.key, d.origin[1][:255], d.parts, d.part_count, d.experiencers),
-            *(d.metadata, d.original, d.fingerprint, d.digest, d.status, d.dropped_by, d.reason, d.score),
-            *(False, 0),
-        )
-        for d in drafts
-    )
-    table = Text._meta.db_table
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {table} {columns} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            cursor.executemany(f"INSERT INTO {table} {columns} VALUES ({', '.join(['%s'] * 16)})", rows)  # type: ignore[arg-type]
+    values = attrgetter(*COPIED)
+    rows = ((corpus.pk, draft.origin[1][:255], False, 0, *values(draft)) for draft in drafts)
+    insert_rows(Text, ["corpus", "file", "frozen", "version", *COPIED], rows)

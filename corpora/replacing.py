@@ -10,7 +10,7 @@ import orjson
 
 from corpora.cleaning import one_line
 from corpora.dialogues import bi_turns
-from corpora.experiencers import Experiencer
+from corpora.experiencers import Experiencer, marked
 from corpora.following import follow
 from corpora.parts import Part, part_words, segments
 from corpora.readers.files import Source, load, read_text
@@ -101,9 +101,8 @@ def replace(
     for each in rules:
         if each.clue not in text:
             continue
-        # One match at a time where there are spans to follow, since a single change cannot be aligned wrongly.
-        for changed in _one_by_one(parts, each) if experiencers else [_all_at_once(parts, each)]:
-            experiencers, parts = follow(experiencers, parts, changed), changed
+        experiencers = [who if isinstance(who, str) else _shifted(who, parts, each) for who in experiencers]
+        parts = _replaced(parts, each)
         text = folded(part_words(parts))
         if len(text) > longest:
             raise Refused(f"the replacements make the text longer than the limit of {longest:,} characters.")
@@ -113,21 +112,29 @@ def replace(
     return parts, experiencers
 
 
-def _all_at_once(parts: list[Part], rule: Rule) -> list[Part]:
+def _replaced(parts: list[Part], rule: Rule) -> list[Part]:
     def sub(text: str) -> str:
         return rule.pattern.sub(lambda _: rule.replacement, text)
 
     return [sub(part) if isinstance(part, str) else [[who, sub(text)] for who, text in part] for part in parts]
 
 
-def _one_by_one(parts: list[Part], rule: Rule) -> Iterator[list[Part]]:
-    for index, part in enumerate(parts):
-        for number, (speaker, _, text) in enumerate(segments(part)):
-            for match in reversed(list(rule.pattern.finditer(text))):
-                text = text[: match.start()] + rule.replacement + text[match.end() :]
-                part = text if isinstance(part, str) else [*part[:number], [speaker, text], *part[number + 1 :]]
-                parts = [*parts[:index], part, *parts[index + 1 :]]
-                yield parts
+def _shifted(span: dict[str, int], parts: list[Part], rule: Rule) -> dict[str, int]:
+    """Where the span is once the rule has been applied. A name that is replaced inside it stays marked."""
+    start, end, left = span["start"], span["end"], marked(parts, span)
+    for _, offset, text in segments(parts[span["part"] - 1]):
+        for match in rule.pattern.finditer(text):
+            first, last = offset + match.start(), offset + match.end()
+            growth = len(rule.replacement) - len(match[0])
+            if last <= span["start"]:
+                start, end = start + growth, end + growth
+            elif span["start"] <= first and last <= span["end"]:
+                end, left = end + growth, left.replace(match[0], rule.replacement, 1)
+            elif first < span["end"]:
+                left = ""
+    if not left.strip():
+        raise Refused(f"a replacement would remove or cut through the experiencer {marked(parts, span)[:80]!r}.")
+    return {**span, "start": start, "end": end}
 
 
 def _without_gaps(parts: list[Part]) -> list[Part]:

@@ -62,7 +62,7 @@ def _check_ids(drafts: list[Draft]) -> None:
         if same[0].fingerprint != draft.fingerprint:
             raise Refused(
                 f"{draft.where}: the id {draft.key} belongs to another text ({same[0].where}). "
-                "Give each text its own id, name the right column with id-column, or import chats with the kind dialogue."
+                "Give each text its own id, or name the id-column. Import chats with the kind dialogue."
             )
         draft.key += f"~{len(same)}" if len(same) > 1 else ""
 

@@ -15,6 +15,7 @@ from partwise.membership import visible
 class TextAdmin(admin.ModelAdmin):
     """A list to search. Texts come from imports, and change only in review."""
 
+    change_list_template = "corpora/texts.html"
     list_display = ["id_in_file", "beginning", "length", "status", "reason", "rounded_score"]
     list_filter = [("corpus", admin.RelatedOnlyFieldListFilter), "status"]
     search_fields = ["key", "parts", "reason"]
@@ -41,9 +42,6 @@ class TextAdmin(admin.ModelAdmin):
     @admin.display(description="Score", ordering="score")
     def rounded_score(self, text: Text) -> str | None:
         return None if text.score is None else f"{text.score:.3f}"
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Texts"})
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         text = self.get_object(request, object_id)

@@ -10,7 +10,6 @@ Columns that start with an underscore are derived:
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -44,25 +43,16 @@ class Question:
 
 
 def questions_of(codebook: Sequence[Mapping[str, Any]], merge: merges.Merge = None) -> list[Question]:
-    """The questions that have statistics. The merge applies to each choice that offers the options it names."""
-    options = {entry["key"]: {o["key"]: o["label"] for o in entry.get("options") or []} for entry in codebook}
-    choices = [entry["key"] for entry in codebook if entry["type"] in ("single", "multiple")]
-    merged = {}
-    for key in choices:
-        with suppress(Refused):
-            merged[key] = merges.resolve(merge, options[key])
-    if not merged:
-        merges.resolve(merge, options[choices[0]] if choices else [])  # Refuses, with the reason.
-
-    questions = []
+    """The questions that have statistics: all but free text."""
+    mappings, questions = merges.for_codebook(merge, codebook), []
     for entry in codebook:
         key, kind = entry["key"], entry["type"]
         if kind == "scale":
             questions.append(Question(key, kind, entry["label"], min=entry["min"], max=entry["max"]))
-        elif key in choices:
-            mapping = merged.get(key) or merges.resolve(None, options[key])
-            names = {name: options[key].get(name, name) for name in merges.classes(mapping)}
-            questions.append(Question(key, kind, entry["label"], names, mapping))
+        elif key in mappings:
+            labels = {option["key"]: option["label"] for option in entry["options"]}
+            names = {name: labels.get(name, name.capitalize()) for name in merges.classes(mappings[key])}
+            questions.append(Question(key, kind, entry["label"], names, mappings[key]))
     return questions
 
 

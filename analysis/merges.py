@@ -37,6 +37,15 @@ def resolve(merge: Merge, options: Iterable[str]) -> dict[str, str]:
     return classes | pairs
 
 
+def for_codebook(merge: Merge, codebook: Iterable[Mapping[str, Any]]) -> dict[str, dict[str, str]]:
+    """Resolve a merge for each choice question. It applies to those that offer every option it names."""
+    offered = {entry["key"]: [o["key"] for o in entry["options"]] for entry in codebook if entry.get("options")}
+    fitting = [key for key, options in offered.items() if _pairs(merge).keys() <= set(options)]
+    if not fitting:
+        resolve(merge, next(iter(offered.values()), []))  # Refuses, and says what is missing.
+    return {key: resolve(merge if key in fitting else None, options) for key, options in offered.items()}
+
+
 def suggest(options: Iterable[str]) -> str | None:
     """The named merge that was made for these options, if there is one."""
     offered = set(options)

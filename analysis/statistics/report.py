@@ -18,6 +18,7 @@ def compute(
     *,
     resamples: int = 1000,
     seed: int = 0,
+    with_spans: bool = True,
     progress: Callable[[float, str], None] = lambda share, step: None,
 ) -> dict[str, Any]:
     """`progress` hears what share of the work is done, and what comes next."""
@@ -45,7 +46,8 @@ def compute(
     progress((steps - 3) / steps, "Pairs of annotators")
     report |= {"agreement": by_question, "pairs": agreement.of_pairs(shared, questions, resampler)}
     progress((steps - 1) / steps, "Spans and pre-filling")
-    return report | {"spans": span_agreement(shared, resampler), "prefill": prefill.experiment(frame, questions)}
+    spans = span_agreement(shared, resampler) if with_spans else None
+    return report | {"spans": spans, "prefill": prefill.experiment(frame, questions)}
 
 
 def _range(question: Question) -> dict[str, Any]:

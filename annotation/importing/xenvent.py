@@ -3,8 +3,7 @@
 Labels stay as the release gives them, since merging is a setting of the analysis or the training.
 """
 
-import zipfile
-import zlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,12 @@ from typing import Any
 
 import orjson
 
+from corpora.readers.files import Source, load, open_zip, read_member, read_text
 from partwise.errors import Refused
 
 ADJUDICATOR = "adjudicated"
-MAX_BYTES = 200 * 2**20  # Ten times the release.
+# macOS adds a "._" twin of every file when it zips a folder.
+CORPUS = re.compile(r"(?:^|/)[^./][^/]*corpus\.json$")
 WRITER_OFFSET = -1
 
 
@@ -27,58 +28,45 @@ class Release:
     rows: list[dict[str, Any]]
 
 
-def read(path: Path | str, *, adjudicated: bool = False) -> Release:
+def read(file: Path | str | Source, *, adjudicated: bool = False) -> Release:
     """Read the release's zip, from which the paper's corpus is taken, or either of its JSON files."""
-    return convert(load(Path(path)), adjudicated=adjudicated)
+    source = load(file)
+    document = find(source)
+    if document is None:
+        raise Refused(f"{source.name} is not the x-enVENT release, as a zip or as JSON.")
+    return convert(document, adjudicated=adjudicated)
 
 
-def load(path: Path) -> Any:
+def find(source: Source) -> list[Any] | None:
+    """The release's list of texts, or None if the file is something else."""
+    if source.suffix == ".zip":
+        with open_zip(source) as archive:
+            found = [member for member in archive.infolist() if CORPUS.search(member.filename)]
+            if len(found) != 1:
+                return None
+            source = Source(found[0].filename, read_member(archive, found[0]))
+    if source.suffix != ".json":
+        return None
     try:
-        return orjson.loads(_corpus_bytes(path).removeprefix(b"\xef\xbb\xbf"))
-    except (orjson.JSONDecodeError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise Refused(f"{path.name} is not the x-enVENT release, as a zip or as JSON: {error}.") from error
+        document = orjson.loads(read_text(source))
+    except orjson.JSONDecodeError:
+        return None  # It may be JSON Lines. If not, the reader of tables says where it breaks.
+    is_release = isinstance(document, list) and document and isinstance(document[0], dict)
+    return document if is_release and "annotations" in document[0] else None
 
 
-def is_release(document: Any) -> bool:
-    return (
-        isinstance(document, list) and bool(document) and isinstance(document[0], dict) and "annotations" in document[0]
-    )
-
-
-def convert(document: Any, *, adjudicated: bool = False) -> Release:
-    if not is_release(document):
-        raise Refused("This is not the x-enVENT release: it should be a list of texts, each with its annotations.")
+def convert(document: list[Any], *, adjudicated: bool = False) -> Release:
     texts, rows = [], []
     for number, entry in enumerate(document, 1):
         try:
             origin = {key: entry[key] for key in ("original_dataset", "original_emotion") if key in entry}
+            if not entry["text"].strip() or "\0" in entry["text"] or len(str(entry["id"])) > 255:
+                raise Refused(f"Text {number} of the x-enVENT release is empty or damaged. Download it again.")
             texts.append({"id": str(entry["id"]), "parts": [entry["text"]], **origin})
             rows.extend(_rows(entry, adjudicated))
         except (KeyError, IndexError, TypeError, AttributeError) as error:
             raise Refused(f"Text {number} does not have the layout of the x-enVENT release ({error!r}).") from error
     return Release(texts, rows)
-
-
-def _corpus_bytes(path: Path) -> bytes:
-    if not zipfile.is_zipfile(path):
-        _check_size(path.name, path.stat().st_size)
-        return path.read_bytes()
-    with zipfile.ZipFile(path) as archive:
-        # macOS adds a "._" twin of every file when it zips a folder.
-        found = [
-            member
-            for member in archive.infolist()
-            if member.filename.endswith("corpus.json") and not Path(member.filename).name.startswith(".")
-        ]
-        if len(found) != 1:
-            raise Refused(f"{path.name} should hold exactly one file ending in corpus.json, and holds {len(found)}.")
-        _check_size(found[0].filename, found[0].file_size)
-        return archive.read(found[0])
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise Refused(f"{name} is larger than {MAX_BYTES // 2**20} MB, so it cannot be the x-enVENT release.")
 
 
 def _rows(entry: dict[str, Any], adjudicated: bool) -> Iterator[dict[str, Any]]:

@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from annotation.importing import xenvent
+from corpora.readers.files import load
 from tests.analysis.made_up import by_annotator, choice, report_of, scale
 
 TABLE_1 = {
@@ -26,7 +27,7 @@ WRITER = {
 
 @pytest.fixture(scope="module")
 def release(reference_data):
-    return xenvent.load(reference_data / "x-envent" / "x-enVENT.zip")
+    return xenvent.find(load(reference_data / "x-envent" / "x-enVENT.zip"))
 
 
 def test_the_papers_table_1_comes_out(release):

@@ -1,0 +1,23 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.models import Study
+
+
+class Report(models.Model):
+    """A computed report, kept so that it is computed again only when the answers or the options change."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
+    options = models.JSONField()
+    # Of the answers that it was computed from.
+    fingerprint = models.CharField(max_length=32)
+    # JSON, but as text: PostgreSQL's JSON type would lose the order of labels and parts.
+    content = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Report on {self.study}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("analysis:stored_report", args=[self.study.slug, self.pk])

@@ -1,0 +1,123 @@
+"""A study's report: computing it, keeping it, and the job that does both. pandas loads only when one is computed."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+from django.db.models import Count, Max, QuerySet
+from django.utils import timezone
+
+from analysis.models import Report
+from analysis.options import MARKED, ReportOptions
+from annotation.exports.answers import answers_table
+from annotation.exports.selection import included, left_out
+from annotation.models import COUNTED, Answer, Assignment, Study
+from corpora.importing import Progress
+from partwise.jobs.models import Job
+from partwise.jobs.queue import enqueue
+
+# Raise it when the report's content changes, so that stored reports are computed again.
+FORMAT = 1
+KEPT = 10
+READING_SHARE = 0.45
+
+
+def quiet(done: int, total: int, message: str) -> None:
+    pass
+
+
+def settled(study: Study, options: ReportOptions) -> ReportOptions:
+    """The options, checked, and with the kind of labels decided."""
+    options.check(study.protocol)
+    if options.labels:
+        return options
+    is_adjudicated = not included(study).exists() and chosen(study, "adjudicated").exists()
+    return replace(options, labels="adjudicated" if is_adjudicated else "raw")
+
+
+def chosen(study: Study, labels: str) -> QuerySet[Assignment]:
+    if labels == "raw":
+        return included(study)
+    return study.assignments.filter(COUNTED, source=Assignment.Source.ADJUDICATED)
+
+
+def size(study: Study, options: ReportOptions) -> int:
+    return Answer.objects.filter(assignment__in=chosen(study, options.labels)).count()
+
+
+def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> dict[str, Any]:
+    """`progress` counts to 100."""
+    from analysis import frame
+    from analysis.statistics.report import compute
+
+    options, protocol = settled(study, options), study.protocol
+    questions = frame.questions_of(protocol.codebook(), options.merge)
+    statistics = compute(
+        frame.build(_rows(study, options, progress), questions),
+        questions,
+        resamples=options.resamples,
+        seed=options.seed,
+        # With some experiencers left out, an annotator who marked none of the others would vanish from the comparison.
+        with_spans=protocol.experiencers == "marked" and not options.experiencer,
+        progress=lambda share, step: progress(int(100 * (READING_SHARE + (1 - READING_SHARE) * share)), 100, step),
+    )
+    return {
+        "study": {"slug": study.slug, "title": protocol.title, "simulated": bool(study.simulated)},
+        "created_at": timezone.now().isoformat(timespec="seconds"),
+        "options": asdict(options),
+        "assignments_left_out": dict(left_out(study)) if options.labels == "raw" else {},
+        **statistics,
+    }
+
+
+def _rows(study: Study, options: ReportOptions, progress: Progress) -> Iterator[dict[str, Any]]:
+    total, subject = size(study, options), study.protocol.subject
+    for done, row in enumerate(answers_table(study, chosen(study, options.labels)).records()):
+        if done % 5000 == 0:
+            progress(int(100 * READING_SHARE * done / max(total, done + 1)), 100, "Reading answers")
+        if options.experiencer in ("", subject if row["experiencer"] == subject else MARKED):
+            yield row
+
+
+def fingerprint(study: Study, labels: str) -> str:
+    """Changes when an assignment starts or stops counting, and when answers are added, replaced or erased."""
+    assignments = chosen(study, labels)
+    answers = Answer.objects.filter(assignment__in=assignments).aggregate(Count("pk"), Max("pk"))
+    counted = list(assignments.order_by("pk").values_list("pk", flat=True))
+    state = [FORMAT, study.protocol.codebook(), counted, answers]
+    return blake2b(orjson.dumps(state), digest_size=16).hexdigest()
+
+
+def current(study: Study, options: ReportOptions) -> Report | None:
+    """The stored report that is up to date, if there is one."""
+    options = settled(study, options)
+    return study.reports.filter(options=asdict(options), fingerprint=fingerprint(study, options.labels)).last()
+
+
+def is_current(report: Report) -> bool:
+    return report.fingerprint == fingerprint(report.study, report.options["labels"])
+
+
+def store(study: Study, options: ReportOptions, progress: Progress = quiet) -> Report:
+    options = settled(study, options)
+    # Taken first, so that answers which arrive meanwhile make the report look old rather than new.
+    before = fingerprint(study, options.labels)
+    content = orjson.dumps(build(study, options, progress)).decode()
+    report = study.reports.create(options=asdict(options), fingerprint=before, content=content)
+    study.reports.filter(pk__in=list(study.reports.order_by("-pk").values_list("pk", flat=True)[KEPT:])).delete()
+    return report
+
+
+def queue(study: Study, options: ReportOptions, user: Any) -> Job:
+    arguments = {"study_id": study.pk, "options": asdict(settled(study, options))}
+    key = f"report-{user.pk}-{blake2b(orjson.dumps(arguments), digest_size=16).hexdigest()}"
+    return enqueue(run_report, arguments, title=f"Report on {study}", user=user, key=key)
+
+
+def run_report(progress: Progress, study_id: int, options: dict[str, Any]) -> dict[str, Any]:
+    study, chosen_options = Study.objects.get(pk=study_id), ReportOptions(**options)
+    report = current(study, chosen_options) or store(study, chosen_options, progress)
+    progress(100, 100, "")
+    return {"url": report.get_absolute_url(), "report": report.pk}

@@ -1,0 +1,101 @@
+"""What a report is made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from analysis.charts import dot_chart
+
+Report = Mapping[str, Any]
+Figure = Mapping[str, Any]
+"""An estimate with its interval, or a mean with its deviation."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`text` is the figure, `spread` its interval or deviation, `size` its sample, and `note` a footnote's letter."""
+
+    text: str
+    spread: str = ""
+    size: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A table, and perhaps a chart of it. A row starts with `names` names; numbers or figures follow."""
+
+    title: str
+    reading: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    chart: str = ""
+    is_table_open: bool = False
+    names: int = 1
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """Each reason why something is undefined, with the letter that marks it."""
+        reasons = (value["reason"] for row in self.rows for value in row if isinstance(value, dict))
+        return {reason: chr(ord("a") + index) for index, reason in enumerate(dict.fromkeys(filter(None, reasons)))}
+
+    @cached_property
+    def cells(self) -> list[list[Cell]]:
+        return [[self._cell(value) for value in row] for row in self.rows]
+
+    def _cell(self, value: Any) -> Cell:
+        if not isinstance(value, dict):
+            return Cell(written(value))
+        if "mean" in value:
+            text, spread = written(value["mean"]), "" if value["sd"] is None else f"SD {written(value['sd'])}"
+        else:
+            text = written(value["value"])
+            spread = "" if value["low"] is None else f"[{written(value['low'])}, {written(value['high'])}]"
+        size = f"n = {value['n']:,}"
+        if value.get("p") is not None:
+            size += ", p < .001" if value["p"] < 0.001 else f", p = {value['p']:.3f}".replace("0.", ".")
+        return Cell(text, spread, size, self.notes.get(value["reason"], ""))
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block] = field(default_factory=list)
+    introduction: str = ""
+
+
+def written(value: Any) -> str:
+    if value is None:
+        return "undefined"
+    if isinstance(value, str):
+        return value
+    return (f"{value:z,.2f}" if isinstance(value, float) else f"{value:,}").replace("-", "−")
+
+
+def name(key: str) -> str:
+    """A question's short name. Its label is a whole sentence."""
+    return key.replace("_", " ")
+
+
+def choices(report: Report) -> list[Mapping[str, Any]]:
+    return [question for question in report["questions"] if question["type"] != "scale"]
+
+
+def has_progressions(report: Report) -> bool:
+    return report["sample"]["answers"] > report["sample"]["progressions"]
+
+
+def dots(
+    title: str,
+    names: Sequence[str],
+    series: Mapping[str, Sequence[Figure]],
+    axis: str,
+    include: Sequence[float] = (0, 1),
+) -> str:
+    intervals = {key: [(f["value"], f["low"], f["high"]) for f in figures] for key, figures in series.items()}
+    return dot_chart(title, names, intervals, x_label=axis, include=include)
+
+
+def share(count: int, total: int) -> float | None:
+    return 100 * count / total if total else None

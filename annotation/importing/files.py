@@ -1,0 +1,50 @@
+"""The records of a file of answers, in any format that an export can have."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+from annotation.exports.formats import unguard
+from annotation.importing.rows import OPTIONAL, REQUIRED
+from corpora.readers.files import Source, check_unpacked
+from corpora.readers.records import DELIMITED, Record, read_records
+from corpora.readers.tables import Columns, column_name
+from partwise.errors import Refused
+
+MAX_ROWS = 2_000_000
+
+
+def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, sheet: str | None) -> Iterator[Record]:
+    """`keys` are the columns of the study's questions."""
+    if source.suffix == ".zip":
+        raise Refused(f"{source.name} is not the x-enVENT release. Unpack it, and import the table of answers.")
+    if source.suffix == ".parquet":
+        records = _parquet(source)
+    else:
+        records = read_records(source, REQUIRED, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet)
+    is_guarded = source.suffix in DELIMITED
+    for count, record in enumerate(records):
+        if count == MAX_ROWS:
+            raise Refused(f"{source.name} has more than the limit of {MAX_ROWS:,} rows. Split it into several files.")
+        if is_guarded:
+            record.fields.update({name: unguard(cell) for name, cell in record.fields.items() if cell[:1] == "'"})
+        yield record
+
+
+def _parquet(source: Source) -> Iterator[Record]:
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError as error:
+        raise Refused("Reading Parquet needs pyarrow. Install it with: pip install 'partwise[parquet]'.") from error
+    try:
+        file = parquet.ParquetFile(io.BytesIO(source.data))
+        about, columns = file.metadata, Columns([(name,) for name in REQUIRED])
+        check_unpacked(source.name, [about.row_group(at).total_byte_size for at in range(about.num_row_groups)])
+        names = [column_name(name) for name in file.schema_arrow.names]
+        if columns.missing(names):
+            raise columns.refusal(source.name, names)
+        rows = (row for batch in file.iter_batches(5000) for row in batch.rename_columns(names).to_pylist())
+        for number, fields in enumerate(rows, 1):
+            yield Record(source.name, "row", number, fields)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise Refused(f"{source.name} is damaged, or is not a Parquet file. Save it again.") from error

@@ -113,6 +113,7 @@ INSTALLED_APPS = [
     "partwise.jobs",
     "corpora",
     "annotation",
+    "annotation.datasets",
     "analysis",
     "axes",
     "partwise.accounts.apps.PartwiseAdminConfig",

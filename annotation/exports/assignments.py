@@ -1,52 +1,90 @@
 """Tables about assignments rather than parts."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from annotation.exports.selection import in_chunks, with_standing
-from annotation.exports.table import Row, Table
+from annotation.exports.table import Kind, Row, Table
 from annotation.models import Assignment, Check
 from annotation.protocols.questions import as_posted
 
-CHUNK = 2000
-WHO = {"assignment": "pk", "annotator": "annotator__pseudonym", "round": "round__number", "batch": "batch__number"}
+CHUNK = 1000
+WHO = ("pk", "annotator__pseudonym", "round__number", "batch__number")
+WHO_KINDS: dict[str, Kind] = {"assignment": "integer", "annotator": "text", "round": "integer", "batch": "integer"}
+ASSIGNMENT_KINDS: dict[str, Kind] = {
+    "status": "text",
+    "source": "text",
+    "arm": "text",
+    "checks_passed": "integer",
+    "checks_failed": "integer",
+    "review": "text",
+    "review_reason": "text",
+    "consented_at": "text",
+    "ended_at": "text",
+}
+CHECK_KINDS: dict[str, Kind] = {
+    "kind": "text",
+    "passed": "boolean",
+    "seconds": "number",
+    "question": "text",
+    "expected": "list",
+    "given": "list",
+}
+PROLIFIC_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])", re.IGNORECASE)
+
+
+def without_ids(typed: str) -> str:
+    """A reviewer's reason, or feedback, may quote anyone's Prolific ID or submission."""
+    return PROLIFIC_ID.sub("[ID]", typed)
 
 
 def assignments_table(assignments: QuerySet[Assignment]) -> Table:
-    attention = Q(checks__kind=Check.Kind.ATTENTION)
-    counted = with_standing(assignments).annotate(
-        checks_passed=Count("checks", filter=attention & Q(checks__passed=True)),
-        checks_failed=Count("checks", filter=attention & Q(checks__passed=False)),
-    )
-    plain = ("source", "arm", "checks_passed", "checks_failed", "review", "review_reason")
-    fields = WHO | {"status": "standing"} | {name: name for name in plain}
+    fields = (*WHO, "standing", "source", "arm", "review", "review_reason", "started_at", "ended_at")
 
     def chunks() -> Iterator[list[Row]]:
-        for chunk in in_chunks(counted.values_list(*fields.values(), "started_at", "ended_at"), CHUNK):
-            yield [(*row[:-2], *(time and time.isoformat(timespec="seconds") for time in row[-2:])) for row in chunk]
+        for chunk in in_chunks(with_standing(assignments).values_list(*fields), CHUNK):
+            checks = Check.objects.filter(assignment__in=[row[0] for row in chunk], kind=Check.Kind.ATTENTION)
+            results = {(pk, ok): n for pk, ok, n in checks.values_list("assignment", "passed").annotate(Count("pk"))}
+            yield [
+                (
+                    *(pk, *about, source, arm or None, results.get((pk, True), 0), results.get((pk, False), 0)),
+                    *(review or None, without_ids(reason)),
+                    # An import has a time of its own, but nobody consented then.
+                    *(moment(time if source in ("annotator", "simulated") else None) for time in (started, ended)),
+                )
+                for pk, *about, source, arm, review, reason, started, ended in chunk
+            ]
 
-    return Table([*fields, "consented_at", "ended_at"], chunks())
+    return Table(WHO_KINDS | ASSIGNMENT_KINDS, chunks(), assignments.count)
+
+
+def moment(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="seconds") if time else None
 
 
 def feedback_table(assignments: QuerySet[Assignment]) -> Table:
-    written = assignments.exclude(feedback="").values_list(*WHO.values(), "feedback")
-    return Table([*WHO, "feedback"], in_chunks(written, CHUNK))
+    written = assignments.exclude(feedback="").values_list(*WHO, "feedback")
+    chunks: Iterator[list[Row]] = (
+        [(*who, without_ids(feedback)) for *who, feedback in chunk] for chunk in in_chunks(written, CHUNK)
+    )
+    return Table(WHO_KINDS | {"feedback": "text"}, chunks, written.count)
 
 
 def checks_table(assignments: QuerySet[Assignment]) -> Table:
     """One row for each question that a check, practice part or gold part expected an answer to."""
-    who = [f"assignment__{field}" for field in WHO.values()]
-    checks = Check.objects.filter(assignment__in=assignments)
 
     def chunks() -> Iterator[list[Row]]:
-        for chunk in in_chunks(
-            checks.values_list("pk", *who, "kind", "passed", "seconds", "expected", "values"), CHUNK
-        ):
+        for chunk in in_chunks(assignments.values_list(*WHO), CHUNK):
+            who = {row[0]: row for row in chunk}
+            checks = Check.objects.filter(assignment__in=list(who)).order_by("assignment", "position")
+            found = checks.values_list("assignment", "kind", "passed", "seconds", "expected", "values")
             yield [
-                (*about, key, right, as_posted(values.get(key)))
-                for _, *about, expected, values in chunk
-                for key, right in expected.items()
+                (*who[pk], *about, key, right, as_posted(values.get(key)))
+                for pk, *about, expected, values in found
+                for key, right in sorted(expected.items())
             ]
 
-    return Table([*WHO, "kind", "passed", "seconds", "question", "expected", "given"], chunks())
+    return Table(WHO_KINDS | CHECK_KINDS, filter(None, chunks()))

@@ -1,18 +1,46 @@
 """A table as a stream of bytes."""
 
-import csv
-import io
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
 
-from annotation.exports.table import Table
+from annotation.exports.table import Kind, Row, Table
+from partwise.errors import Refused
 
+FORMATS = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/x-ndjson",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 # A spreadsheet would run a cell that starts like this, so it gets an apostrophe in front. Cells that already have
 # apostrophes there get one more, which keeps the rule reversible.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Excel splits at semicolons in many countries. There an unquoted "a;=b" would become a formula.
+NEEDS_QUOTES = re.compile(r'[ ",;\t\r\n]')
+
+
+def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:
+    """The first piece is made at once, so that a refusal comes before any output."""
+    if format != "jsonl" and "records" in table.kinds.values():
+        raise Refused("Progressions are nested, so they come only as JSON Lines. Choose jsonl, or the table 'answers'.")
+    if format == "csv":
+        pieces = as_csv(table, bom=bom)
+    elif format == "jsonl":
+        pieces = as_jsonl(table)
+    elif format == "xlsx":
+        from annotation.exports.xlsx import as_xlsx
+
+        pieces = as_xlsx(table)
+    else:
+        from annotation.exports.parquet import as_parquet
+
+        pieces = as_parquet(table)
+    return chain([next(pieces, b"")], pieces)
 
 
 def guard(text: str) -> str:
@@ -23,27 +51,41 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def flat(cell: Any) -> Any:
-    if isinstance(cell, list):
-        cell = "|".join(cell)
-    return guard(cell) if isinstance(cell, str) else cell
+def spell(rows: list[Row], kinds: dict[str, Kind], cell: Callable[[Any], str]) -> Iterator[Sequence[str]]:
+    """The rows with `cell` applied, once to each distinct value of a column. Most columns have only a few."""
+    columns = []
+    for kind, values in zip(kinds.values(), zip(*rows, strict=True), strict=False):
+        if kind == "list":
+            values = tuple(["|".join(value) if value else None for value in values])
+        spelt = {value: cell(value) for value in set(values)}
+        columns.append(map(spelt.__getitem__, values))
+    return zip(*columns, strict=True)
 
 
-def as_csv(table: Table) -> Iterator[bytes]:
-    yield csv_lines([table.columns])
+def as_csv(table: Table, *, bom: bool = False) -> Iterator[bytes]:
+    """RFC 4180. The csv module looks at every character of every cell, which takes several times as long."""
+    yield codecs.BOM_UTF8 * bom + f"{','.join(table.columns)}\r\n".encode()
     for chunk in table.chunks:
-        yield csv_lines(map(flat, row) for row in chunk)
+        yield "\r\n".join([*map(",".join, spell(chunk, table.kinds, csv_cell)), ""]).encode()
 
 
-def csv_lines(rows: Any) -> bytes:
-    lines = io.StringIO()
-    csv.writer(lines).writerows(rows)
-    return lines.getvalue().encode()
+def csv_cell(value: Any) -> str:
+    if type(value) is not str:
+        return "" if value is None else str(value)
+    if value[:1] in "'=+-@\t\r":
+        value = guard(value)
+    return '"' + value.replace('"', '""') + '"' if " " in value or NEEDS_QUOTES.search(value) else value
 
 
 def as_jsonl(table: Table) -> Iterator[bytes]:
-    for chunk in table.chunks:
-        yield b"".join(orjson.dumps(dict(zip(table.columns, row, strict=True))) + b"\n" for row in chunk)
+    columns = table.columns
+    return (json_lines(columns, chunk) for chunk in table.chunks)
 
 
-FORMATS = {"csv": as_csv, "jsonl": as_jsonl}
+def json_lines(columns: list[str], rows: list[Row]) -> bytes:
+    lines = b"\n".join([*(orjson.dumps(dict(zip(columns, row))) for row in rows), b""])  # noqa: B905
+    if not lines.isascii():
+        # JSON allows these inside a string, but str.splitlines would break the line at them.
+        for separator in "\x85\u2028\u2029":
+            lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return lines

@@ -1,7 +1,7 @@
 """Which assignments an export holds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.db.models import Case, Count, F, QuerySet, Value, When
@@ -36,8 +36,18 @@ def included(study: Study, include: str = "counted") -> QuerySet[Assignment]:
 
 def left_out(study: Study) -> Counter[str]:
     """How many assignments the default export leaves out, by reason."""
-    others = with_standing(raw_assignments(study).exclude(COUNTED))
+    return not_counted(raw_assignments(study))
+
+
+def not_counted(assignments: QuerySet[Assignment]) -> Counter[str]:
+    others = with_standing(assignments.exclude(COUNTED))
     return Counter(dict(others.values_list("standing").annotate(Count("pk")).order_by("standing")))
+
+
+def in_words(reasons: Mapping[str, int]) -> str:
+    """Such as "3 (1 excluded, 2 failed checks)"."""
+    each = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in reasons.items())
+    return f"{sum(reasons.values()):,} ({each})" if reasons else "0"
 
 
 def in_chunks(rows: QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:

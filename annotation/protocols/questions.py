@@ -14,7 +14,7 @@ Value = str | int | float | list[str] | None
 # A question's key names a form field and an export column, so it cannot be one of these.
 RESERVED = {"text_id", "part", "parts", "annotator", "experiencer", "experiencer_text", "text", "confidence", "round"}
 RESERVED |= {"batch", "status", "source", "prefilled", "changed", "seconds", "arm", "assignment", "feedback"}
-RESERVED |= {"step", "word", "consent", "decline", "csrfmiddlewaretoken"}
+RESERVED |= {"votes", "ties", "step", "word", "consent", "decline", "csrfmiddlewaretoken"}
 
 
 class Section(BaseModel):

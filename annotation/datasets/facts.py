@@ -1,0 +1,33 @@
+"""What a data card needs from the study, taken at the moment of freezing."""
+
+from statistics import median
+from typing import Any
+
+from annotation.exports.choices import Export
+from annotation.models import COMPLETED, Assignment, Round
+
+
+def gather(export: Export) -> dict[str, Any]:
+    study, corpus = export.study, export.study.corpus
+    return {
+        "corpus": {"name": corpus.name, "kind": corpus.kind, "language": corpus.language},
+        "left_out": dict(export.left_out()),
+        "rounds": [round_facts(round) for round in study.rounds.filter(opened_at__isnull=False).order_by("number")],
+    }
+
+
+def round_facts(round: Round) -> dict[str, Any]:
+    people = round.assignments.filter(status__in=COMPLETED, source=Assignment.Source.ANNOTATOR)
+    minutes = [(end - start).total_seconds() / 60 for start, end in people.values_list("started_at", "ended_at") if end]
+    facts = {
+        "number": round.number,
+        "paired": round.paired,
+        "reward": round.reward,
+        "currency": round.protocol.pay.currency,
+        "estimated_minutes": round.minutes,
+        "completed": len(minutes),
+        "median_minutes": median(minutes) if minutes else None,
+    }
+    # Wording and settings may change between rounds, and the card must show what each round saw.
+    differs = round.protocol != round.study.protocol
+    return facts | {"protocol_source": round.protocol_source if differs else ""}

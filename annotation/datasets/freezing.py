@@ -1,0 +1,147 @@
+"""Freezing a study's answers, and the one change that reaches them afterwards."""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from operator import itemgetter
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db import transaction
+from django.db.models import ProtectedError
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.datasets import content, facts
+from annotation.datasets.models import Chunk, Dataset
+from annotation.exports.answers import answer_kinds, answers_by_text, answers_table
+from annotation.exports.choices import COMBINED, Export, combined, kinds_for
+from annotation.exports.formats import json_lines
+from annotation.exports.selection import in_chunks, in_words
+from annotation.exports.table import Row
+from annotation.models import Study
+from annotation.studies import lock
+from corpora.cleaning import one_line
+from partwise.errors import Refused
+from partwise.jobs.models import Job
+from partwise.jobs.queue import enqueue
+
+Progress = Callable[[int, int, str], object]
+ABANDONED = timedelta(days=1)
+
+
+def freeze(
+    study: Study,
+    user: Any = None,
+    *,
+    name: str = "",
+    labels: str = "raw",
+    include: str = "counted",
+    progress: Progress = lambda *_: None,
+) -> Dataset:
+    """If an earlier dataset is the same in every way, that one is returned."""
+    export, name = Export(study, labels=labels, include=include), one_line(name)
+    if len(name) > 100:
+        raise Refused("A dataset's name has at most 100 characters.")
+    raw = answers_table(study, export.assignments)
+    total = raw.count() if raw.count else 0
+    if not total:
+        what = "adjudicated progressions" if labels == "adjudicated" else "answers that count"
+        raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {in_words(export.left_out())}.")
+    unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED).delete()
+    fields = {"name": name, "labels": labels, "include": include, "protocol_source": study.protocol_source}
+    simulated = export.assignments.filter(source="simulated").exists() or bool(study.simulated)
+    dataset = Dataset.with_unfinished.create(
+        study=study, created_by=user, simulated=simulated, facts=facts.gather(export), **fields
+    )
+    try:
+        digest, done = hashlib.sha256(), 0
+        # One short transaction per chunk, so that annotators never wait for the whole.
+        for rows in answers_by_text(study, export.assignments) if labels in COMBINED else raw.chunks:
+            lines, packed = encode(dataset, rows)
+            with undisturbed(dataset):
+                dataset.chunks.create(**packed)
+            digest.update(lines)
+            dataset.rows += lines.count(b"\n")
+            done += len(rows)
+            progress(done, max(done, total), "Freezing")
+        with undisturbed(dataset):
+            for earlier in study.datasets.filter(sha256=digest.hexdigest(), changed_at=None, **fields):
+                if earlier.facts == dataset.facts:
+                    return earlier
+            dataset.sha256 = digest.hexdigest()
+            dataset.save(update_fields=["sha256", "rows"])
+        return dataset
+    finally:
+        unfinished(study.pk).filter(pk=dataset.pk).delete()
+
+
+def unfinished(study_id: int) -> Any:
+    return Dataset.with_unfinished.filter(study=study_id, sha256="").only("pk")
+
+
+@contextmanager
+def undisturbed(dataset: Dataset) -> Iterator[None]:
+    with transaction.atomic():
+        lock(dataset.study_id)
+        if not unfinished(dataset.study_id).filter(pk=dataset.pk).exists():
+            raise Refused("An annotator was erased while the dataset was being frozen. Freeze it again.")
+        yield
+
+
+def encode(dataset: Dataset, raw: list[Row]) -> tuple[bytes, dict[str, bytes | None]]:
+    """The content that comes of these raw rows, and a chunk's fields."""
+    protocol, votes = dataset.protocol, None
+    lines = json_lines(list(answer_kinds(protocol)), raw)
+    if dataset.labels in COMBINED:
+        (rows,) = combined(protocol, dataset.labels, [raw])
+        votes, lines = content.pack(lines), json_lines(list(kinds_for(protocol, dataset.labels)), rows)
+    return lines, {"content": content.pack(lines), "votes": votes}
+
+
+def queue_freezing(study: Study, user: Any, **options: str) -> Job:
+    arguments = {"study_id": study.pk, "user_id": user.pk, **options}
+    return enqueue(run_freezing, arguments, title=f"Freeze a dataset of {study}", user=user)
+
+
+def run_freezing(progress: Progress, study_id: int, user_id: int, **options: str) -> dict[str, Any]:
+    study, user = Study.objects.get(pk=study_id), get_user_model().objects.filter(pk=user_id).first()
+    dataset = freeze(study, user, progress=progress, **options)
+    return {"dataset": dataset.pk, "url": reverse("study-data", args=[study.slug]) + "#datasets"}
+
+
+def delete(dataset: Dataset) -> None:
+    try:
+        Dataset.objects.filter(pk=dataset.pk).delete()
+    except ProtectedError:
+        raise Refused(f"A training run used {dataset}, so it stays.") from None
+
+
+@transaction.atomic
+def remove_annotator(study_id: int, pseudonym: str) -> None:
+    """Take someone's answers out of all of a study's datasets, and mark those that held any as changed."""
+    lock(study_id)
+    unfinished(study_id).delete()
+    for dataset in Dataset.objects.filter(study=study_id):
+        if remove_rows(dataset, pseudonym):
+            digest, dataset.rows = hashlib.sha256(), 0
+            for lines in content.unpacked(dataset, "content"):
+                digest.update(lines)
+                dataset.rows += lines.count(b"\n")
+            dataset.original_sha256 = dataset.original_sha256 or dataset.sha256
+            dataset.sha256, dataset.changed_at = digest.hexdigest(), timezone.now()
+            dataset.save()
+
+
+def remove_rows(dataset: Dataset, pseudonym: str) -> bool:
+    as_row, found = itemgetter(*answer_kinds(dataset.protocol)), False
+    sought = json_lines(["annotator"], [[pseudonym]]).strip(b"{}\n")
+    stored = dataset.chunks.values_list("pk", "votes" if dataset.labels in COMBINED else "content")
+    for ((pk, data),) in in_chunks(stored, 1):
+        if sought in (lines := zlib.decompress(data)):
+            kept = [as_row(record) for record in content.parse(lines) if record["annotator"] != pseudonym]
+            Chunk.objects.filter(pk=pk).update(**encode(dataset, kept)[1])
+            found = True
+    return found

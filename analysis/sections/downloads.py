@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from analysis.sections.blocks import Block, Cell
-from annotation.exports.formats import csv_lines, flat
+from annotation.exports.formats import csv_lines
 
 FIELDS = ("value", "mean", "sd", "low", "high", "p", "n", "reason")
 SPECIALS = {
@@ -26,7 +26,7 @@ def as_csv(block: Block) -> str:
         for field in (field for field in FIELDS if any(field in value for value in values)):
             header.append(title if field in ("value", "mean") else f"{title} {field}")
             columns.append([value.get(field) for value in values])
-    return csv_lines(map(flat, row) for row in [header, *zip(*columns, strict=True)]).decode()
+    return csv_lines([header, *zip(*columns, strict=True)]).decode()
 
 
 def as_latex(block: Block) -> str:

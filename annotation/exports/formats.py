@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -69,8 +69,13 @@ def as_csv(table: Table, *, bom: bool = False) -> Iterator[bytes]:
         yield "\r\n".join([*map(",".join, spell(chunk, table.kinds, csv_cell)), ""]).encode()
 
 
+def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    """For a small table whose columns mix kinds."""
+    return "".join(",".join(map(csv_cell, row)) + "\r\n" for row in rows).encode()
+
+
 def csv_cell(value: Any) -> str:
-    if type(value) is not str:
+    if not isinstance(value, str):
         return "" if value is None else str(value)
     if value[:1] in "'=+-@\t\r":
         value = guard(value)

@@ -5,14 +5,14 @@ from typing import Any
 
 import orjson
 
-from corpora.models import RANK_ORDER, Corpus
+from corpora.models import LIST_ORDER, Corpus
 from corpora.parts import part_text
 
 
 def text_records(corpus: Corpus, originals: bool = False) -> Iterator[dict[str, Any]]:
     """Every text, in rank order. Originals come only when asked for, since they hold the replaced names."""
     fields = ["parts", "status", "reason", "score", "experiencers", "metadata", *["original"] * originals]
-    for row in corpus.texts.order_by(*RANK_ORDER).values("key", *fields).iterator():
+    for row in corpus.texts.order_by(*LIST_ORDER).values("key", *fields).iterator():
         yield {"id": row.pop("key"), **row, "parts": [part_text(part) for part in row["parts"]]}
 
 

@@ -10,6 +10,8 @@ from corpora.options import ImportOptions
 from partwise.errors import Refused
 
 RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
+# A text of one word can have the best score of all, so in a whole corpus those that were dropped come after the rest.
+LIST_ORDER = (models.Case(models.When(status="dropped", score__isnull=False, then=1), default=0).asc(), *RANK_ORDER)
 
 
 class Corpus(models.Model):

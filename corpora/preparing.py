@@ -160,11 +160,12 @@ class Preparer:
         if self.kind != "dialogue" and (raw.parts is not None or len(parts) == 1):
             written = list(raw.parts or [raw.text or ""])
         found: list[Experiencer] = []
+        moving: list[Experiencer] = []
         for each in experiencers.parse(given):
             if each == experiencers.WRITER:
                 found.append(each)
             elif "start" in each and written:
-                found += follow([experiencers.locate(each, written)], written, parts)
+                moving.append(experiencers.locate(each, written))
             elif "text" in each or _is_verbatim(raw, parts, each.get("part", 1)):
                 found.append(experiencers.locate(each, parts))
             else:
@@ -172,7 +173,7 @@ class Preparer:
                     "cleaning changes the part that an experiencer is in, so its start and end are ambiguous. "
                     'Give its words as "text" instead.'
                 )
-        return experiencers.in_order(found)
+        return experiencers.in_order(found + follow(moving, written or parts, parts))
 
 
 def _as_written(raw: RawText) -> str:

@@ -84,18 +84,21 @@ def _assign_keys(drafts: list[Draft], stored: dict[str, str], notices: list[str]
         origins[draft.origin].append(draft)
     uses = Counter(key for group in origins.values() for key in {draft.key for draft in group} if key)
     taken = {*stored, *uses}
+    renamed: list[str] = []
     for (_, file), group in origins.items():
         name = stem(file)
         _refuse_changed(group, file, name, stored)
         shared = any(draft.key and (uses[draft.key] > 1 or draft.key in stored) for draft in group)
-        if shared and len(notices) < 20:
-            notices.append(f"{file} shares ids with other texts, so its ids take the form {name}:ID.")
+        renamed += [file] * shared
         numbered = (f"{name}-{number}" for number in count(1))
         for draft in group:
             if not draft.key:
                 draft.key = _free(numbered, taken)
             elif shared:
                 draft.key = _free(_variants(f"{name}:{draft.key}"), taken)
+    if renamed:
+        files = ", ".join(renamed[:10]) + " and others" * (len(renamed) > 10)
+        notices.append(f"Ids in {files} are also used in other files, so they take the form {stem(renamed[0])}:ID.")
 
 
 def _refuse_changed(group: list[Draft], file: str, name: str, stored: dict[str, str]) -> None:

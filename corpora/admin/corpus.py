@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import PROTECT, Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -65,8 +64,6 @@ class CorpusAdmin(admin.ModelAdmin):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         from corpora.admin.upload import upload_page
 
-        if not self.has_add_permission(request):
-            raise PermissionDenied
         return upload_page(request)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
@@ -94,8 +91,6 @@ class CorpusAdmin(admin.ModelAdmin):
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         corpus = get_object_or_404(visible(Corpus.objects.all(), request.user), pk=pk)
-        if not self.has_view_permission(request, corpus):
-            raise PermissionDenied
         disposition = content_disposition_header(True, f"{corpus.name}.jsonl")
         return StreamingHttpResponse(
             text_lines(corpus), "application/jsonl", headers={"Content-Disposition": disposition}

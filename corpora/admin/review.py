@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,10 +15,7 @@ from partwise.membership import visible
 
 
 def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> HttpResponse:
-    user: Any = request.user
-    may_change = user.has_perm("corpora.change_text")
-    if not may_change and (request.method == "POST" or not user.has_perm("corpora.view_text")):
-        raise PermissionDenied
+    user = request.user
     corpus = get_object_or_404(visible(Corpus.objects.all(), user), pk=pk)
     text = get_object_or_404(corpus.texts, pk=text_pk) if text_pk else reviewing.next_in_queue(corpus)
     if text and not text_pk and request.method != "POST":
@@ -48,8 +44,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "metadata": list(text.metadata.items()) if text else [],
         "selected": min(selected, len(parts)),
         "here": _url(corpus, text),
-        "may_change": may_change,
-        "may_edit": may_change and text and not text.frozen,
+        "may_edit": text and not text.frozen,
         "planned": text and text.planned,
         "skip_url": _url(corpus, following) if following and following != text else "",
         "counts": counts,

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import Truncator
 
-from corpora.models import RANK_ORDER, Text
+from corpora.models import LIST_ORDER, Text
 from corpora.parts import part_words
 from partwise.membership import visible
 
@@ -19,7 +19,7 @@ class TextAdmin(admin.ModelAdmin):
     list_display = ["id_in_file", "beginning", "length", "status", "reason", "rounded_score"]
     list_filter = [("corpus", admin.RelatedOnlyFieldListFilter), "status"]
     search_fields = ["key", "parts", "reason"]
-    ordering = RANK_ORDER
+    ordering = LIST_ORDER
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
     list_per_page = 50

@@ -17,6 +17,7 @@ from partwise.errors import Refused
 HEADER_ROWS = 30
 MAX_CELL = 1_000_000
 MAX_COLUMNS = 2_000
+MAX_SHEET_ROWS = 2**20
 # The tab is first, so a file of one column keeps its unquoted commas.
 SEPARATORS = "\t,;|"
 
@@ -167,8 +168,6 @@ def sheet_rows(source: Source, columns: Columns, sheet: str | None) -> Iterator[
                 chosen, head = _choose_sheet(source.name, book.worksheets, columns, sheet)
                 yield from _under_header(source.name, head, _cells(chosen), columns, ragged=True)
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
-            if isinstance(error, Refused):
-                raise
             raise Refused(f"{source.name} is damaged, or is not an xlsx workbook. Save it again.") from error
 
 
@@ -187,7 +186,9 @@ def _choose_sheet(name: str, sheets: list[Any], columns: Columns, wanted: str | 
 
 def _cells(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs state a size that is too small, and rows past it would be lost.
-    for row in sheet.iter_rows():
+    for number, row in enumerate(sheet.iter_rows()):
+        if number > MAX_SHEET_ROWS:  # openpyxl would make up every empty row before one that is numbered too high.
+            raise ValueError
         yield [_shown(cell) for cell in row]
 
 

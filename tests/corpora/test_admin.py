@@ -3,7 +3,6 @@ import os
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
@@ -28,7 +27,6 @@ def uploads(settings, tmp_path):
 @pytest.fixture
 def researcher(client, django_user_model):
     user = django_user_model.objects.create(username="researcher", is_staff=True)
-    user.user_permissions.set(Permission.objects.filter(content_type__app_label="corpora"))
     client.force_login(user)
     return user
 
@@ -96,14 +94,6 @@ def test_a_corpus_is_hidden_from_those_who_are_not_members(client, researcher):
     assert client.post(pages[3], {"action": "accept", "version": 0}).status_code == 404
     corpus.members.add(researcher)
     assert [page for page in pages if not reveals(page)] == pages[-1:]
-
-
-def test_reviewing_needs_the_permission_to_change_texts(client, researcher):
-    text = run(jsonl({"id": 1, "text": "One."}), user=researcher).corpus.texts.get()
-    researcher.user_permissions.remove(Permission.objects.get(codename="change_text"))
-    page = f"/admin/corpora/corpus/{text.corpus_id}/review/{text.pk}/"
-    assert "One." in client.get(page).text
-    assert client.post(page, {"action": "accept", "version": 0}).status_code == 403
 
 
 def test_a_refused_edit_keeps_what_was_typed(client, researcher):

@@ -1,8 +1,12 @@
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
+from threading import Barrier
 
 import pytest
+from django.db import connection
 
 import partwise
 from corpora.exporting import text_lines
@@ -53,6 +57,7 @@ def test_every_text_keeps_its_status_and_reason():
         ("afraid", ["Fear came.", "I ran."], 1 / 4),
         ("glad", ["Joy came to Brightline.", "I sang."], 1 / 6),
     ]
+    assert list(texts)[:3] == ["afraid", "glad", "short"]
     assert texts["afraid"]["original"] == "(2020-01-31) Fear came. I ran. [BL]"
     assert sorted(Corpus.objects.get().usable_texts().values_list("key", flat=True)) == ["afraid", "glad"]
 
@@ -197,6 +202,17 @@ def test_options_that_make_no_sense_are_refused(options, message):
     run(A)
     with pytest.raises(Refused, match=re.escape(message)):
         run(B, **options)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_imports_of_one_file_at_once_add_it_once():
+    def add(_):
+        with closing(connection):
+            return import_texts([DREAMS], "corpus", "narrative", progress=lambda *_: ready.wait(60)).added
+
+    ready = Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(add, range(2))) == [0, 9]
 
 
 def test_the_commands_import_and_export(installation, tmp_path):

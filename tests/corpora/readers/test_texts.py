@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from corpora.readers import files
+from corpora.readers.files import Source
 from partwise.errors import Refused
 from tests.corpora.files import file, imported, jsonl, parts_of, run, workbook, zipped
 
@@ -137,6 +138,7 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch, name):
         (file("a.csv", "speaker,text\nagent,Hi\n"), "dialogue", "which chat it is in"),
         (file("a.csv", "id,speaker,text\n1,agent,Hi\n2,customer,Hello\n"), "dialogue", "no two messages share an id"),
         (zipped({"a.pdf": "x"}), "narrative", "holds no .txt"),
+        (Source("cut.zip", zipped({"1.txt": "One."}).data[3:]), "narrative", "damaged"),
         (file("a.zip", "not a zip"), "narrative", "damaged"),
         ("missing.csv", "narrative", "Cannot read missing.csv"),
     ],

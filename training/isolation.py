@@ -6,7 +6,7 @@ import pkgutil
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -20,7 +20,7 @@ KILLED = (
 )
 
 
-def in_fresh_process(function: str, *arguments: Any) -> Iterator[tuple[str, Any]]:
+def in_fresh_process(function: str, *arguments: Any) -> Generator[tuple[str, Any], None, None]:
     """Call `function(send, *arguments)` in a new process, and yield each `send(kind, value)` that it makes.
 
     While it is silent, ("waiting", None) comes twice a second. Closing the iterator kills the process.

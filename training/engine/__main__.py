@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def train(options: Namespace) -> None:
-    settings = inputs.settings_from(options.recipe, options.set, options.test_ids)
+    settings = inputs.settings_from_arguments(options.recipe, options.set, options.test_ids)
     data = prepare(inputs.read_export(options.export), inputs.read_codebook(options.codebook), settings)
     split(data.examples, settings)
     require_torch()

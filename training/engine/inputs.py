@@ -15,7 +15,7 @@ from corpora.readers.files import Source, load, read_text
 from corpora.readers.records import JSON, Record, read_records
 from corpora.readers.texts import read_texts
 from partwise.errors import Refused
-from training.engine.settings import RECIPES, Settings, settings_for
+from training.engine.settings import RECIPES, Settings, settings_from
 
 MOST_PARTS = 1000
 
@@ -57,18 +57,13 @@ def add_recipe_arguments(parser: ArgumentParser, required: bool = True) -> None:
     )
 
 
-def settings_from(recipe: str, assignments: Iterable[str], test_ids: Path | None = None) -> Settings:
-    changes: dict[str, Any] = {}
-    for assignment in assignments:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise Refused(f"The setting {assignment[:80]!r} must look like KEY=VALUE, such as epochs=5.")
-        changes[key.strip()] = value.strip()
-    if test_ids:
-        changes["test_ids"] = [line.strip() for line in read_text(load(test_ids)).splitlines() if line.strip()]
-        if not changes["test_ids"]:
-            raise Refused(f"{test_ids.name} lists no text ids.")
-    return settings_for(recipe, changes)
+def settings_from_arguments(recipe: str, assignments: Iterable[str], test_ids: Path | None) -> Settings:
+    if test_ids is None:
+        return settings_from(recipe, assignments)
+    ids = [line.strip() for line in read_text(load(test_ids)).splitlines() if line.strip()]
+    if not ids:
+        raise Refused(f"{test_ids.name} lists no text ids.")
+    return settings_from(recipe, assignments, test_ids=ids)
 
 
 def read_export(path: Path) -> list[dict[str, Any]]:

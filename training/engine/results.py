@@ -1,5 +1,6 @@
 """The folds' outcomes as one result: the model beside the majority baseline and the annotators."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,9 +42,11 @@ def summarise(data: Data, settings: Settings, outcomes: Sequence[Outcome]) -> di
         ],
         "fold_mean": float(np.mean(defined)) if defined else None,
         "fold_deviation": float(np.std(defined, ddof=1)) if len(defined) > 1 else None,
-        "labels": {question.key: question.label for question in data.questions},
+        "questions": [question.key for question in data.questions],
+        "classes": {question.key: question.classes for question in data.questions if question.classes},
         "texts": len({example.text_id for example in data.examples}),
         "test_texts": len({example.text_id for example in examples}),
+        "test_hash": _test_hash(data, [folds[outcome.fold] for outcome in tested]),
         "simulated": data.simulated,
         "devices": sorted({outcome.notes["device"] for outcome in outcomes}),
         "versions": {
@@ -72,3 +75,12 @@ def _without_correlations(scores: dict[str, Any]) -> dict[str, Any]:
         if "rho" in detail:
             detail["rho"] = None
     return {**scores, "mean_rho": None}
+
+
+def _test_hash(data: Data, folds: Sequence[Fold]) -> str:
+    """Equal for runs that were tested on the same answers to their first question, in the same folds."""
+    digest = hashlib.sha256()
+    for fold in folds:
+        digest.update(repr([example.text_id for example in fold.test]).encode())
+        digest.update(data.gold[rows_of(fold.test), data.questions[0].columns].tobytes())
+    return digest.hexdigest()

@@ -1,6 +1,6 @@
 """The recipes and their settings. This module is light enough for the web process to import."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -148,3 +148,14 @@ def settings_for(recipe: str, changes: Mapping[str, Any]) -> Settings:
             known = ", ".join(name for name in RECIPES[recipe].model_fields if name != "recipe")
             raise Refused(f"The {recipe} recipe has no setting {key!r}. Its settings are {known}.") from None
         raise Refused(f"The setting {key} cannot be {problem['input']!r:.80}. {problem['msg']}.") from None
+
+
+def settings_from(recipe: str, assignments: Iterable[str], **more: Any) -> Settings:
+    """Settings from lines such as `epochs=5` or `units=5,15`."""
+    changes = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise Refused(f"The setting {assignment[:80]!r} must look like KEY=VALUE, such as epochs=5.")
+        changes[key.strip()] = value.strip()
+    return settings_for(recipe, changes | more)

@@ -1,0 +1,87 @@
+"""Starting, cancelling, resuming and deleting runs, and asking one for predictions."""
+
+from typing import Any
+
+from django.db import transaction
+
+from annotation.models import Study
+from annotation.studies import lock
+from partwise.errors import Refused
+from partwise.jobs import queue
+from partwise.jobs.models import Job
+from training import jobs, storage
+from training.engine.settings import Settings
+from training.models import Fold, Run
+from training.sources import Dataset, examples_from, freeze
+from training.status import current_status
+
+QUEUE = "training"
+
+
+def start(study: Study, settings: Settings, user: Any = None, dataset: Dataset | None = None) -> Run:
+    """Freeze the study's answers, unless a dataset is given, and queue the folds. What cannot work is refused now."""
+    from training.engine.folds import split
+
+    dataset = dataset or freeze(study, user)
+    numbers = list(split(examples_from(dataset, settings).examples, settings))
+    with transaction.atomic():
+        run = Run.objects.create(
+            study=study,
+            dataset=dataset,
+            dataset_hash=dataset.hash,
+            recipe=settings.recipe,
+            settings=settings.model_dump(),
+            user=user,
+        )
+        Fold.objects.bulk_create(Fold(run=run, number=number) for number in numbers)
+        _queue(run, numbers, user)
+    return run
+
+
+def _queue(run: Run, numbers: list[int], user: Any) -> None:
+    size = run.settings["folds_per_job"]
+    shares = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    if size > 1 and len(shares) > 1 and len(shares[-1]) == 1:
+        # A lone last fold, usually the final model, joins a stack and needs no process of its own.
+        shares[-2:] = [shares[-2] + shares[-1]]
+    for position, some in enumerate(shares, 1):
+        title = f"{run}, job {position} of {len(shares)}"
+        job = queue.enqueue(jobs.train_folds, {"run": run.pk, "numbers": some}, title=title, user=user, queue=QUEUE)
+        run.folds.filter(number__in=some).update(job=job)
+
+
+def jobs_of(run: Run) -> list[Job]:
+    return list(Job.objects.filter(pk__in=run.folds.values("job")).order_by("pk"))
+
+
+def cancel(run: Run) -> None:
+    """Finished folds are kept, so the run can be resumed."""
+    for job in jobs_of(run):
+        queue.cancel(job)
+
+
+@transaction.atomic
+def resume(run: Run, user: Any = None) -> None:
+    lock(run.study_id)
+    if not (now := current_status(run.pk)).resumable:
+        raise Refused(f"Run {run.pk} is {now.state}. Only a cancelled or failed run can be resumed.")
+    cancel(run)
+    Run.objects.filter(pk=run.pk).update(started_at=None)
+    folds = run.folds.order_by("pk")
+    # With every fold finished, one job is still needed to work out the results.
+    numbers = [fold.number for fold in folds.filter(finished_at=None) or folds[:1]]
+    folds.update(job=None)
+    _queue(run, numbers, user)
+
+
+def delete(run: Run) -> None:
+    if not current_status(run.pk).finished:
+        raise Refused(f"Run {run.pk} is still going. Cancel it first.")
+    cancel(run)
+    run.delete()
+
+
+def queue_prediction(run: Run, texts: list[dict[str, Any]], user: Any) -> Job:
+    storage.require_model(run)
+    arguments = {"run": run.pk, "texts": texts}
+    return queue.enqueue(jobs.predict, arguments, title=f"Predictions of run {run.pk}", user=user, queue=QUEUE)

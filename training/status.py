@@ -1,0 +1,76 @@
+"""Where a run stands, worked out from its folds and their jobs."""
+
+from dataclasses import dataclass
+
+from django.db.models import Prefetch, QuerySet
+from django.utils import timezone
+
+from partwise.jobs.models import UNFINISHED, Job
+from training.models import Fold, Run
+
+# Before this share is done, start-up dominates and an estimate would be wild.
+LEAST_SHARE_TO_ESTIMATE = 0.02
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str
+    share: float
+    folds_done: int
+    folds: int
+    seconds_left: int | None
+    error: str
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in UNFINISHED
+
+    @property
+    def resumable(self) -> bool:
+        return self.state in (Job.State.FAILED, Job.State.CANCELLED)
+
+
+def with_folds(runs: QuerySet[Run]) -> QuerySet[Run]:
+    folds = Fold.objects.select_related("job").defer("predictions", "notes", "curves")
+    return runs.select_related("study").prefetch_related(Prefetch("folds", folds))
+
+
+def current_status(run_id: int) -> Status:
+    return status(with_folds(Run.objects.all()).get(pk=run_id))
+
+
+def status(run: Run) -> Status:
+    """For a run from `with_folds`."""
+    folds = list(run.folds.all())
+    done = sum(fold.finished_at is not None for fold in folds)
+    if run.results is not None:
+        return Status(Job.State.DONE, 1, done, len(folds), None, "")
+    jobs = [fold.job for fold in folds if fold.job]
+    active = [job for job in jobs if not job.finished and not job.cancel_requested]
+    error = next((job.error for job in jobs if job.state == Job.State.FAILED), "")
+    if error:
+        state = Job.State.FAILED
+    elif active:
+        state = Job.State.RUNNING if run.started_at else Job.State.QUEUED
+    elif all(job.state == Job.State.DONE for job in jobs) and done == len(folds):
+        state = Job.State.RUNNING  # The last job ended between reading the run and reading its folds.
+    else:
+        state = Job.State.CANCELLED
+    share = sum(map(_share, folds)) / len(folds)
+    return Status(state, share, done, len(folds), _seconds_left(run, folds, share) if active else None, error)
+
+
+def _share(fold: Fold) -> float:
+    if fold.finished_at:
+        return 1
+    running = fold.job is not None and fold.job.state == Job.State.RUNNING and fold.job.total
+    return fold.job.done / fold.job.total if fold.job and running else 0
+
+
+def _seconds_left(run: Run, folds: list[Fold], share: float) -> int | None:
+    if run.started_at is None:
+        return None
+    earlier = sum(bool(fold.finished_at and fold.finished_at < run.started_at) for fold in folds) / len(folds)
+    if share - earlier < LEAST_SHARE_TO_ESTIMATE:
+        return None
+    return round((timezone.now() - run.started_at).total_seconds() * (1 - share) / (share - earlier))

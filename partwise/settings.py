@@ -115,6 +115,7 @@ INSTALLED_APPS = [
     "annotation",
     "annotation.datasets",
     "analysis",
+    "training",
     "axes",
     "partwise.accounts.apps.PartwiseAdminConfig",
     "api",

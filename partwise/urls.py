@@ -9,6 +9,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("api.urls")),
     path("admin/jobs/", include("partwise.jobs.urls")),
+    path("admin/studies/<slug:slug>/training/", include("training.urls")),
     path("admin/", include("annotation.admin.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -13,7 +13,11 @@ LONGEST_LIST = 8
 
 def shown(settings: Mapping[str, Any]) -> dict[str, str]:
     """Settings as a researcher would type them, in the recipe's order."""
-    return {key: _typed(settings[key]) for key in RECIPES[settings["recipe"]].model_fields if key in settings.keys() - {"recipe"}}
+    return {
+        key: _typed(settings[key])
+        for key in RECIPES[settings["recipe"]].model_fields
+        if key in settings.keys() - {"recipe"}
+    }
 
 
 def _typed(value: Any) -> str:

@@ -5,7 +5,6 @@ from django import forms
 from annotation.models import Study
 from partwise.errors import Refused
 from training.engine.settings import RECIPES, settings_from
-from training.sources import datasets_of
 
 
 class RunForm(forms.Form):
@@ -23,7 +22,7 @@ class RunForm(forms.Form):
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data, initial={"recipe": "lstm"})
-        self.fields["dataset"].queryset = datasets_of(study)  # type: ignore[attr-defined]
+        self.fields["dataset"].queryset = study.datasets.order_by("-pk")  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         given = self.cleaned_data

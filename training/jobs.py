@@ -41,6 +41,8 @@ def train_folds(progress: Progress, run: int, numbers: list[int]) -> None:
     Run.objects.filter(pk=run, started_at=None).update(started_at=timezone.now())
     settings = settings_for(found.recipe, found.settings)
     try:
+        if found.dataset_changed:
+            raise Refused("An annotator has been erased from this run's dataset since it began. Start a new run.")
         data = examples_from(found.dataset, settings)
         unfinished = set(found.folds.filter(finished_at=None).values_list("number", flat=True))
         if waiting := [number for number in numbers if number in unfinished]:

@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.datasets.models import Dataset
 from annotation.models import Study
 from partwise.jobs.models import Job
 
@@ -11,8 +12,8 @@ class Run(models.Model):
     """One recipe trained on one dataset. Its state follows from its folds' jobs: see `training.status`."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
-    # An erasure may remove the dataset. The run then keeps its figures and the hash.
-    dataset = models.ForeignKey("datasets.Dataset", models.SET_NULL, null=True, related_name="runs")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
+    # The dataset's hash when the run began. Erasing an annotator changes the dataset, and then the two differ.
     dataset_hash = models.CharField(max_length=64)
     recipe = models.CharField(max_length=20)
     settings = models.JSONField()
@@ -27,6 +28,10 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("training-run", args=[self.study.slug, self.pk])
+
+    @property
+    def dataset_changed(self) -> bool:
+        return self.dataset.sha256 != self.dataset_hash
 
     @property
     def has_model(self) -> bool:

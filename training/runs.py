@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation.datasets.models import Dataset
 from annotation.models import Study
 from annotation.studies import lock
 from partwise.errors import Refused
@@ -12,7 +13,7 @@ from partwise.jobs.models import Job
 from training import jobs, storage
 from training.engine.settings import Settings
 from training.models import Fold, Run
-from training.sources import Dataset, examples_from, freeze
+from training.sources import examples_from, freeze
 from training.status import current_status
 
 QUEUE = "training"
@@ -28,7 +29,7 @@ def start(study: Study, settings: Settings, user: Any = None, dataset: Dataset |
         run = Run.objects.create(
             study=study,
             dataset=dataset,
-            dataset_hash=dataset.hash,
+            dataset_hash=dataset.sha256,
             recipe=settings.recipe,
             settings=settings.model_dump(),
             user=user,

@@ -45,7 +45,9 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
         form=form,
         listed=listed,
         rows=rows,
-        recipes=[(name, about, comparison.shown(settings_for(name, {}).model_dump())) for name, about in DESCRIPTIONS.items()],
+        recipes=[
+            (name, about, comparison.shown(settings_for(name, {}).model_dump())) for name, about in DESCRIPTIONS.items()
+        ],
         how_to_install="" if torch_is_installed() else HOW_TO_INSTALL,
     )
 

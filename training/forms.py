@@ -9,7 +9,7 @@ from training.engine.settings import RECIPES, settings_from
 
 class RunForm(forms.Form):
     recipe = forms.ChoiceField(choices=[(name, name) for name in RECIPES])
-    dataset: forms.ModelChoiceField[Any] = forms.ModelChoiceField(
+    dataset: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(
         None, label="Data", required=False, empty_label="The answers so far, frozen now"
     )
     settings = forms.CharField(

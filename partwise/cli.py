@@ -6,7 +6,7 @@ import sys
 from partwise.home import data_folder
 
 NO_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "spectacular"}
-NO_DATABASE |= {"makemessages", "compilemessages"}
+NO_DATABASE |= {"makemessages", "compilemessages", "restore"}
 
 
 def main() -> None:

@@ -1,8 +1,10 @@
 """What every management command shares."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,8 +28,8 @@ class PartwiseCommand(BaseCommand):
 
 
 @contextmanager
-def output_file(path: Path | None) -> Iterator[IO[bytes]]:
-    """Standard output, or a file that replaces `path` only once it is whole."""
+def output_file(path: Path | None, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that replaces `path` only once it is whole. Others cannot read a private one."""
     if path is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -35,8 +37,13 @@ def output_file(path: Path | None) -> Iterator[IO[bytes]]:
     # A device or pipe, such as /dev/stdout, must be written to and never replaced.
     draft = path if path.exists() and not path.is_file() else path.with_name(f"{path.name}.partial")
     try:
-        with open(draft, "wb") as file:
+        if draft != path:
+            draft.unlink(missing_ok=True)  # A draft that was left behind would keep its permissions.
+        with open(draft, "wb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             yield file
+            if draft != path:
+                file.flush()
+                os.fsync(file.fileno())
         if draft != path:
             draft.replace(path)
     except OSError as error:

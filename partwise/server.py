@@ -6,14 +6,13 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import connections
 
 from partwise.errors import Refused
 from partwise.processes import python_command
-
-THREADS = 4
 
 
 def prepare_address(host: str, port: int) -> None:
@@ -33,21 +32,21 @@ def serve(host: str, port: int, *, worker: bool, processes: int, announce: Calla
     from granian.log import LogLevels
 
     server = Granian(
-        "partwise.wsgi:application",
-        address=socket.getaddrinfo(host, port)[0][4][0],
+        "partwise.gateway:application",
+        address=str(socket.getaddrinfo(host, port)[0][4][0]),
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
+        websockets=False,
         http=HTTPModes.http1,
         workers=processes,
-        blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,
         backlog=4096,
         backpressure_timeout=10_000,
         respawn_failed_workers=True,
         workers_kill_timeout=10,
         log_level=LogLevels.error,
     )
-    connections.close_all()  # The server's processes are forked from this one.
+    connections.close_all()  # This process only supervises.
+    allow_many_connections()
     server.on_startup(threading.Thread(target=announce_when_up, args=(host, port, announce), daemon=True).start)
     stopping = threading.Event()
     keeper = threading.Thread(target=keep_worker, args=(stopping,))
@@ -57,6 +56,15 @@ def serve(host: str, port: int, *, worker: bool, processes: int, announce: Calla
         server.serve()
     finally:
         stopping.set()
+
+
+def allow_many_connections() -> None:
+    """Each connection is an open file, and many systems start a program with room for only 256 or 1,024."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536) if hard > 0 else 10_240), hard))
 
 
 def announce_when_up(host: str, port: int, announce: Callable[[], None]) -> None:
@@ -72,11 +80,12 @@ def announce_when_up(host: str, port: int, announce: Callable[[], None]) -> None
 def keep_worker(stopping: threading.Event) -> None:
     """Run a worker until the server stops, and start another if it dies."""
     while not stopping.wait(0.5):
-        worker = subprocess.Popen(**python_command("partwise", "worker"))
-        while worker.poll() is None and not stopping.wait(0.5):
-            pass
-        worker.terminate()
-        try:
-            worker.wait(5)
-        except subprocess.TimeoutExpired:
-            worker.kill()  # Its job resumes at the next start.
+        worker = subprocess.Popen(**python_command("partwise", "worker", "--supervised"), stdin=subprocess.PIPE)
+        with worker:
+            while worker.poll() is None and not stopping.wait(0.5):
+                pass
+            worker.terminate()
+            try:
+                worker.wait(5)
+            except subprocess.TimeoutExpired:
+                worker.kill()  # Its job resumes at the next start.

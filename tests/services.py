@@ -44,6 +44,19 @@ def listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+def descendants(pid):
+    found = []
+    for path in glob.glob(f"/proc/{pid}/task/*/children"):
+        with suppress(OSError):
+            found += [each for child in Path(path).read_text().split() for each in (int(child), *descendants(child))]
+    return found
+
+
+def running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+
+
 class Process:
     """A program in its own process group, which can be killed and started again."""
 

@@ -1,12 +1,13 @@
 import os
 import threading
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from partwise.celery import app
 from partwise.commands import PartwiseCommand
 from partwise.jobs.models import QUEUES
 from partwise.jobs.scheduler import keep_schedule
+from partwise.processes import stop_after
 
 
 class Command(PartwiseCommand):
@@ -14,9 +15,13 @@ class Command(PartwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=QUEUES, action="append", help="work on this queue only (default: all)")
+        # `serve` holds the other end of standard input, which closes however `serve` ends.
+        parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         queues = options["queue"] or list(QUEUES)
+        if options["supervised"]:
+            stop_after(lambda: os.read(0, 1))
         if hasattr(os, "nice"):
             os.nice(10)  # Annotators come first.
         with app.connection_for_write() as broker:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from knox import auth
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 
@@ -16,8 +16,13 @@ class TokenAuthentication(auth.TokenAuthentication):
 
 
 class Researcher(IsAuthenticated):
-    message = "This token is read-only. Create another one to make changes."
+    """The same people as in the admin."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        read_only = getattr(request.auth, "read_only", False)
-        return super().has_permission(request, view) and (request.method in SAFE_METHODS or not read_only)
+        if not super().has_permission(request, view):
+            return False
+        if not request.user.is_staff:
+            raise PermissionDenied("This account is not a researcher's. Give it staff status in the admin.")
+        if getattr(request.auth, "read_only", False) and request.method not in SAFE_METHODS:
+            raise PermissionDenied("This token is read-only. Create another one to make changes.")
+        return True

@@ -1,16 +1,45 @@
 """What endpoints are built from."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import QuerySet
+import django_filters
+from django import forms
+from django.db.models import Func, IntegerField, QuerySet, Subquery
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 
 from annotation.models import Study
+from api.wire import refuse_unknown
 from partwise.membership import visible
 
 ID = "[0-9]{1,18}"
+LARGEST_ID = 2**63 - 1
+
+
+class StrictSerializer(serializers.Serializer):
+    """For input. A misspelt option would otherwise be dropped, and its default used without a word."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            refuse_unknown(data, self.fields)
+        return super().to_internal_value(data)
+
+
+class ReasonSerializer(StrictSerializer):
+    reason = serializers.CharField()
+
+
+@extend_schema_field(OpenApiTypes.INT)
+class IntegerFilter(django_filters.Filter):
+    field_class = forms.IntegerField
+
+
+class InStudy(django_filters.FilterSet):
+    study = django_filters.CharFilter("study__slug", help_text="Its slug.")
 
 
 class MemberViewSet(viewsets.ReadOnlyModelViewSet):
@@ -18,6 +47,11 @@ class MemberViewSet(viewsets.ReadOnlyModelViewSet):
 
     through = ""
     lookup_value_regex = ID
+    # For everything but the list, where it would cost a query for each row.
+    detail_serializer_class: type[serializers.Serializer] | None = None
+
+    def get_serializer_class(self) -> Any:
+        return (self.action != "list" and self.detail_serializer_class) or super().get_serializer_class()
 
     def get_queryset(self) -> QuerySet[Any]:
         return visible(super().get_queryset(), self.request.user, self.through)
@@ -28,7 +62,12 @@ def member_study(request: Request, slug: str) -> Study:
     return get_object_or_404(visible(Study.objects.all(), request.user), slug=slug)
 
 
+def count_of(rows: QuerySet[Any]) -> Subquery:
+    """For an annotation. Unlike Count, it is worked out only for the rows on the page."""
+    return Subquery(rows.order_by().values(count=Func("pk", function="COUNT", output_field=IntegerField())))
+
+
 def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
     given = serializer(data=data)
     given.is_valid(raise_exception=True)
-    return given.validated_data
+    return dict(given.validated_data)

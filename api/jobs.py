@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -42,13 +40,12 @@ class JobViewSet(MemberViewSet):
     """The background jobs that you started."""
 
     queryset = Job.objects.all()
+    serializer_class = JobSerializer
+    detail_serializer_class = JobProgressSerializer
     filterset_fields = ["state"]
 
     def get_queryset(self) -> QuerySet[Job]:
         return queue.visible_jobs(self.request.user) if self.request.user.is_authenticated else Job.objects.none()
-
-    def get_serializer_class(self) -> Any:
-        return JobSerializer if self.action == "list" else JobProgressSerializer
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

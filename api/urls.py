@@ -1,17 +1,41 @@
 from django.urls import path
 from rest_framework.routers import DefaultRouter
 
-from api import jobs, schema, training
+from api import (
+    annotators,
+    assignments,
+    corpora,
+    datasets,
+    exports,
+    imports,
+    jobs,
+    progressions,
+    rounds,
+    schema,
+    studies,
+    training,
+)
 
 app_name = "api"
 
 router = DefaultRouter()
 router.include_format_suffixes = False
+router.register("imports", imports.ImportViewSet)
+router.register("corpora", corpora.CorpusViewSet)
+router.register("texts", corpora.TextViewSet)
+router.register("studies", studies.StudyViewSet)
+router.register("rounds", rounds.RoundViewSet)
+router.register("assignments", assignments.AssignmentViewSet)
+router.register("annotators", annotators.AnnotatorViewSet)
+router.register("progressions", progressions.ProgressionViewSet, "progression")
+router.register("datasets", datasets.DatasetViewSet)
 router.register("jobs", jobs.JobViewSet)
 router.register("runs", training.RunViewSet)
 
 urlpatterns = [
     path("schema/", schema.schema, name="schema"),
     path("docs/", schema.docs, name="docs"),
+    path("studies/<slug:slug>/export.<slug:ending>", exports.ExportView.as_view(), name="export"),
+    path("datasets/<int:id>/download.<slug:ending>", datasets.DownloadView.as_view(), name="dataset-download"),
     *router.urls,
 ]

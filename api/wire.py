@@ -1,10 +1,12 @@
 """What is the same in every request and response: JSON, pages and errors."""
 
 import re
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import orjson
 from django.conf import settings
+from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import exceptions, negotiation, pagination, parsers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -47,6 +49,22 @@ class Pagination(pagination.CursorPagination):
         if cursor and not re.fullmatch(r"[0-9]{1,18}", str(cursor.position or 0)):
             raise exceptions.NotFound(self.invalid_cursor_message)
         return cursor
+
+
+class Filters(DjangoFilterBackend):
+    """A misspelt filter would otherwise list everything, and a script might act on all of it."""
+
+    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+        if getattr(view, "action", "") != "list":
+            return queryset
+        filters = self.get_filterset_class(view, queryset)
+        refuse_unknown(request.query_params, [*(filters.base_filters if filters else ()), "limit", "cursor"])
+        return super().filter_queryset(request, queryset, view)
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise exceptions.ValidationError({name: [f"Not known. Use {', '.join(known)}."] for name in unknown[:10]})
 
 
 def handle_error(error: Exception, context: Any) -> Response | None:

@@ -1,11 +1,9 @@
-"""Freezing a study's answers, and the one change that reaches them afterwards."""
+"""Freezing a study's answers as a dataset."""
 
 import hashlib
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from operator import itemgetter
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -14,14 +12,15 @@ from django.db.models import ProtectedError
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation import history
 from annotation.datasets import content, facts
-from annotation.datasets.models import Chunk, Dataset
+from annotation.datasets.models import Dataset
 from annotation.exports.answers import answer_kinds, answers_by_text, answers_table
 from annotation.exports.choices import COMBINED, Export, combined, kinds_for
 from annotation.exports.formats import json_lines
-from annotation.exports.selection import in_chunks, in_words
+from annotation.exports.selection import in_words
 from annotation.exports.table import Row
-from annotation.models import Study
+from annotation.models import Assignment, Study
 from annotation.studies import lock
 from corpora.cleaning import one_line
 from partwise.errors import Refused
@@ -52,10 +51,11 @@ def freeze(
         raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {in_words(export.left_out())}.")
     unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED).delete()
     fields = {"name": name, "labels": labels, "include": include, "protocol_source": study.protocol_source}
-    simulated = export.assignments.filter(source="simulated").exists() or bool(study.simulated)
-    dataset = Dataset.with_unfinished.create(
-        study=study, created_by=user, simulated=simulated, facts=facts.gather(export), **fields
-    )
+    simulated = study.assignments.filter(source=Assignment.Source.SIMULATED).exists()
+    dataset = Dataset(study=study, created_by=user, simulated=simulated, facts=facts.gather(export), **fields)
+    with transaction.atomic():
+        lock(study.pk)  # An erasure is either over by now, or will find this dataset.
+        dataset.save()
     try:
         digest, done = hashlib.sha256(), 0
         # One short transaction per chunk, so that annotators never wait for the whole.
@@ -73,6 +73,7 @@ def freeze(
                     return earlier
             dataset.sha256 = digest.hexdigest()
             dataset.save(update_fields=["sha256", "rows"])
+            history.record(user, study, f"Froze dataset {dataset.pk}, with {dataset.rows:,} rows.", dataset)
         return dataset
     finally:
         unfinished(study.pk).filter(pk=dataset.pk).delete()
@@ -112,36 +113,10 @@ def run_freezing(progress: Progress, study_id: int, user_id: int, **options: str
     return {"dataset": dataset.pk, "url": reverse("study-data", args=[study.slug]) + "#datasets"}
 
 
-def delete(dataset: Dataset) -> None:
+@transaction.atomic
+def delete(dataset: Dataset, user: Any) -> None:
+    history.record(user, dataset.study, f"Deleted dataset {dataset.pk}.", dataset)
     try:
         Dataset.objects.filter(pk=dataset.pk).delete()
     except ProtectedError:
         raise Refused(f"A training run used {dataset}, so it stays.") from None
-
-
-@transaction.atomic
-def remove_annotator(study_id: int, pseudonym: str) -> None:
-    """Take someone's answers out of all of a study's datasets, and mark those that held any as changed."""
-    lock(study_id)
-    unfinished(study_id).delete()
-    for dataset in Dataset.objects.filter(study=study_id):
-        if remove_rows(dataset, pseudonym):
-            digest, dataset.rows = hashlib.sha256(), 0
-            for lines in content.unpacked(dataset, "content"):
-                digest.update(lines)
-                dataset.rows += lines.count(b"\n")
-            dataset.original_sha256 = dataset.original_sha256 or dataset.sha256
-            dataset.sha256, dataset.changed_at = digest.hexdigest(), timezone.now()
-            dataset.save()
-
-
-def remove_rows(dataset: Dataset, pseudonym: str) -> bool:
-    as_row, found = itemgetter(*answer_kinds(dataset.protocol)), False
-    sought = json_lines(["annotator"], [[pseudonym]]).strip(b"{}\n")
-    stored = dataset.chunks.values_list("pk", "votes" if dataset.labels in COMBINED else "content")
-    for ((pk, data),) in in_chunks(stored, 1):
-        if sought in (lines := zlib.decompress(data)):
-            kept = [as_row(record) for record in content.parse(lines) if record["annotator"] != pseudonym]
-            Chunk.objects.filter(pk=pk).update(**encode(dataset, kept)[1])
-            found = True
-    return found

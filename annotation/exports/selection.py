@@ -11,6 +11,7 @@ from annotation.models import COUNTED, Assignment, Status, Study
 from annotation.seats import overdue
 
 INCLUDE = ("counted", "all")
+STANDINGS = (*Status.values, "excluded", "failed_checks")
 
 
 def with_standing(assignments: QuerySet[Assignment]) -> QuerySet[Any]:

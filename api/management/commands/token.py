@@ -22,5 +22,7 @@ class Command(PartwiseCommand):
         if user is None:
             raise Refused(f"There is no account '{options['username']}'. Create one with: partwise createsuperuser")
         token = create_token(user, options["name"], read_only=options["read_only"], days=options["days"])
+        if not user.is_staff:
+            self.notice(f"The API will refuse '{user}' until the account has staff status.")
         self.notice('Send this token as "Authorization: Token ...". It is not shown again.')
         self.stdout.write(token)

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.apps import AppConfig
+
+
+class DatasetsConfig(AppConfig):
+    name = "annotation.datasets"
+
+    def ready(self) -> None:
+        from annotation.erasure import erased
+
+        erased.connect(on_erasure)
+
+
+def on_erasure(annotator: Any, answers: bool, **more: object) -> None:
+    from annotation.datasets.erasing import remove_annotator
+
+    # A dataset holds no ID, so forgetting only that leaves it as it is.
+    if answers:
+        remove_annotator(annotator.study_id, annotator.pseudonym)

@@ -1,0 +1,77 @@
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, serializers
+from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import erasure, review
+from annotation.models import Annotator
+from api.base import InStudy, MemberViewSet, StrictSerializer, validated
+from partwise.accounts.backends import PAY
+
+
+class AnnotatorSerializer(serializers.ModelSerializer):
+    study = serializers.CharField(source="study.slug")
+
+    class Meta:
+        model = Annotator
+        fields = ["id", "study", "pseudonym", "blocked"]
+
+
+class ErasureSerializer(StrictSerializer):
+    answers = serializers.BooleanField(help_text="Also delete their answers, from frozen datasets too.")
+
+
+class SearchSerializer(StrictSerializer):
+    study = serializers.CharField()
+    prolific_id = serializers.CharField()
+
+
+class AnnotatorFilter(InStudy):
+    pseudonym = django_filters.CharFilter()
+    blocked = django_filters.BooleanFilter()
+
+
+class AnnotatorViewSet(MemberViewSet):
+    """The people who answered, by pseudonym. Each study has its own pseudonyms."""
+
+    queryset = Annotator.objects.prefetch_related("study")
+    serializer_class = AnnotatorSerializer
+    filterset_class = AnnotatorFilter
+    through = "study"
+
+    @extend_schema(request=SearchSerializer)
+    @action(["POST"], detail=False)
+    def find(self, request: Request) -> Response:
+        """Who a Prolific ID belongs to. It needs the payment permission, and is a POST to keep the ID out of logs."""
+        if not request.user.has_perm(PAY):
+            raise exceptions.PermissionDenied("Finding someone by their Prolific ID needs the payment permission.")
+        given = validated(SearchSerializer, request.data)
+        sought = {
+            "study__slug": given["study"],
+            "prolific_id__in": [given["prolific_id"], given["prolific_id"].lower()],
+        }
+        return Response(AnnotatorSerializer(get_object_or_404(self.get_queryset(), **sought)).data)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def block(self, request: Request, pk: str) -> Response:
+        """Give them no further seat in the study."""
+        review.set_blocked(self.get_object(), True, request.user)
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def unblock(self, request: Request, pk: str) -> Response:
+        """Let them take seats again."""
+        review.set_blocked(self.get_object(), False, request.user)
+        return self.retrieve(request)
+
+    @extend_schema(request=ErasureSerializer)
+    @action(["POST"], detail=True)
+    def erase(self, request: Request, pk: str) -> Response:
+        """Forget their Prolific ID, and their answers if asked. This cannot be undone, so pay them first."""
+        erasure.erase(self.get_object(), validated(ErasureSerializer, request.data)["answers"], request.user)
+        return self.retrieve(request)

@@ -1,0 +1,87 @@
+from collections.abc import Callable
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import review
+from annotation.exports.assignments import without_ids
+from annotation.exports.selection import STANDINGS, with_standing
+from annotation.models import Assignment
+from api.base import InStudy, IntegerFilter, MemberViewSet, ReasonSerializer, validated
+
+
+class TypedField(serializers.CharField):
+    def to_representation(self, value: str) -> str:
+        return without_ids(value)
+
+
+class AssignmentSerializer(serializers.ModelSerializer):
+    study = serializers.CharField(source="study.slug")
+    annotator = serializers.CharField(source="annotator.pseudonym")
+    annotator_id = serializers.IntegerField()
+    round = serializers.IntegerField(source="round.number", allow_null=True)
+    batch = serializers.IntegerField(source="batch.number", allow_null=True)
+    status = serializers.ChoiceField(STANDINGS, source="standing", help_text="`finished` if its answers count.")
+    review_reason = TypedField(allow_blank=True)
+    feedback = TypedField(allow_blank=True)
+
+    class Meta:
+        model = Assignment
+        fields = ["id", "study", "annotator", "annotator_id", "round", "batch", "status", "source", "arm", "work_done"]
+        fields += ["failed_checks", "review", "review_reason", "feedback", "duration", "pace", "unchanged", "flat"]
+        fields += ["started_at", "ended_at"]
+
+
+class AssignmentFilter(InStudy):
+    round = IntegerFilter("round__number", help_text="Its number.")
+    annotator = django_filters.CharFilter("annotator__pseudonym", help_text="The pseudonym.")
+    status = django_filters.ChoiceFilter("standing", choices=[(name, name) for name in STANDINGS])
+    source = django_filters.ChoiceFilter(choices=Assignment.Source.choices)
+    review = django_filters.ChoiceFilter(choices=Assignment.Review.choices)
+
+
+class AssignmentViewSet(MemberViewSet):
+    """An assignment is one annotator's hold on one seat, or a set of imported or adjudicated answers."""
+
+    # Fetched apart from the rows, so that a page is not sorted with a copy of the protocol in each row.
+    queryset = Assignment.objects.defer("memory").prefetch_related("study", "round", "batch", "annotator")
+    serializer_class = AssignmentSerializer
+    filterset_class = AssignmentFilter
+    through = "study"
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return with_standing(super().get_queryset())
+
+    def decide(self, rule: Callable[..., object], *arguments: str) -> Response:
+        rule(self.get_object(), *arguments, self.request.user)
+        return self.retrieve(self.request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def accept(self, request: Request, pk: str) -> Response:
+        """Count the answers, even if the attention checks failed. This pays nobody."""
+        return self.decide(review.accept)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(["POST"], detail=True)
+    def exclude(self, request: Request, pk: str) -> Response:
+        """Leave the answers out of exports and statistics. This rejects nobody on Prolific."""
+        return self.decide(review.exclude, validated(ReasonSerializer, request.data)["reason"])
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def undo(self, request: Request, pk: str) -> Response:
+        """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
+        return self.decide(review.undo)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def reopen(self, request: Request, pk: str) -> Response:
+        """Offer the seat to someone else. The answers are kept, and no longer count."""
+        return self.decide(review.reopen_seat)

@@ -1,0 +1,83 @@
+from typing import Any
+
+import django_filters
+from django.db.models import OuterRef
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import MemberViewSet, ReasonSerializer, count_of, validated
+from corpora import reviewing
+from corpora.models import Corpus, Text
+from corpora.parts import part_text
+
+
+class CorpusSerializer(serializers.ModelSerializer):
+    texts = serializers.IntegerField(source="text_count", help_text="How many, dropped and rejected ones included.")
+
+    class Meta:
+        model = Corpus
+        fields = ["id", "name", "kind", "language", "needs_review", "texts", "created_at"]
+
+
+class CorpusDetailSerializer(CorpusSerializer):
+    status_counts = serializers.DictField(child=serializers.IntegerField())
+
+    class Meta(CorpusSerializer.Meta):
+        fields = [*CorpusSerializer.Meta.fields, "status_counts"]
+
+
+class CorpusViewSet(MemberViewSet):
+    """Collections of texts. A POST to `imports/` creates one."""
+
+    queryset = Corpus.objects.annotate(text_count=count_of(Text.objects.filter(corpus=OuterRef("pk"))))
+    serializer_class = CorpusSerializer
+    detail_serializer_class = CorpusDetailSerializer
+    filterset_fields = ["name", "kind"]
+
+
+class TextSerializer(serializers.ModelSerializer):
+    corpus = serializers.CharField(source="corpus.name")
+    text_id = serializers.CharField(source="key", help_text="The id that it was imported with.")
+    parts = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Text
+        fields = ["id", "corpus", "text_id", "parts", "status", "reason", "score", "experiencers", "metadata", "frozen"]
+
+    def get_parts(self, text: Text) -> list[str]:
+        return list(map(part_text, text.parts))
+
+
+class TextFilter(django_filters.FilterSet):
+    corpus = django_filters.CharFilter(method="in_corpus", help_text="Its name.")
+    text_id = django_filters.CharFilter("key")
+    status = django_filters.ChoiceFilter(choices=Text.Status.choices)
+
+    def in_corpus(self, texts: Any, name: str, value: str) -> Any:
+        return texts.filter(corpus=Corpus.objects.filter(name=value).values("pk")[:1])
+
+
+class TextViewSet(MemberViewSet):
+    """Texts, split into the parts that annotators see."""
+
+    queryset = Text.objects.defer("original").prefetch_related("corpus")
+    serializer_class = TextSerializer
+    filterset_class = TextFilter
+    through = "corpus"
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def accept(self, request: Request, pk: str) -> Response:
+        """Accept a text, as in the review queue."""
+        reviewing.accept(self.get_object(), request.user)
+        return self.retrieve(request)
+
+    @extend_schema(request=ReasonSerializer)
+    @action(["POST"], detail=True)
+    def reject(self, request: Request, pk: str) -> Response:
+        """Keep a text out of plans."""
+        reviewing.reject(self.get_object(), validated(ReasonSerializer, request.data)["reason"], request.user)
+        return self.retrieve(request)

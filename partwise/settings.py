@@ -70,11 +70,15 @@ if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or be unset.")
 JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
-SCHEDULE = ["partwise.jobs.recovery.recover"]
+SCHEDULE = ["partwise.jobs.recovery.recover", "annotation.prolific.syncing.queue_due"]
 
 # Prolific
 
+PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
+PROLIFIC_API_URL = (env.str("PROLIFIC_API_URL", "") or "https://api.prolific.com/api/v1").rstrip("/")
+PROLIFIC_POLL_SECONDS = env.float("PROLIFIC_POLL_SECONDS", 60)
 PROLIFIC_FEE = env.float("PROLIFIC_FEE", 0.333)
+PROLIFIC_MINIMUM_RATES = {"GBP": env.float("PROLIFIC_MINIMUM_GBP", 6), "USD": env.float("PROLIFIC_MINIMUM_USD", 8)}
 
 # The API
 
@@ -114,6 +118,7 @@ INSTALLED_APPS = [
     "partwise.jobs",
     "corpora",
     "annotation",
+    "annotation.prolific",
     "annotation.datasets",
     "analysis",
     "training",

@@ -7,6 +7,7 @@ from partwise.health import healthz
 
 urlpatterns = [
     path("", include("annotation.urls")),
+    path("", include("annotation.prolific.urls")),
     path("healthz", healthz),
     path("api/v1/", include("api.urls")),
     path("admin/tokens/", tokens, name="tokens"),

@@ -10,6 +10,8 @@ from django.views.decorators.http import require_http_methods
 
 from annotation import pay, seats
 from annotation.models import Round, Status
+from annotation.prolific import arrivals
+from annotation.prolific.models import listing_of
 from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 from annotation.seats import NoSeat, Visitor
@@ -27,17 +29,23 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
         return consent(request, round) if request.method == "POST" else arrive(request, round)
     except NoSeat as refusal:
         return ending_page(request, round.protocol, round.codes, refusal.reason)
+    except arrivals.TurnedAway as refusal:
+        if refusal.reason == "preview":
+            return redirect("prolific-preview", token)
+        return page(request, "turned_away", round.protocol, reason=refusal.reason, token=token)
 
 
 def arrive(request: HttpRequest, round: Round) -> HttpResponse:
     visitor = identify(request)
     if assignment := seats.own_assignment(round, visitor):
         return redirect("work", assignment.token)
+    listing = listing_of(round) if visitor.prolific_id else None
+    record = listing and arrivals.verify(listing, visitor)
     # Someone with a cookie and no ID may be coming back to type the ID of their assignment.
     if visitor.prolific_id or not visitor.browser or round.status == Round.Status.DRAFT:
         if round.status != Round.Status.OPEN or round.study.simulated:
             raise NoSeat("not_open")
-        if not seats.has_free_seat(round):
+        if not seats.has_free_seat(round) and not (listing and record and arrivals.find_vacated_seat(listing)):
             raise NoSeat("full")
     return round_welcome(request, round)
 
@@ -52,7 +60,8 @@ def consent(request: HttpRequest, round: Round) -> HttpResponse:
     problems = {"consent": not request.POST.get("consent"), "prolific_id": not visitor.prolific_id}
     if any(problems.values()):
         return round_welcome(request, round, problems=problems)
-    return redirect("work", seats.take_seat(round, visitor).token)
+    listing = listing_of(round)
+    return redirect("work", (arrivals.admit(listing, visitor) if listing else seats.take_seat(round, visitor)).token)
 
 
 def identify(request: HttpRequest) -> Visitor:

@@ -4,23 +4,27 @@ from typing import Any
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.contenttypes.models import ContentType
+from django.db import connection
 from django.db.models import Model, QuerySet
+from django.utils import timezone
 
 from annotation.models import Study
+from partwise.bulk import insert_rows
 
 
 def record(user: Any, study: Study, message: str, about: Model | None = None) -> None:
     """Every member can read `message`, so it never holds a Prolific ID. Without a user there is no entry."""
+    about = about or study
+    record_many(user, study, type(about), {about.pk: message})
+
+
+def record_many(user: Any, study: Study, model: type[Model], messages: dict[int, str]) -> None:
+    """`messages` are by the id of the row that each is about."""
     if user is not None:
-        about = about or study
-        LogEntry.objects.create(
-            user_id=user.pk,
-            content_type=ContentType.objects.get_for_model(about),
-            object_id=about.pk,
-            object_repr=study.slug,
-            action_flag=CHANGE,
-            change_message=message,
-        )
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        shared = (now, user.pk, ContentType.objects.get_for_model(model).pk, study.slug, CHANGE)
+        fields = ["action_time", "user", "content_type", "object_repr", "action_flag", "object_id", "change_message"]
+        insert_rows(LogEntry, fields, ((*shared, str(pk), message) for pk, message in messages.items()))
 
 
 def of_study(study: Study) -> QuerySet[LogEntry]:

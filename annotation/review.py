@@ -9,14 +9,16 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import Signal
 
-from annotation import history
+from annotation import history, quality
 from annotation.models import COMPLETED, Annotator, Assignment, Round, Seat, Status, Study
+from annotation.monitoring import UNDECIDED
 from annotation.seats import expire_leases
 from annotation.studies import lock
 from partwise.errors import Refused
 
 Review = Assignment.Review
 MAX_REASON = 1000
+CHUNK = 900
 # A shorter, made-up ID could be an ordinary word.
 POSSIBLE_ID = re.compile(r"[A-Za-z0-9]{12,64}")
 
@@ -39,6 +41,20 @@ def accept(assignment: Assignment, user: Any) -> None:
             raise Refused(f"{assignment} is not finished, so it cannot be accepted.")
         if set_review(assignment, Review.ACCEPTED):
             history.record(user, study, f"Accepted assignment {assignment.pk}.", assignment)
+
+
+@transaction.atomic
+def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
+    """Accept all that are finished and undecided, passed their checks and have no flag. Returns how many."""
+    lock(study.pk)
+    assignments = (round or study).assignments.filter(round__isnull=False)
+    flagged = quality.flags(assignments)
+    waiting = assignments.filter(UNDECIDED, failed_checks=False).values_list("pk", flat=True)
+    ids = [pk for pk in waiting if pk not in flagged]
+    for start in range(0, len(ids), CHUNK):
+        Assignment.objects.filter(pk__in=ids[start : start + CHUNK]).update(review=Review.ACCEPTED)
+    history.record_many(user, study, Assignment, {pk: f"Accepted assignment {pk}." for pk in ids})
+    return len(ids)
 
 
 def exclude(assignment: Assignment, reason: str, user: Any) -> None:

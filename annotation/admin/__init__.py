@@ -1,0 +1,3 @@
+from annotation.admin import researchers
+
+__all__ = ["researchers"]

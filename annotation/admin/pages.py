@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -42,3 +43,11 @@ def showing_refusals(request: HttpRequest) -> Iterator[None]:
         yield
     except Refused as error:
         messages.error(request, str(error))
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50, count: int | None = None) -> Page:
+    """For the template admin/pages.html. A `count` that is known already saves a query."""
+    paginator = Paginator(rows, size)
+    if count is not None:
+        paginator.count = count
+    return paginator.get_page(request.GET.get("page"))

@@ -1,9 +1,57 @@
+from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 
-from annotation.admin.pages import study_page, study_view
-from annotation.models import Study
+from annotation import history, monitoring, pay, rounds
+from annotation.admin.guidance import next_step
+from annotation.admin.pages import showing_refusals, study_page, study_view
+from annotation.models import COMPLETED, Round, Study
+from annotation.seats import expire_leases
+
+CHANGES = {
+    "open": (rounds.open_round, "Opened"),
+    "pause": (rounds.pause_round, "Paused"),
+    "close": (rounds.close_round, "Closed"),
+}
+OUTCOMES = {"done": "Finished", "no_consent": "No consent", "no_seat": "No seat", "failed_practice": "Failed practice"}
 
 
 @study_view
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    return study_page(request, study, "annotation/admin/study_base.html", "Rounds", "rounds")
+    tallies = monitoring.tallies(study.rounds.all())
+    tallied = [(round, tallies[round.pk]) for round in study.rounds.order_by("number")]
+    context = {
+        "rows": [(round, tally, pay.with_fee(tally.seats * round.reward)) for round, tally in tallied],
+        "next": next_step(study, tallied, study.assignments.filter(status__in=COMPLETED).exists()),
+        "unopened": any(round.opened_at is None for round, _ in tallied),
+    }
+    return study_page(request, study, "annotation/admin/rounds.html", "Rounds", "rounds", **context)
+
+
+@study_view
+def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
+    round = get_object_or_404(study.rounds, number=number)
+    if request.POST.get("change") in CHANGES:
+        change, verb = CHANGES[request.POST["change"]]
+        with showing_refusals(request), transaction.atomic():
+            change(round)
+            history.record(request.user, study, f"{verb} round {round.number}.", round)
+            messages.success(request, f"{verb} round {round.number}.")
+        return redirect(request.path)
+    expire_leases(study.pk)
+    tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)
+    context = {
+        "round": round,
+        "currency": round.protocol.pay.currency,
+        "tally": tally,
+        "cost": pay.with_fee(tally.seats * round.reward),
+        "pairs": round.paired and monitoring.complete_pairs(round),
+        "timing": monitoring.timing(round),
+        "ways_out": monitoring.LEFT.values(),
+        "dropouts": [(place, [ways[way] for way in monitoring.LEFT], ways.total()) for place, ways in left.items()],
+        "dropped": sum(ways.total() for ways in left.values()),
+        "codes": [(label, round.codes[outcome]) for outcome, label in OUTCOMES.items()],
+        "is_local": round.entry_url.startswith(("http://127.0.0.1", "http://localhost")),
+    }
+    return study_page(request, study, "annotation/admin/round.html", f"Round {round.number}", "rounds", **context)

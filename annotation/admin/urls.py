@@ -1,7 +1,22 @@
-from django.urls import path
+from django.urls import include, path
 
-from annotation.admin import rounds
+from annotation.admin import annotators, assignment, plan, protocol, review, rounds, studies
 
+study = [
+    path("", rounds.overview, name="study"),
+    path("rounds/<int:number>/", rounds.round_page, name="study_round"),
+    path("plan/", plan.plan, name="study_plan"),
+    path("plan/discard/", plan.discard, name="study_discard"),
+    path("protocol/", protocol.edit, name="study_protocol"),
+    path("preview/", protocol.try_out, name="study_preview"),
+    path("review/", review.assignments, name="study_review"),
+    path("review/<int:pk>/", assignment.assignment_page, name="study_assignment"),
+    path("annotators/", annotators.annotators, name="study_annotators"),
+    path("annotators/<int:pk>/", annotators.annotator_page, name="study_annotator"),
+    path("history/", studies.history_page, name="study_history"),
+    path("settings/", studies.settings_page, name="study_settings"),
+]
 urlpatterns = [
-    path("studies/<slug:slug>/", rounds.overview, name="study"),
+    path("new-study/", studies.new_study, name="new_study"),
+    path("studies/<slug:slug>/", include(study)),
 ]

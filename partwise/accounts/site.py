@@ -2,6 +2,9 @@ from typing import Any
 
 from django.contrib.admin import AdminSite
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.utils.module_loading import import_string
 
 from partwise.accounts import first, throttling
 
@@ -10,6 +13,17 @@ class PartwiseSite(AdminSite):
     site_header = site_title = "Partwise"
     site_url = None
     enable_nav_sidebar = False
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return import_string("annotation.admin.home.home")(request)
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+    def get_urls(self) -> list[Any]:
+        from partwise.accounts.views import setup
+
+        return [path("setup/<slug:token>/", setup, name="setup"), *super().get_urls()]
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().login(request, {"no_account": first.is_needed()})

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 COOKIE = "partwise_browser"
 YEAR = 365 * 24 * 3600
@@ -20,7 +21,7 @@ def remember_browser(request: HttpRequest, response: HttpResponse) -> None:
         secrets.token_hex(8),
         salt=request.user.get_username(),
         max_age=YEAR,
-        path=request.path,
+        path=reverse("admin:login"),
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,
         samesite="Strict",

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 
+from partwise.accounts import first
 from partwise.commands import PartwiseCommand
 from partwise.server import prepare_address, serve
 
@@ -21,6 +22,8 @@ class Command(PartwiseCommand):
         host, port = options["host"], options["port"]
         prepare_address(host, port)
         lines = [f"Partwise is running at {settings.PARTWISE_URL}/admin/"]
+        if first.is_needed():
+            lines += ["There is no account yet. Create yours at this link, which works once:", first.link()]
         serve(
             host,
             port,

@@ -1,0 +1,96 @@
+import hashlib
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from annotation import history, planning
+from annotation.admin.pages import study_page, study_view
+from annotation.models import Study
+from annotation.planning import Options, PlannedRound
+from partwise.errors import Refused
+
+FIELDS = {
+    "capacity": ("Parts per batch", "The most that one person rates. Texts stay whole."),
+    "rounds": ("Rounds", "Batches are released a round at a time."),
+    "paired": ("Paired batches", "Twice the size, in a round of their own, to measure agreement."),
+    "annotators": ("People per paired batch", "Each rates all of it."),
+    "seed": ("Seed", "The same seed gives the same plan."),
+}
+
+
+class PlanForm(forms.Form):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, initial=asdict(Options()))
+        for name, (label, hint) in FIELDS.items():
+            least, most = planning.LIMITS[name]
+            self.fields[name] = forms.IntegerField(label=label, help_text=hint, min_value=least, max_value=most)
+
+
+@study_view
+def plan(request: HttpRequest, study: Study) -> HttpResponse:
+    form, context = PlanForm(request.POST if request.method == "POST" else None), {}
+    if form.is_valid():
+        options = Options(**form.cleaned_data)
+        try:
+            planned = planning.preview_plan(study, options)
+            if request.POST.get("save") == digest(planned):
+                planning.make_plan(study, options)
+                history.record(request.user, study, f"Planned {in_words(len(planned))} with {described(options)}.")
+                messages.success(request, "The plan is saved. You can discard a round until it opens.")
+                return redirect("study", study.slug)
+            if "save" in request.POST:
+                messages.warning(request, "The plan differs from the one that you previewed. Check it, then save.")
+            context = summary(planned)
+        except Refused as error:
+            form.add_error(None, str(error))
+    return study_page(request, study, "annotation/admin/plan.html", "Plan", "rounds", form=form, **context)
+
+
+def digest(plan: list[PlannedRound]) -> str:
+    """What is saved must be what was shown, even if the options, the texts or the pay have changed since."""
+    return hashlib.sha256(repr(planning.plan_as_json(plan)).encode()).hexdigest()
+
+
+def summary(plan: list[PlannedRound]) -> dict[str, Any]:
+    rows = []
+    for planned in plan:
+        sizes = Counter(map(planning.work_of, planned.batches))
+        fill = sum(size * count for size, count in sizes.items()) / (sizes.total() * planned.round.capacity)
+        rows.append({"planned": planned, "round": planned.round, "sizes": sorted(sizes.items())[::-1], "fill": fill})
+    return {
+        "rows": rows,
+        "digest": digest(plan),
+        "fee": settings.PROLIFIC_FEE * 100,
+        "total": {
+            "texts": sum(len(batch) for planned in plan for batch in planned.batches),
+            "batches": sum(len(planned.batches) for planned in plan),
+            "seats": sum(planned.seats for planned in plan),
+            "rewards": sum(planned.seats * planned.round.reward for planned in plan),
+            "cost": sum(planned.cost for planned in plan),
+        },
+    }
+
+
+@study_view
+@require_POST
+def discard(request: HttpRequest, study: Study) -> HttpResponse:
+    if count := planning.discard_plan(study):
+        history.record(request.user, study, f"Discarded {in_words(count)} that had not opened.")
+    messages.success(request, f"Discarded {in_words(count)}.")
+    return redirect("study", study.slug)
+
+
+def in_words(rounds: int) -> str:
+    return f"{rounds} round{pluralize(rounds)}"
+
+
+def described(options: Options) -> str:
+    return ", ".join(f"{name} {value}" for name, value in asdict(options).items())

@@ -1,0 +1,101 @@
+"""Editing a study's protocol, and trying it as an annotator."""
+
+import hashlib
+import re
+
+import yaml
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation import history
+from annotation.admin.pages import study_page, study_view
+from annotation.models import Batch, Study
+from annotation.spans import given_experiencers
+from annotation.steps import Reading
+from annotation.studies import FROZEN_KEYS, lock, update_protocol
+from annotation.views.preview import preview
+from partwise.errors import Refused
+
+PREVIEW_TEXTS = 2
+LINE = re.compile(r"(?:at line|^Line) (\d+)")
+PLACE = re.compile(r"(?:The protocol is not valid\. )?([\w.\[\]]*)")
+
+
+@study_view
+def edit(request: HttpRequest, study: Study) -> HttpResponse:
+    source, version, problem = study.protocol_source, version_of(study), ""
+    if request.method == "POST":
+        source, version = request.POST.get("source", "").replace("\r\n", "\n"), request.POST.get("version", "")
+        try:
+            with transaction.atomic():
+                current = version_of(lock(study.pk))
+                if version != current:
+                    version = current
+                    raise Refused(
+                        "Someone else has changed the protocol meanwhile. Save again to replace their version."
+                    )
+                if source != study.protocol_source:
+                    update_protocol(study, source)
+                    history.record(request.user, study, "Changed the protocol.")
+        except Refused as error:
+            problem = str(error)
+        else:
+            if "preview" in request.POST:
+                return redirect("study_preview", study.slug)
+            messages.success(request, "The protocol is saved.")
+            return redirect(request.path)
+    context = {
+        "source": source,
+        "version": version,
+        "problem": problem,
+        "line": problem and line_of(problem, source),
+        "frozen": FROZEN_KEYS if study.assignments.exists() or study.rounds.exclude(opened_at=None).exists() else (),
+    }
+    return study_page(request, study, "annotation/admin/protocol.html", "Protocol", "protocol", **context)
+
+
+def version_of(study: Study) -> str:
+    return hashlib.sha256(study.protocol_source.encode()).hexdigest()
+
+
+def line_of(problem: str, source: str) -> int | None:
+    """The line that a refusal is about. Refusals give its number, or begin with a path like questions[2].label."""
+    if numbered := LINE.search(problem):
+        return int(numbered[1])
+    place, line = PLACE.match(problem), None
+    if not place or place[1] in ("The", "Someone"):
+        return None
+    node = yaml.compose(source, Loader=yaml.BaseLoader)
+    for step in re.findall(r"\w+", place[1]):
+        if isinstance(node, yaml.MappingNode):
+            children = {str(key.value): (key, value) for key, value in node.value}
+        elif isinstance(node, yaml.SequenceNode):
+            children = {str(number): (item, item) for number, item in enumerate(node.value, 1)}
+        else:
+            break
+        if step not in children:
+            break
+        start, node = children[step]
+        line = start.start_mark.line + 1
+    return line
+
+
+@study_view
+def try_out(request: HttpRequest, study: Study) -> HttpResponse:
+    """With `round`, that round's first batch and protocol. Otherwise the current protocol on the first texts."""
+    batches = Batch.objects.filter(round__study=study).select_related("round").order_by("pk")
+    number = request.GET.get("round", "")
+    if number.isdecimal() and (batch := batches.filter(round__number=number[:9]).first()):
+        protocol = batch.round.protocol
+        rows = list(batch.placements.order_by("position").values_list("text", "text__parts", "text__experiencers"))
+    else:
+        protocol = study.protocol
+        first = study.corpus.usable_texts().order_by("pk").values("pk")[:PREVIEW_TEXTS]
+        rows = list(study.corpus.texts.filter(pk__in=first).order_by("pk").values_list("pk", "parts", "experiencers"))
+    if not rows:
+        messages.error(request, f"The corpus {study.corpus} has no usable text to show. Import or accept one first.")
+        return redirect("study", study.slug)
+    texts = [Reading(pk, parts, given_experiencers(given, protocol.subject)) for pk, parts, given in rows]
+    return preview(request, protocol, texts, gold=True)

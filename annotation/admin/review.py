@@ -1,0 +1,105 @@
+"""The list of assignments, and decisions on one or many."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+
+from annotation import quality, review
+from annotation.admin.pages import page_of, study_page, study_view
+from annotation.exports.selection import raw_assignments, with_standing
+from annotation.models import COMPLETED, COUNTED, Assignment, Check, Status, Study
+from annotation.monitoring import UNDECIDED
+from partwise.errors import Refused
+
+VIEWS = {
+    "undecided": ("To review", UNDECIDED),
+    "flagged": ("Flagged", Q()),
+    "unusable": ("Done, not counted", Q(status=Status.FINISHED) & ~COUNTED),
+    "accepted": ("Accepted", Q(review=Assignment.Review.ACCEPTED)),
+    "excluded": ("Excluded", Q(review=Assignment.Review.EXCLUDED)),
+    "unfinished": ("Unfinished", ~Q(status__in=COMPLETED)),
+    "feedback": ("With feedback", ~Q(feedback="")),
+    "all": ("All", Q()),
+}
+DONE = {"accept": "Accepted", "exclude": "Excluded", "undo": "Undid the decision on", "reopen": "Reopened the seat of"}
+
+
+@study_view
+def assignments(request: HttpRequest, study: Study) -> HttpResponse:
+    rounds = list(study.rounds.exclude(opened_at=None).defer("protocol_source").order_by("number"))
+    round = next((round for round in rounds if str(round.number) == request.GET.get("round")), None)
+    everyone = round.assignments.all() if round else raw_assignments(study)
+    if request.method == "POST":
+        if "unremarkable" in request.POST:
+            count = review.accept_unremarkable(study, round, request.user)
+            messages.success(request, f"Accepted {count:,} assignment{pluralize(count)}.")
+        else:
+            ids = [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
+            decide(request, list(everyone.filter(pk__in=ids).order_by("pk")))
+        return redirect(request.get_full_path())
+    show = request.GET.get("show", "")
+    show = show if show in VIEWS else "undecided"
+    flags = quality.flags(everyone)
+    counts = everyone.aggregate(**{f"n_{name}": Count("pk", filter=rule or None) for name, (_, rule) in VIEWS.items()})
+    counts["n_flagged"] = len(flags)
+    listed = everyone.filter(VIEWS[show][1]).order_by("pk").values_list("pk", flat=True)
+    page = page_of(request, sorted(flags) if show == "flagged" else listed, count=counts[f"n_{show}"])
+    context = {
+        "rounds": rounds,
+        "round": round,
+        "show": show,
+        "views": [(name, label, counts[f"n_{name}"]) for name, (label, _) in VIEWS.items()],
+        "page": page,
+        "rows": described(study, Assignment.objects.filter(pk__in=list(page)), flags),
+    }
+    return study_page(request, study, "annotation/admin/review.html", "Review", "review", **context)
+
+
+def described(study: Study, assignments: QuerySet[Assignment], flags: dict[int, list[quality.Flag]]) -> list[Any]:
+    """The assignments, each with what the review pages show about it."""
+    loaded = assignments.select_related("annotator", "round", "batch").defer("round__protocol_source", "memory")
+    rows = list(with_standing(loaded).order_by("pk"))
+    # An imported assignment has no limit to its size.
+    confidences = quality.confidences([row for row in rows if row.round])
+    agreements = quality.agreements(rows, study.protocol.questions)
+    graded = Check.objects.filter(assignment__in=rows, passed__isnull=False)
+    results = Counter(graded.values_list("assignment", "kind", "passed"))
+    for row in rows:
+        row.flags, row.confidence, row.agreement = flags.get(row.pk), confidences.get(row.pk), agreements.get(row.pk)
+        scores = {kind: (results[row.pk, kind, True], results[row.pk, kind, False]) for kind in Check.Kind.values}
+        row.scores = {kind: f"{right} of {right + wrong}" for kind, (right, wrong) in scores.items() if right + wrong}
+    return rows
+
+
+def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
+    """Carry out the posted decision wherever it applies, and say what happened. Returns whether it did anywhere."""
+    rules: dict[str, Callable[[Assignment, Any], Any]] = {
+        "accept": review.accept,
+        "exclude": lambda assignment, user: review.exclude(assignment, request.POST.get("reason", ""), user),
+        "undo": review.undo,
+        "reopen": review.reopen_seat,
+    }
+    decision, outcomes, refusals = request.POST.get("decision", ""), [], []
+    if decision not in rules or not chosen:
+        messages.error(request, "Tick at least one assignment, then choose what to do.")
+        return False
+    with transaction.atomic():
+        for assignment in chosen:
+            try:
+                outcomes.append(rules[decision](assignment, request.user))
+            except Refused as error:
+                refusals.append(str(error))
+    if outcomes:
+        which = f"assignment {chosen[0].pk}" if len(chosen) == 1 else f"{len(outcomes)} of {len(chosen)} assignments"
+        passed_on = f" {outcomes.count(False)} went to someone who had also finished." * (False in outcomes)
+        messages.success(request, f"{DONE[decision]} {which}.{passed_on}")
+    if refusals:
+        messages.error(request, " ".join(list(dict.fromkeys(refusals))[:3]))
+    return bool(outcomes)

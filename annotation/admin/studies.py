@@ -1,0 +1,93 @@
+"""Creating a study, its members and its history."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation import erasure, history
+from annotation.admin.pages import admin_page, page_of, showing_refusals, study_page, study_view
+from annotation.models import Study
+from annotation.protocols.loading import PRESETS, preset
+from annotation.studies import create_study
+from corpora.models import Corpus
+from partwise.errors import Refused
+from partwise.membership import visible
+
+PRESET_OF_KIND = {"narrative": "dreams", "dialogue": "dialogues", "event": "events"}
+
+
+class StudyForm(forms.Form):
+    slug = forms.CharField(label="Name", help_text="Letters, digits and hyphens. Annotators never see it.")
+    corpus = forms.ModelChoiceField(Corpus.objects.none(), empty_label=None)
+    protocol = forms.ChoiceField(required=False, help_text="The study gets its own copy, which you can edit.")
+
+    def __init__(self, user: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.studies, fields = visible(Study.objects.order_by("slug"), user), dict[str, Any](self.fields)
+        fields["corpus"].queryset = visible(Corpus.objects.order_by("-pk"), user)
+        fields["protocol"].choices = [
+            ("", "The preset that fits the corpus"),
+            *((name, f"Preset: {name}") for name in PRESETS),
+            *((f"study:{slug}", f"As in the study {slug}") for slug in self.studies.values_list("slug", flat=True)),
+        ]
+
+    def protocol_source(self) -> str:
+        choice = self.cleaned_data["protocol"] or PRESET_OF_KIND[self.cleaned_data["corpus"].kind]
+        if choice in PRESETS:
+            return preset(choice)
+        return self.studies.get(slug=choice.removeprefix("study:")).protocol_source
+
+
+@admin.site.admin_view
+def new_study(request: HttpRequest) -> HttpResponse:
+    posted = request.POST if request.method == "POST" else None
+    form = StudyForm(request.user, posted, initial={"corpus": request.GET.get("corpus")})
+    if form.is_valid():
+        slug, corpus = form.cleaned_data["slug"], form.cleaned_data["corpus"]
+        try:
+            study = create_study(slug, corpus, form.protocol_source(), request.user)
+        except Refused as error:
+            form.add_error("slug", str(error))
+        else:
+            history.record(request.user, study, "Created the study.")
+            return redirect("study", study.slug)
+    has_corpus = visible(Corpus.objects.all(), request.user).exists()
+    return admin_page(request, "annotation/admin/new_study.html", "New study", form=form, has_corpus=has_corpus)
+
+
+@study_view
+def history_page(request: HttpRequest, study: Study) -> HttpResponse:
+    page = page_of(request, history.of_study(study))
+    return study_page(request, study, "annotation/admin/history.html", "History", "history", page=page)
+
+
+class MembersForm(forms.Form):
+    members = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_staff=True).order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+
+@study_view
+def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
+    if "delete" in request.POST:
+        with showing_refusals(request):
+            erasure.delete_study(study)
+            messages.success(request, f"The study {study} is deleted.")
+            return redirect("admin:index")
+        return redirect(request.path)
+    form = MembersForm(request.POST if "save" in request.POST else None, initial={"members": study.members.all()})
+    if form.is_valid():
+        members = form.cleaned_data["members"]
+        with transaction.atomic():
+            study.members.set(members)
+            history.record(request.user, study, f"Set the members: {', '.join(map(str, members)) or 'nobody'}.")
+        messages.success(request, "The members are saved.")
+        stays = visible(Study.objects.filter(pk=study.pk), request.user).exists()
+        return redirect(request.path if stays else "admin:index")
+    context = {"form": form, "deletable": erasure.is_unseen(study)}
+    return study_page(request, study, "annotation/admin/settings.html", "Settings", "settings", **context)

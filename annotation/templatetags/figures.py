@@ -1,0 +1,56 @@
+"""Numbers as the admin shows them. What is undefined is never shown as zero."""
+
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from annotation import pay
+
+register = template.Library()
+UNDEFINED = "–"
+STATES = {
+    "draft": ("Planned", ""),
+    "open": ("Open", "good"),
+    "paused": ("Paused", "warn"),
+    "closed": ("Closed", "info"),
+    "active": ("Working", "info"),
+    "finished": ("Counts", "good"),
+    "excluded": ("Excluded", "bad"),
+    "failed_checks": ("Failed checks", "bad"),
+    "screened_out": ("Failed practice", ""),
+}
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float)
+
+
+@register.filter
+def money(amount: Any, currency: str) -> str:
+    return pay.money(amount, currency) if is_number(amount) else UNDEFINED
+
+
+@register.filter
+def percent(share: Any) -> str:
+    return f"{share:.0%}" if is_number(share) else UNDEFINED
+
+
+@register.filter
+def decimal(value: Any, places: int = 1) -> str:
+    return f"{value:,.{places}f}" if is_number(value) else UNDEFINED
+
+
+@register.filter
+def duration(seconds: Any) -> str:
+    if not is_number(seconds):
+        return UNDEFINED
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s"
+
+
+@register.filter
+def badge(state: str) -> str:
+    """For a round's status, or an assignment's standing."""
+    label, tone = STATES.get(state, (state.capitalize(), ""))
+    return format_html('<span class="badge {}">{}</span>', tone, label)

@@ -40,6 +40,6 @@ def next_step(study: Study, rounds: Sequence[tuple[Round, Tally]], has_answers: 
         if round.status == Round.Status.DRAFT:
             return to_round(round, f"Round {round.number} is planned and ready to open.", "Go to")
     if has_answers:
-        return NextStep("The answers are in.", "Download the data", reverse("study_data", args=[study.slug]))
+        return NextStep("The answers are in.", "Download the data", reverse("study-data", args=[study.slug]))
     situation = "Every round is closed, with no answers." if rounds else "Check the protocol, then plan the batches."
     return NextStep(situation, "Plan", reverse("study_plan", args=[study.slug]))

@@ -1,4 +1,4 @@
-"""Accounts, which only superusers manage. They are deactivated and never deleted, so that the history keeps its names."""
+"""Accounts, which only superusers manage. They are deactivated, never deleted, so the history keeps its names."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
-INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+INSTALL = $(BIN)/python -m pip install --quiet
 
 .PHONY: demo setup test test-postgres lint
 

@@ -3,9 +3,10 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db import transaction
+import orjson
+from django.db import connection, transaction
 from django.db.models import F
 
 from annotation import flow, seats
@@ -14,6 +15,19 @@ from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement
 from annotation.spans import given_experiencers
 from annotation.steps import Reading, Script, with_gold
 from annotation.studies import lock
+from partwise.bulk import to_json
+
+# Every step runs these. Building them with the ORM took half of a step's time.
+READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s"
+MOVE = (
+    "UPDATE annotation_assignment SET position = %s, memory = %s, shown_at = %s, stage = %s, work_done = %s "
+    f"WHERE id = %s AND position = %s AND status IN ({', '.join('%s' for _ in MAY_CONTINUE)})"
+)
+ADD_ANSWER = (
+    'INSERT INTO annotation_answer (assignment_id, text_id, part, experiencer, "values", prefilled, changed, seconds) '
+    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
+)
+SET_CONFIDENCE = "UPDATE annotation_answer SET confidence = %s WHERE assignment_id = %s AND text_id = %s"
 
 
 class Sitting(NamedTuple):
@@ -55,9 +69,19 @@ def sitting_for(token: str) -> Sitting:
 
 def state_of(sitting: Sitting) -> State:
     """Raises Assignment.DoesNotExist."""
-    fields = ("status", "position", "memory", "shown_at")
-    status, position, memory, shown_at = Assignment.objects.values_list(*fields).get(pk=sitting.id)
-    return State(status, Place(position, **memory), shown_at)
+    with connection.cursor() as cursor:
+        cursor.execute(READ_STATE, [sitting.id])
+        row = cursor.fetchone()
+    if row is None:
+        raise Assignment.DoesNotExist
+    status, position, memory, shown_at = row
+    return State(status, Place(position, **orjson.loads(memory)), shown_at)
+
+
+def run(statement: str, *values: Any) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.rowcount
 
 
 def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | None:
@@ -70,18 +94,13 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     outcome = flow.advance(script, state.place, form, seconds)
     following = flow.current_step(script, outcome.place)
     ending = following.kind == "end" or outcome.screened_out
+    stage = "practice" if outcome.screened_out else following.kind
+    moved = (outcome.place.position, to_json(outcome.place.memory), now, stage, following.work_done)
     with transaction.atomic():
         if ending:
             lock(sitting.study_id)  # Before the assignment's row, as everywhere else, to rule out a deadlock.
         # Of several copies of one submission, only one finds the position unchanged.
-        unmoved = Assignment.objects.filter(pk=sitting.id, position=state.place.position, status__in=MAY_CONTINUE)
-        if not unmoved.update(
-            position=outcome.place.position,
-            memory=outcome.place.memory,
-            shown_at=now,
-            stage="practice" if outcome.screened_out else following.kind,
-            work_done=following.work_done,
-        ):
+        if not run(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
             return None
         record(sitting, outcome, round(seconds, 2))
         status = end(sitting, outcome, now) if ending else state.status
@@ -102,21 +121,14 @@ def record(sitting: Sitting, outcome: Outcome, seconds: float) -> None:
             seconds=seconds,
         )
     elif step.kind == "rate" and step.page == 0:
-        Answer.objects.create(
-            assignment_id=sitting.id,
-            text_id=text_id,
-            part=step.part,
-            experiencer=step.experiencer,
-            values=values,
-            prefilled=sitting.script.prefill and outcome.changed is not None,
-            changed=outcome.changed,
-            seconds=seconds,
-        )
+        prefilled = sitting.script.prefill and outcome.changed is not None
+        changed = None if outcome.changed is None else to_json(outcome.changed)
+        run(ADD_ANSWER, sitting.id, text_id, step.part, step.experiencer, to_json(values), prefilled, changed, seconds)
     elif step.kind == "rate":
         begun = Answer.objects.filter(assignment=sitting.id, text=text_id, part=step.part, experiencer=step.experiencer)
         begun.update(values=values, changed=outcome.changed, seconds=F("seconds") + seconds)
     elif step.kind == "confidence":
-        Answer.objects.filter(assignment=sitting.id, text=text_id).update(confidence=values["confidence"])
+        run(SET_CONFIDENCE, values["confidence"], sitting.id, text_id)
     elif step.kind == "feedback":
         Assignment.objects.filter(pk=sitting.id).update(feedback=values["feedback"] or "")
 

@@ -12,6 +12,7 @@ from annotation.protocols.schema import Protocol
 from annotation.spans import given_experiencers
 from annotation.steps import Reading, work_by_part
 from annotation.studies import lock
+from corpora.models import Corpus
 from partwise.bulk import insert_rows
 from partwise.errors import Refused
 
@@ -127,9 +128,15 @@ def make_plan(study: Study, options: Options) -> list[PlannedRound]:
     # Solving can take seconds, so it happens before the lock that annotators wait for.
     plan = preview_plan(study, options)
     with transaction.atomic():
-        changed = lock(study.pk).protocol_source != study.protocol_source
-        if changed or study.rounds.filter(number__gte=plan[0].round.number).exists():
-            raise Refused("Someone else has just planned or changed this study. Look at it, then plan again.")
+        Corpus.objects.select_for_update(no_key=True).get(pk=study.corpus_id)  # Keeps the review from editing texts.
+        current = lock(study.pk)
+        texts = {text for planned in plan for batch in planned.batches for text in batch}
+        if (
+            current.protocol_source != study.protocol_source
+            or study.rounds.filter(number__gte=plan[0].round.number).exists()
+            or not texts.issubset(unplanned_texts(current, options.capacity))
+        ):
+            raise Refused("Someone has just changed this study or its texts. Look at it, then plan again.")
         number = Batch.objects.filter(round__study=study).aggregate(last=Max("number"))["last"] or 0
         for planned in plan:
             save_round(planned, number + 1)

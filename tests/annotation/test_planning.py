@@ -68,6 +68,19 @@ def test_an_impossible_plan_is_refused_by_name(options, message):
     assert not study.rounds.exists()
 
 
+def test_a_text_rejected_while_the_solver_runs_is_not_planned(monkeypatch):
+    study = make_study([4, 4])
+
+    def reject_meanwhile(*arguments):
+        study.corpus.texts.filter(key="t1").update(status="rejected")
+        return [[0, 1]]
+
+    monkeypatch.setattr("annotation.packing.pack", reject_meanwhile)
+    with pytest.raises(Refused, match="just changed"):
+        make_plan(study, Options())
+    assert not study.rounds.exists()
+
+
 def test_experiencers_known_in_advance_count_as_work():
     given = ["writer", {"part": 2, "start": 0, "end": 4}]
     corpus = make_corpus(records=[{"id": "t", "parts": ["I woke.", "Anna left.", "I wept."], "experiencers": given}])

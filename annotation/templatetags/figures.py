@@ -54,3 +54,8 @@ def badge(state: str) -> str:
     """For a round's status, or an assignment's standing."""
     label, tone = STATES.get(state, (state.capitalize(), ""))
     return format_html('<span class="badge {}">{}</span>', tone, label)
+
+
+@register.filter
+def spaced(key: str) -> str:
+    return key.replace("_", " ")

@@ -1,8 +1,12 @@
+from typing import Any
+
 from django.db import models
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Study
+from annotation.erasure import erased
+from annotation.models import Annotator, Study
 
 
 class Report(models.Model):
@@ -20,4 +24,11 @@ class Report(models.Model):
         return f"Report on {self.study}"
 
     def get_absolute_url(self) -> str:
-        return reverse("analysis:stored_report", args=[self.study.slug, self.pk])
+        return reverse("stored_report", args=[self.study.slug, self.pk])
+
+
+@receiver(erased)
+def forget_reports(annotator: Annotator, answers: bool, **arguments: Any) -> None:
+    """A report has figures for each pair of annotators, so erasing someone's answers must reach it."""
+    if answers:
+        Report.objects.filter(study=annotator.study_id).delete()

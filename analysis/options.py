@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from analysis import merges
+from annotation.exports.choices import LABELS
 from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
 
-LABELS = ("raw", "adjudicated")
 MARKED = "marked"
 MOST_RESAMPLES = 5000
 FEWEST_RESAMPLES = 200
@@ -23,7 +23,7 @@ class ReportOptions:
 
     def check(self, protocol: Protocol) -> None:
         if self.labels not in ("", *LABELS):
-            raise Refused(f"The labels are '{self.labels}'. Choose {' or '.join(LABELS)}.")
+            raise Refused(f"The labels are '{self.labels}'. Choose one of {', '.join(LABELS)}.")
         if self.experiencer not in ("", *experiencers(protocol)):
             known = " or ".join(experiencers(protocol))
             raise Refused(f"This study has no experiencer '{self.experiencer}'. Choose {known}, or none for everyone.")

@@ -14,6 +14,7 @@ from analysis.sections.blocks import Block, Report, Section, choices
 from analysis.sections.downloads import as_csv, as_latex
 from analysis.sections.prefill import prefill
 from analysis.sections.scales import scales
+from annotation.exports.selection import in_words
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "csv": "text/csv", "tex": "application/x-tex"}
 
@@ -39,7 +40,7 @@ def context(report: Report) -> dict[str, Any]:
     return {
         "report": report,
         "created_at": datetime.fromisoformat(report["created_at"]),
-        "left_out": {why.replace("_", " "): count for why, count in report["assignments_left_out"].items()},
+        "left_out": in_words(report["assignments_left_out"]),
         "sections": [(section, [(b, _files(b, slug)) for b in section.blocks]) for section in sections(report)],
     }
 

@@ -6,14 +6,13 @@ from hashlib import blake2b
 from typing import Any
 
 import orjson
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from analysis.models import Report
 from analysis.options import MARKED, ReportOptions
-from annotation.exports.answers import answers_table
-from annotation.exports.selection import included, left_out
-from annotation.models import COUNTED, Answer, Assignment, Study
+from annotation.exports.choices import Export
+from annotation.models import Answer, Study
 from corpora.importing import Progress
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
@@ -33,18 +32,14 @@ def settled(study: Study, options: ReportOptions) -> ReportOptions:
     options.check(study.protocol)
     if options.labels:
         return options
-    is_adjudicated = not included(study).exists() and chosen(study, "adjudicated").exists()
-    return replace(options, labels="adjudicated" if is_adjudicated else "raw")
-
-
-def chosen(study: Study, labels: str) -> QuerySet[Assignment]:
-    if labels == "raw":
-        return included(study)
-    return study.assignments.filter(COUNTED, source=Assignment.Source.ADJUDICATED)
+    raw, adjudicated = (Export(study, labels=labels).assignments for labels in ("raw", "adjudicated"))
+    return replace(options, labels="adjudicated" if not raw.exists() and adjudicated.exists() else "raw")
 
 
 def size(study: Study, options: ReportOptions) -> int:
-    return Answer.objects.filter(assignment__in=chosen(study, options.labels)).count()
+    """How many stored answers the report reads."""
+    assignments = Export(study, labels=settled(study, options).labels).assignments
+    return Answer.objects.filter(assignment__in=assignments).count()
 
 
 def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> dict[str, Any]:
@@ -60,21 +55,21 @@ def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> d
         resamples=options.resamples,
         seed=options.seed,
         # With some experiencers left out, an annotator who marked none of the others would vanish from the comparison.
-        with_spans=protocol.experiencers == "marked" and not options.experiencer,
+        with_spans=protocol.experiencers == "marked" and not options.experiencer and options.labels == "raw",
         progress=lambda share, step: progress(int(100 * (READING_SHARE + (1 - READING_SHARE) * share)), 100, step),
     )
     return {
         "study": {"slug": study.slug, "title": protocol.title, "simulated": bool(study.simulated)},
         "created_at": timezone.now().isoformat(timespec="seconds"),
         "options": asdict(options),
-        "assignments_left_out": dict(left_out(study)) if options.labels == "raw" else {},
+        "assignments_left_out": dict(Export(study, labels=options.labels).left_out()),
         **statistics,
     }
 
 
 def _rows(study: Study, options: ReportOptions, progress: Progress) -> Iterator[dict[str, Any]]:
     total, subject = size(study, options), study.protocol.subject
-    for done, row in enumerate(answers_table(study, chosen(study, options.labels)).records()):
+    for done, row in enumerate(Export(study, labels=options.labels).build().records()):
         if done % 5000 == 0:
             progress(int(100 * READING_SHARE * done / max(total, done + 1)), 100, "Reading answers")
         if options.experiencer in ("", subject if row["experiencer"] == subject else MARKED):
@@ -83,7 +78,7 @@ def _rows(study: Study, options: ReportOptions, progress: Progress) -> Iterator[
 
 def fingerprint(study: Study, labels: str) -> str:
     """Changes when an assignment starts or stops counting, and when answers are added, replaced or erased."""
-    assignments = chosen(study, labels)
+    assignments = Export(study, labels=labels).assignments
     answers = Answer.objects.filter(assignment__in=assignments).aggregate(Count("pk"), Max("pk"))
     counted = list(assignments.order_by("pk").values_list("pk", flat=True))
     state = [FORMAT, study.protocol.codebook(), counted, answers]
@@ -117,7 +112,7 @@ def queue(study: Study, options: ReportOptions, user: Any) -> Job:
 
 
 def run_report(progress: Progress, study_id: int, options: dict[str, Any]) -> dict[str, Any]:
-    study, chosen_options = Study.objects.get(pk=study_id), ReportOptions(**options)
-    report = current(study, chosen_options) or store(study, chosen_options, progress)
+    study, chosen = Study.objects.get(pk=study_id), ReportOptions(**options)
+    report = current(study, chosen) or store(study, chosen, progress)
     progress(100, 100, "")
     return {"url": report.get_absolute_url(), "report": report.pk}

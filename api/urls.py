@@ -2,6 +2,7 @@ from django.urls import path
 from rest_framework.routers import DefaultRouter
 
 from api import (
+    analysis,
     annotators,
     assignments,
     corpora,
@@ -37,5 +38,6 @@ urlpatterns = [
     path("docs/", schema.docs, name="docs"),
     path("studies/<slug:slug>/export.<slug:ending>", exports.ExportView.as_view(), name="export"),
     path("datasets/<int:id>/download.<slug:ending>", datasets.DownloadView.as_view(), name="dataset-download"),
+    *analysis.urlpatterns,
     *router.urls,
 ]

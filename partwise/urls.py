@@ -15,6 +15,7 @@ urlpatterns = [
     path("admin/jobs/", include("partwise.jobs.urls")),
     path("admin/studies/<slug:slug>/training/", include("training.urls")),
     path("admin/", include("annotation.admin.urls")),
+    path("admin/", include("analysis.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]

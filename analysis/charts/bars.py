@@ -52,23 +52,30 @@ def dot_chart(
     *,
     x_label: str,
     include: Sequence[float] = (0,),
+    notes: Sequence[Sequence[str]] = (),
 ) -> SafeString:
-    """One (value, low, high) per category and series, drawn as a marker on a line."""
+    """One (value, low, high) per category and series, drawn as a marker on a line.
+
+    `notes` are columns of words on the right, each with an entry per category.
+    """
     key, top = svg.legend(list(series), [svg.marker(index, 22, 0) for index in range(len(series))])
     row = 12 * len(series) + 12
     names, left = _names(categories, top, row)
     values = [value for column in series.values() for interval in column for value in interval]
-    x = svg.Axis(svg.ticks([*values, *include]), left, svg.WIDTH - 30)
+    x = svg.Axis(svg.ticks([*values, *include]), left, svg.WIDTH - (110 if notes else 30))
     bottom = top + row * len(categories)
 
-    body = [key, *names, *svg.bottom_axis(x, top, bottom, x_label)]
+    body, right = [key, *names, *svg.bottom_axis(x, top, bottom, x_label)], x.end
+    for words in notes:
+        right += max(map(svg.text_width, words), default=0) + 12
+        body += [svg.text(note, right, top + row * (place + 0.5), "end") for place, note in enumerate(words)]
     for index, column in enumerate(series.values()):
         for place, (value, low, high) in enumerate(column):
             y = top + place * row + 12 * (index + 1)
             if low is not None and high is not None:
                 body.append(svg.rule(x(low), y, x(high), y, svg.colour(index), stroke_width=2))
             body.append(_undefined(left, y) if value is None else svg.marker(index, x(value), y))
-    return svg.document(title, bottom + 46, body)
+    return svg.document(title, bottom + 46, body, width=max(right + svg.MARGIN, svg.WIDTH))
 
 
 def _names(categories: Sequence[str], top: float, row: float) -> tuple[list[str], float]:

@@ -40,6 +40,10 @@ def text(words: str, x: float, y: float, anchor: str = "start", **attributes: ob
     return element("text", _escaped(words), x=x, y=y + 4, text_anchor=anchor, **attributes)
 
 
+def column_name(words: str, x: float, y: float, is_slanted: bool) -> str:
+    return text(words, x, y, transform=f"rotate(-45 {x:.1f} {y:.1f})") if is_slanted else text(words, x, y, "middle")
+
+
 def rule(x1: float, y1: float, x2: float, y2: float, stroke: str = GRID, **attributes: object) -> str:
     return element("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, **attributes)
 

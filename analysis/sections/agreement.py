@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.charts import Series, heatmap, line_chart
-from analysis.sections.blocks import Block, Figure, Report, Section, choices, dots, has_progressions, name
+from analysis.sections.blocks import Block, Figure, Report, Section, choices, dots, has_progressions, name, sizes
 
 METRICS = {"nominal": "nominal", "ordinal": "ordinal", "interval": "interval", "masi": "MASI", "jaccard": "Jaccard"}
 ALPHA = "Krippendorff's alpha"
@@ -23,9 +23,10 @@ def agreement(report: Report) -> Section:
         blocks.append(_scales(report))
     introduction = (
         f"From the {sample['compared_parts']:,} parts, in {sample['compared_texts']:,} texts, that two or more "
-        "annotators answered for the same experiencer. Brackets and lines are 95% intervals from "
-        f"{report['options']['resamples']:,} resamples of whole texts."
+        "annotators answered. A part counts once for each experiencer."
     )
+    if resamples := report["options"]["resamples"]:
+        introduction += f" Brackets and lines are 95% intervals from {resamples:,} resamples of whole texts."
     return Section("Agreement", blocks + spans, introduction)
 
 
@@ -33,7 +34,7 @@ def in_detail(report: Report) -> Section:
     """How agreement varies with the part and with confidence."""
     blocks = []
     if report["sample"]["compared_parts"] and has_progressions(report):
-        reading = "It shows whether annotators converge or drift apart as they read on."
+        reading = "Whether annotators converge or drift apart as they read on."
         blocks += [*_grouped(report, "by_part", "Part", reading), _change(report)]
     if report["sample"]["compared_parts"] and report["confidence"]["n"]:
         reading = "A part counts under the lowest confidence that any of its annotators gave the text."
@@ -66,10 +67,11 @@ def _alphas(report: Report) -> Block:
     rows = [[name(key), METRICS[each["metric"]], each["alphas"][each["metric"]]] for key, each in found.items()]
     reading = (
         "1 is perfect agreement and 0 is chance. Krippendorff relies on data from 0.80, and draws tentative "
-        "conclusions from 0.67; judgements of emotion usually score lower."
+        "conclusions from 0.67; judgements of emotion usually score lower. The distance is nominal for one "
+        "choice, MASI for several, and ordinal for a scale."
     )
-    chart = dots(title, [name(key) for key in found], {"": [row[2] for row in rows]}, ALPHA)
-    return Block(title, reading, ["Question", "Distance", "Alpha"], rows, chart, is_table_open=True, names=2)
+    chart = dots(title, [name(key) for key in found], [row[2] for row in rows], ALPHA)
+    return Block(title, reading, ["Question", "Distance", "Alpha"], rows, chart, names=2)
 
 
 def _coefficients(found: Mapping[str, Any], key: str) -> Block:
@@ -89,8 +91,8 @@ def _f1(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block
     title, figures = f"F1 by label: {key}", list(found["f1"]["classes"].values())
     reading = "When one annotator chose a label, how often another did too. n counts the pairs in which either did."
     rows = [list(row) for row in zip(classes.values(), figures, strict=True)]
-    chart = dots(title, list(classes.values()), {"": figures}, "F1")
-    return Block(title, reading, ["Label", "F1"], rows, chart, is_table_open=True)
+    chart = dots(title, list(classes.values()), figures, "F1")
+    return Block(title, reading, ["Label", "F1"], rows, chart)
 
 
 def _confusion(found: Mapping[str, Any], shown: list[str], key: str) -> Block:
@@ -130,7 +132,7 @@ def _change(report: Report) -> Block:
         "annotator's change was matched by another's."
     )
     rows = [[name(key), figures["alpha"], figures["f1"]] for key, figures in found.items()]
-    chart = dots(title, [name(key) for key in found], {"": [row[1] for row in rows]}, ALPHA)
+    chart = dots(title, [name(key) for key in found], [row[1] for row in rows], ALPHA)
     return Block(title, reading, ["Question", "Alpha", "F1"], rows, chart)
 
 
@@ -158,7 +160,8 @@ def _grouped(report: Report, grouping: str, axis: str, reading: str) -> list[Blo
         title, columns = f"{shown} of ratings by {axis.lower()}", list(next(iter(by_scale.values())))
         rows = [[key, *(group[measure] for group in groups.values())] for key, groups in by_scale.items()]
         values = [[figure["value"] for figure in row[1:]] for row in rows]
-        chart = heatmap(title, list(by_scale), columns, values, column_label=axis, digits=2)
-        about = f"Darker cells mean {'more' if measure == 'alpha' else 'less'} agreement. The table has each n."
+        footer = sizes([row[1:] for row in rows])
+        chart = heatmap(title, list(by_scale), columns, values, column_label=axis, digits=2, footer=footer)
+        about = f"Darker cells mean {'more' if measure == 'alpha' else 'less'} agreement."
         blocks.append(Block(title, f"{reading} {about}", ["Scale", *(f"{axis} {c}" for c in columns)], rows, chart))
     return blocks

@@ -31,7 +31,6 @@ class Block:
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     chart: str = ""
-    is_table_open: bool = False
     names: int = 1
 
     @cached_property
@@ -42,20 +41,7 @@ class Block:
 
     @cached_property
     def cells(self) -> list[list[Cell]]:
-        return [[self._cell(value) for value in row] for row in self.rows]
-
-    def _cell(self, value: Any) -> Cell:
-        if not isinstance(value, dict):
-            return Cell(written(value))
-        if "mean" in value:
-            text, spread = written(value["mean"]), "" if value["sd"] is None else f"SD {written(value['sd'])}"
-        else:
-            text = written(value["value"])
-            spread = "" if value["low"] is None else f"[{written(value['low'])}, {written(value['high'])}]"
-        size = f"n = {value['n']:,}"
-        if value.get("p") is not None:
-            size += ", p < .001" if value["p"] < 0.001 else f", p = {value['p']:.3f}".replace("0.", ".")
-        return Cell(text, spread, size, self.notes.get(value["reason"], ""))
+        return [[cell(value, self.notes) for value in row] for row in self.rows]
 
 
 @dataclass(frozen=True)
@@ -63,6 +49,20 @@ class Section:
     title: str
     blocks: Sequence[Block] = field(default_factory=list)
     introduction: str = ""
+
+
+def cell(value: Any, notes: Mapping[str, str]) -> Cell:
+    if not isinstance(value, dict):
+        return Cell(written(value))
+    if "mean" in value:
+        text, spread = written(value["mean"]), "" if value["sd"] is None else f"(SD {written(value['sd'])})"
+    else:
+        text = written(value["value"])
+        spread = "" if value["low"] is None else f"[{written(value['low'])}, {written(value['high'])}]"
+    size = f"n = {value['n']:,}"
+    if value.get("p") is not None:
+        size += ", p < .001" if value["p"] < 0.001 else ", p = " + f"{value['p']:.3f}".removeprefix("0")
+    return Cell(text, spread, size, notes.get(value["reason"], ""))
 
 
 def written(value: Any) -> str:
@@ -87,14 +87,19 @@ def has_progressions(report: Report) -> bool:
 
 
 def dots(
-    title: str,
-    names: Sequence[str],
-    series: Mapping[str, Sequence[Figure]],
-    axis: str,
-    include: Sequence[float] = (0, 1),
+    title: str, names: Sequence[str], figures: Sequence[Figure], axis: str, include: Sequence[float] = (0, 1)
 ) -> str:
-    intervals = {key: [(f["value"], f["low"], f["high"]) for f in figures] for key, figures in series.items()}
-    return dot_chart(title, names, intervals, x_label=axis, include=include)
+    """Estimates with their intervals, drawn and written out."""
+    cells = [cell(figure, {}) for figure in figures]
+    notes = [[each.text for each in cells], [each.spread for each in cells], [f"n = {f['n']:,}" for f in figures]]
+    intervals = [(figure["value"], figure["low"], figure["high"]) for figure in figures]
+    return dot_chart(title, names, {"": intervals}, x_label=axis, include=include, notes=notes)
+
+
+def sizes(figures: Sequence[Sequence[Figure]]) -> list[str]:
+    """A heatmap's footer: the sample size of each column, or the largest where its rows differ."""
+    columns = [{figure["n"] for figure in column} for column in zip(*figures, strict=True)]
+    return ["n" if all(len(column) == 1 for column in columns) else "n up to", *(f"{max(c):,}" for c in columns)]
 
 
 def share(count: int, total: int) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.charts import Series, bar_chart, heatmap, line_chart
-from analysis.sections.blocks import Block, Report, Section, choices, has_progressions, name, share, written
+from analysis.sections.blocks import Block, Report, Section, choices, has_progressions, name, share, sizes, written
 
 MOST_LINES = 6
 
@@ -63,7 +63,9 @@ def confidence(report: Report) -> Section:
 def _distribution(title: str, found: Mapping[str, Any], value: str, counted: str, reading: str) -> Block:
     counts = found["counts"]
     rows = [[step, count, share(count, found["n"])] for step, count in counts.items()]
-    chart = bar_chart(title, [f"{value}: {step}" for step in counts], {"": list(counts.values())}, x_label=counted)
+    unit = {"Parts": " part", "Labels": " label"}.get(value, "")
+    names = [step + unit + "s" * bool(unit and step != "1") for step in counts]
+    chart = bar_chart(title, names, {"": list(counts.values())}, x_label=counted)
     mean = f"The mean is {written(found['mean'])} (SD {written(found['sd'])}, n = {found['n']:,})."
     return Block(title, f"{reading} {mean}", [value, counted, "%"], rows, chart)
 
@@ -86,19 +88,20 @@ def _by_part(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> 
         shown: [share(part["counts"][label], part["n"]) for part in parts.values()] for label, shown in classes.items()
     }
     if len(classes) <= MOST_LINES:
-        series = [Series(shown, list(enumerate(values, 1))) for shown, values in shares.items()]
+        series = [Series(shown, list(enumerate(line, 1))) for shown, line in shares.items()]
         chart = line_chart(title, series, x_label="Part", y_label="% of answers", include=[0])
     else:
-        chart = heatmap(title, list(shares), list(parts), list(shares.values()), column_label="Part (% of its answers)")
+        values, footer = list(shares.values()), sizes([list(parts.values())])
+        chart = heatmap(title, list(shares), list(parts), values, column_label="Part (% of its answers)", footer=footer)
     rows = [
         [number, shown, part["counts"][label], share(part["counts"][label], part["n"]), part["n"]]
         for number, part in parts.items()
         for label, shown in classes.items()
     ]
-    sizes = [part["n"] for part in parts.values()]
+    answers = [part["n"] for part in parts.values()]
     reading = (
         f"The share of each part's answers that hold a label. Fewer texts reach the late parts: n goes from "
-        f"{sizes[0]:,} answers at the first to {sizes[-1]:,} at the last."
+        f"{answers[0]:,} answers at the first to {answers[-1]:,} at the last."
     )
     return Block(title, reading, ["Part", "Label", "Answers", "%", "n"], rows, chart, names=2)
 

@@ -55,6 +55,6 @@ def _verdict(key: str, difference: Figure) -> str:
 
 def _comparison(title: str, reading: str, found: Mapping[str, Mapping[str, Figure]]) -> Block:
     differences = [arms["difference"] for arms in found.values()]
-    chart = dots(title, list(found), {"": differences}, f"{title}: pre-filled minus blank", include=[0])
+    chart = dots(title, list(found), differences, f"{title}: pre-filled minus blank", include=[0])
     rows = [[key, *arms.values()] for key, arms in found.items()]
-    return Block(title, reading, ["Question", "Pre-filled", "Blank", "Difference"], rows, chart, is_table_open=True)
+    return Block(title, reading, ["Question", "Pre-filled", "Blank", "Difference"], rows, chart)

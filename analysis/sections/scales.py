@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from analysis.charts import heatmap
-from analysis.sections.blocks import Block, Figure, Report, Section, choices, has_progressions, name, share
+from analysis.sections.blocks import Block, Figure, Report, Section, choices, has_progressions, name, share, sizes
 
 
 def scales(report: Report) -> Section:
@@ -27,7 +27,7 @@ def _of_range(report: Report, found: Mapping[str, Any], limits: tuple[int, int])
         Block(
             title,
             "The share of each scale's ratings at each step. The table has the counts, the means and each n."
-            + " An adjudicated mean counts at its nearest step." * (report["options"]["labels"] == "adjudicated"),
+            + " A fraction counts at its nearest step." * (report["options"]["labels"] in ("adjudicated", "majority")),
             ["Scale", *steps, "Mean"],
             [[name(key), *scale["counts"].values(), _mean(scale)] for key, scale in found.items()],
             heatmap(title, names, steps, shares, column_label="Rating (% of the row)"),
@@ -36,7 +36,7 @@ def _of_range(report: Report, found: Mapping[str, Any], limits: tuple[int, int])
     if has_progressions(report):
         parts = list(next(iter(found.values()))["by_part"])
         by_part = [list(scale["by_part"].values()) for scale in found.values()]
-        reading = "Each scale's mean at each part. Fewer texts reach the late parts, as the table's n shows."
+        reading = "Each scale's mean at each part. Fewer texts reach the late parts, so their means are less certain."
         blocks += [
             _means(f"Mean rating by part {suffix}", reading, names, parts, by_part, "Part", limits),
             Block(
@@ -51,7 +51,7 @@ def _of_range(report: Report, found: Mapping[str, Any], limits: tuple[int, int])
         used = {label: shown for label, shown in question["classes"].items() if counts[label]}
         if used:
             title = f"Rating profiles by {name(question['key'])} {suffix}"
-            reading = "A column is a label's profile: the mean of each rating given with it. The table has each n."
+            reading = "A column is a label's profile: the mean of each rating given with it."
             figures = [[profiles[label][key] for label in used] for key in found]
             blocks.append(_means(title, reading, names, list(used.values()), figures, "", limits))
     return blocks
@@ -71,6 +71,8 @@ def _means(
     limits: tuple[int, int],
 ) -> Block:
     means = [[figure["mean"] for figure in row] for row in figures]
-    chart = heatmap(title, names, columns, means, column_label=column_label, digits=1, limits=limits)
+    chart = heatmap(
+        title, names, columns, means, column_label=column_label, digits=1, limits=limits, footer=sizes(figures)
+    )
     header = ["Scale", *(f"{column_label} {column}".strip() for column in columns)]
     return Block(title, reading, header, [[shown, *row] for shown, row in zip(names, figures, strict=True)], chart)

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from analysis import frame as frames
 from analysis.frame import Question
 from analysis.statistics import pairs, pooled
 from analysis.statistics.alpha import alpha
-from analysis.statistics.resampling import Estimate, Resampler, estimate, number
+from analysis.statistics.resampling import Estimate, Resampler, estimate
 from analysis.statistics.tally import Tally, tally
 
 # The first of each is the question's headline figure.
@@ -105,5 +104,5 @@ def _against_confidence(frame: pd.DataFrame, met: Tally) -> Estimate:
     if len(texts) < 3 or texts.nunique().min() < 2:
         reason = "it needs three texts that differ in confidence and in agreement"
         return estimate(None, len(texts), "texts", reason) | {"p": None}
-    result = stats.spearmanr(texts["confidence"], texts["same"])
-    return estimate(result.statistic, len(texts), "texts", None) | {"p": number(result.pvalue)}
+    rho = texts.corr(method="spearman").iloc[0, 1]
+    return estimate(rho, len(texts), "texts", None) | {"p": pairs.significance(rho, len(texts))}

@@ -72,7 +72,7 @@ def cohen_kappa(pairs: Pairs, answers: np.ndarray, resampler: Resampler) -> list
 
 
 def pearson(pairs: Pairs, ratings: np.ndarray, resampler: Resampler) -> list[Estimate]:
-    """r over all columns of `ratings` (rows of the frame by scales), with the two-sided p of the usual t test."""
+    """r over all columns of `ratings` (rows of the frame by scales)."""
     x, y = ratings[pairs.left], ratings[pairs.right]
     known = ~np.isnan(x + y)
     x, y = np.where(known, x, 0), np.where(known, y, 0)
@@ -90,5 +90,9 @@ def pearson(pairs: Pairs, ratings: np.ndarray, resampler: Resampler) -> list[Est
     n, used = np.bincount(pairs.pair, moments[0], count), moments[0] > 0
     texts = count_texts(pairs.text[used], pairs.pair[used], count)
     found = estimates(draws, n, texts, "pairs of ratings", "one of the two never varied")
-    p = special.betainc(np.where(n > 2, n / 2 - 1, np.nan), 0.5, 1 - draws[:, 0] ** 2)
-    return [entry | {"p": number(value)} for entry, value in zip(found, p, strict=True)]
+    return [entry | {"p": significance(entry["value"], entry["n"])} for entry in found]
+
+
+def significance(r: float | None, n: int) -> float | None:
+    """The two-sided p of a correlation's t test, as in scipy.stats, which is slow to import."""
+    return None if r is None or n < 3 else number(special.betainc(n / 2 - 1, 0.5, max(1 - r * r, 0)))

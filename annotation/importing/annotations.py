@@ -8,9 +8,11 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation import history
+from annotation.exports.selection import raw_assignments
 from annotation.importing import storing, xenvent
 from annotation.importing.files import read_answers
-from annotation.importing.rows import ADJUDICATED, OPTIONAL, Known, Row, RowReader
+from annotation.importing.rows import ADJUDICATED, MAJORITY, OPTIONAL, Known, Origin, Row, RowReader
 from annotation.models import Assignment, Study
 from annotation.protocols.loading import preset
 from annotation.studies import admit, create_study, lock
@@ -62,17 +64,17 @@ def import_annotations(
         with transaction.atomic():
             study = study or _release_study(slug, user)
             _add_texts(study.corpus, release.texts, user)
-            return _import(study, records, adjudicated, progress)
+            return _import(study, records, adjudicated, user, progress)
     if study is None:
         raise Refused(
             f"There is no study '{slug}' to import into. Import the texts and create the study first: only the "
             "x-enVENT release brings its own."
         )
     keys = [column_name(key) for key in study.protocol.by_key]
-    return _import(study, read_answers(source, keys, encoding=encoding, sheet=sheet), adjudicated, progress)
+    return _import(study, read_answers(source, keys, encoding=encoding, sheet=sheet), adjudicated, user, progress)
 
 
-def _import(study: Study, records: Iterator[Record], adjudicated: bool, progress: Progress) -> Outcome:
+def _import(study: Study, records: Iterator[Record], adjudicated: bool, user: Any, progress: Progress) -> Outcome:
     first = next(records, None)
     if first is None:
         raise Refused("The file holds no answers.")
@@ -107,8 +109,10 @@ def _import(study: Study, records: Iterator[Record], adjudicated: bool, progress
         new = storing.without_stored(locked, settled, refusal)
         if new:
             _admit(locked, reader.sources)
+            _keep_majority_apart(locked, {row.origin for row in new})
             _freeze({row.text for row in new}, {text.pk: text.version for text in texts.values()})
             storing.insert(locked, new, lambda done: progress(done, len(new), "Saving"))
+            history.record(user, locked, f"Imported answers from a file: {len(new):,}.")
     return Outcome(locked, len(new), len(settled) - len(new), _notices(reader, rows, blank, len(rows) - len(settled)))
 
 
@@ -118,6 +122,17 @@ def _admit(study: Study, sources: set[str]) -> None:
     if len(kinds) > 1:
         raise Refused("The file mixes simulated and real answers, which never share a study. Import them separately.")
     admit(study, simulated=kinds.pop() if kinds else bool(study.simulated))
+
+
+def _keep_majority_apart(study: Study, origins: set[Origin]) -> None:
+    """The majority agrees with the annotators that it was made from, so counting it as one would inflate agreement."""
+    names = {origin.annotator for origin in origins if origin.source != ADJUDICATED}
+    stored = set(raw_assignments(study).values_list("annotator__pseudonym", flat=True))
+    if MAJORITY in names | stored and len(names | stored) > 1 and names:
+        raise Refused(
+            "Majority labels cannot stand among the annotators of a study. Import them as adjudicated, or keep them "
+            "in a study of their own."
+        )
 
 
 def _freeze(used: set[int], versions: dict[int, int]) -> None:

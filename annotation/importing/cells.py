@@ -47,7 +47,7 @@ def several(cell: Any) -> list[Any]:
 
 
 def reader(question: Question, *, fractions: bool) -> Callable[[Any], Value]:
-    """A function from a cell to the question's answer. Only an adjudicated rating, being a mean, may be a fraction."""
+    """A function from a cell to the question's answer."""
     if question.type == "text":
         return lambda cell: _text(cell, question)
     spellings = _spellings(question)

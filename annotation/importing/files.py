@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from annotation.exports.formats import unguard
 from annotation.importing.rows import OPTIONAL, REQUIRED
 from corpora.readers.files import Source, check_unpacked
-from corpora.readers.records import DELIMITED, Record, read_records
+from corpora.readers.records import DELIMITED, JSON, Record, read_records
 from corpora.readers.tables import Columns, column_name
 from partwise.errors import Refused
 
@@ -20,7 +20,8 @@ def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, s
     if source.suffix == ".parquet":
         records = _parquet(source)
     else:
-        records = read_records(source, REQUIRED, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet)
+        required = ("text_id", ("part", "parts"), "annotator") if source.suffix in JSON else REQUIRED
+        records = _by_part(read_records(source, required, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet))
     is_guarded = source.suffix in DELIMITED
     for count, record in enumerate(records):
         if count == MAX_ROWS:
@@ -28,6 +29,19 @@ def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, s
         if is_guarded:
             record.fields.update({name: unguard(cell) for name, cell in record.fields.items() if cell[:1] == "'"})
         yield record
+
+
+def _by_part(records: Iterator[Record]) -> Iterator[Record]:
+    """Unfold the export that has one record per progression."""
+    for record in records:
+        if "part" in record.fields:
+            yield record
+            continue
+        parts = record.fields.pop("parts")
+        if not isinstance(parts, list) or not all(isinstance(part, dict) and "part" in part for part in parts):
+            raise record.refusal('parts must be a list of answers, such as [{"part": 1, "emotion": "joy"}].')
+        for part in parts:
+            yield record._replace(fields=record.fields | {column_name(key): value for key, value in part.items()})
 
 
 def _parquet(source: Source) -> Iterator[Record]:

@@ -22,6 +22,7 @@ ORIGIN = ("annotator", "source", "status", "arm", "round", "batch", "assignment"
 OPTIONAL = ("experiencer", "experiencer_text", "text", "confidence", "prefilled", "changed", "seconds", *ORIGIN)
 STANDINGS = (*Assignment.Status.values, "excluded", "failed_checks")
 ADJUDICATED = Assignment.Source.ADJUDICATED.value
+MAJORITY = "majority"
 LARGEST = 2**31 - 1
 
 
@@ -35,6 +36,11 @@ class Origin(NamedTuple):
     round: int | None
     batch: int | None
     assignment: int | None
+
+    @property
+    def is_combined(self) -> bool:
+        """Whether the answers sum up several people's, so that a rating or a confidence may be a fraction."""
+        return self.source == ADJUDICATED or self.annotator == MAJORITY
 
 
 class Known(NamedTuple):
@@ -98,7 +104,7 @@ class RowReader:
             raise Refused("the part is missing. Parts count from 1.")
         _check_words(get("text"), part_text(text.parts[part - 1]), f"part {part} of text {key}")
 
-        fractions = origin.source == ADJUDICATED
+        fractions = origin.is_combined
         values = {
             key: value for key, column, read in self.readers[fractions] if (value := read(get(column))) is not None
         }

@@ -35,7 +35,9 @@ def settle(rows: Iterable[Row], keys: Sequence[str], unit: str, refusal: Refusal
         first = found.setdefault(key, row)
         if first.values != row.values:
             raise refusal(row, f"it answers the same part as {unit} {first.number}, but differently. Remove one.")
-        if row.confidence is not None and key[0] and sure.setdefault(key[:2], row).confidence != row.confidence:
+        if row.confidence is None or row.origin.is_combined:
+            continue
+        if sure.setdefault(key[:2], row).confidence != row.confidence:
             raise refusal(row, f"a text has one confidence, but {unit} {sure[key[:2]].number} gives it another.")
     for (annotator, text, experiencer, part), row in found.items():
         if rated := sure.get((annotator, text)):

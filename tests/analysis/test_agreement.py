@@ -153,8 +153,8 @@ def test_agreement_is_grouped_by_the_less_confident_annotator():
         rows += [row(text, 1, "a", emotion="joy", confidence=4), row(text, 1, "b", emotion=other, confidence=sure)]
     found = report_of(rows, [choice()])["agreement"]["emotion"]
     assert [level["same_answer"]["value"] for level in found["by_confidence"].values()] == [None, 0, 0, None, 1]
-    expected = stats.spearmanr([4, 4, 2.5, 3], [1, 1, 0, 0]).statistic
-    assert found["confidence_correlation"]["value"] == pytest.approx(expected)
+    expected = stats.spearmanr([4, 4, 2.5, 3], [1, 1, 0, 0])
+    assert [found["confidence_correlation"][key] for key in ("value", "p")] == pytest.approx(list(expected))
 
 
 def test_spans_agree_exactly_or_by_overlap():

@@ -7,8 +7,10 @@ import orjson
 from tqdm import tqdm
 
 from analysis import merges, reports
-from analysis.options import LABELS, ReportOptions
+from analysis.options import ReportOptions
 from analysis.rendering import as_html
+from annotation.exports.choices import LABELS
+from annotation.exports.selection import in_words
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand, output_file
 
@@ -42,7 +44,7 @@ class Command(PartwiseCommand):
             layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
             file.write(orjson.dumps(report, option=layout) if is_json else as_html(report).encode())
         kind = f"{report['options']['labels']}{', simulated' * report['study']['simulated']}"
-        left_out = sum(report["assignments_left_out"].values())
+        left_out = in_words(report["assignments_left_out"])
         self.notice(
             f"Answers in the report: {report['sample']['answers']:,} ({kind}). Assignments left out: {left_out}."
         )

@@ -1,0 +1,80 @@
+"""A study's report, and importing answers."""
+
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from analysis import reports
+from analysis.options import MOST_RESAMPLES, ReportOptions
+from annotation.exports.choices import LABELS
+from annotation.importing.uploads import queue_import
+from api.base import member_study, validated
+from api.jobs import JobSerializer, accepted
+
+# A report this small takes about a second, so a notebook gets it without polling.
+ANSWERS_AT_ONCE = 20_000
+REPORT = OpenApiResponse(OpenApiTypes.OBJECT, "The same JSON as from `partwise report`.")
+
+
+class ReportOptionsSerializer(serializers.Serializer):
+    labels = serializers.ChoiceField(list(LABELS), required=False, help_text="Raw, unless all are adjudicated.")
+    experiencer = serializers.CharField(required=False, help_text="The protocol's subject, or `marked` for the spans.")
+    merge = serializers.CharField(required=False, max_length=2000, help_text="`thesis`, `paper` or `good=joy+relief`.")
+    resamples = serializers.IntegerField(required=False, min_value=0, max_value=MOST_RESAMPLES)
+    seed = serializers.IntegerField(required=False, min_value=0)
+
+
+class AnswersUploadSerializer(serializers.Serializer):
+    file = serializers.FileField(help_text="An export, a table of your own, or the x-enVENT release.")
+    adjudicated = serializers.BooleanField(default=False)
+    encoding = serializers.CharField(required=False, max_length=40)
+    sheet = serializers.CharField(required=False, max_length=100)
+
+
+class ReportView(APIView):
+    @extend_schema(
+        operation_id="studies_report", parameters=[ReportOptionsSerializer], responses={200: REPORT, 202: JobSerializer}
+    )
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """The report on the answers as they are now.
+
+        Over 20,000 answers, a job computes it. Once that is done, `result.report` is its id under `reports/`.
+        """
+        study = member_study(request, slug)
+        options = ReportOptions(**validated(ReportOptionsSerializer, request.query_params))
+        found = reports.current(study, options)
+        if found is None and reports.size(study, options) > ANSWERS_AT_ONCE:
+            return accepted(request, reports.queue(study, options, request.user))
+        return HttpResponse((found or reports.store(study, options)).content, content_type="application/json")
+
+
+class StoredReportView(APIView):
+    @extend_schema(responses={200: REPORT})
+    def get(self, request: Request, slug: str, id: int) -> HttpResponse:
+        """A report as it was computed. A study keeps its latest ten."""
+        found = get_object_or_404(member_study(request, slug).reports, pk=id)
+        return HttpResponse(found.content, content_type="application/json")
+
+
+class AnnotationsView(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=AnswersUploadSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Import answers from a file: all of them, or none. For x-enVENT, a new slug creates the study."""
+        given = validated(AnswersUploadSerializer, request.data)
+        return accepted(request, queue_import(user=request.user, study=slug, **given))
+
+
+urlpatterns = [
+    path("studies/<slug:slug>/report/", ReportView.as_view(), name="report"),
+    path("studies/<slug:slug>/reports/<int:id>/", StoredReportView.as_view(), name="stored-report"),
+    path("studies/<slug:slug>/annotations/", AnnotationsView.as_view(), name="annotations"),
+]

@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 
-.PHONY: demo setup test test-postgres lint
+.PHONY: bench demo setup test test-postgres lint
 
 demo: .venv/core
 	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)
@@ -23,6 +23,9 @@ lint: .venv/all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/partwise makemigrations --check --dry-run
+
+bench: .venv/all
+	$(BIN)/python -m benchmarks.bench $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

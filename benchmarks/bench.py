@@ -1,0 +1,163 @@
+"""Partwise beside oTree, Potato and a bare Django view: one study, one driver, one run. `make bench` runs it.
+
+python -m benchmarks.bench [--seconds 8] [--only otree potato bare sqlite postgresql] [--quick]
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import requests
+
+from benchmarks.peers import material, sites, visitors
+from benchmarks.peers.driver import drive
+from benchmarks.peers.sites import Site, timed
+from tests.services import ROOT, Installation, postgres_server, wait_until
+
+CROWDS = (20, 100)
+figures = {}
+
+
+def report(name, figure, value, note=""):
+    figures[name, figure] = value
+    print(f"{name:<22}{figure:<48}{value:>10.3f}  {note}", flush=True)
+
+
+def report_steps(name, kind, site, annotators, seconds, suffix=""):
+    result = drive(kind, site, annotators, seconds)
+    errors = f"ERRORS {dict(result.errors)}" if result.errors else ""
+    report(name, f"steps/s, {annotators} annotators{suffix}", result.per_second, errors)
+    report(name, f"p95 s, {annotators} annotators{suffix}", result.p95)
+
+
+def measure_peer(name, kind, site, seconds):
+    if site.load_seconds:
+        report(name, "import s", site.load_seconds)
+    for annotators in CROWDS:
+        report_steps(name, kind, site, annotators, seconds)
+    if site.export:
+        report(name, "export s", statistics.median(timed(site.export) for _ in range(5)))
+
+
+class Partwise:
+    """A running `partwise serve`, driven through its API."""
+
+    def __init__(self, installation):
+        self.installation, self.count = installation, 0
+        installation.python("from django.contrib.auth.models import User; User.objects.create_superuser('bench')")
+        self.headers = {"Authorization": f"Token {installation.run('token', 'bench').stdout.split()[-1]}"}
+
+    def api(self, path, method="POST", **options):
+        url = f"{self.installation.url}/api/v1/{path}"
+        response = requests.request(method, url, headers=self.headers, timeout=600, **options)
+        assert response.ok, response.text
+        return response
+
+    def upload(self, corpus, parts, seed=0):
+        """Returns the seconds from sending the file until its texts are stored."""
+        texts = [text for batch in material.batches(parts, seed) for text in batch]
+        lines = "\n".join(json.dumps({"id": f"t{number}", "parts": text}) for number, text in enumerate(texts))
+        start = time.perf_counter()
+        answer = self.api("imports/", data={"corpus": corpus, "kind": "narrative"}, files={"files": ("t.jsonl", lines)})
+        if answer.status_code == 202:
+            wait_until(lambda: self.api(f"jobs/{answer.json()['id']}/", "GET").json()["state"] == "done", 600)
+        return time.perf_counter() - start
+
+    def new_round(self, corpus="texts"):
+        self.count += 1
+        slug, run = f"study-{self.count}", self.installation.run
+        run(
+            "create_study",
+            slug,
+            "--corpus",
+            corpus,
+            "--protocol=dreams",
+            "--set=reading_seconds=0",
+            "--set=checks.count=0",
+        )
+        run("plan", slug)
+        return Site(self.installation.port, urlsplit(run("open_round", slug, 1).stdout.split()[-1]).path)
+
+    def seed(self, slug, answers):
+        command = [sys.executable, ROOT / "benchmarks/seed.py", str(answers), "--slug", slug]
+        subprocess.run(command, env=self.installation.env, check=True, capture_output=True)
+
+    def export(self, slug):
+        return sum(map(len, self.api(f"studies/{slug}/export.csv", "GET", stream=True).iter_content(1 << 20)))
+
+
+def measure_partwise(name, installation, seconds, quick):
+    with installation.serve():
+        partwise = Partwise(installation)
+        corpora = ["texts", "second", "third"]
+        report(name, "import s", statistics.median(partwise.upload(corpus, material.PARTS) for corpus in corpora))
+        for annotators in CROWDS:
+            report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds)
+        partwise.seed("small", material.PARTS)
+        report(name, "export s", statistics.median(timed(lambda: partwise.export("small")) for _ in range(5)))
+        if quick:
+            return
+        partwise.seed("million", 1_000_000)
+        partwise.upload("large", 60_000)
+        for annotators in CROWDS:
+            report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds, ", a million stored")
+
+        def export_and_import():
+            time.sleep(20)
+            with ThreadPoolExecutor() as pool:
+                for task in [
+                    pool.submit(partwise.export, "million"),
+                    pool.submit(partwise.upload, "during", 140_000, 1),
+                ]:
+                    task.result()
+
+        result = drive(visitors.Partwise, partwise.new_round("large"), 2000, 70, think=20, meanwhile=export_and_import)
+        note = f"{result.per_second:.0f} steps/s, errors: {dict(result.errors) or 'none'}"
+        report(name, "p99 s, 2,000 at a human pace, export and import", result.p99, note)
+
+
+def print_ratios():
+    print("\nPartwise against the best peer (above 1 is better)")
+    for (name, figure), value in figures.items():
+        peers = [figures[peer, figure] for peer in ("oTree", "Potato") if (peer, figure) in figures]
+        if name.startswith("Partwise") and peers:
+            print(f"{name:<22}{figure:<48}{value / max(peers) if 'steps/s' in figure else min(peers) / value:>9.1f}x")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=8)
+    parser.add_argument("--only", nargs="+", default=["otree", "potato", "bare", "sqlite", "postgresql"])
+    parser.add_argument("--quick", action="store_true", help="leave out the runs with a million answers")
+    options = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with tempfile.TemporaryDirectory() as scratch, postgres_server(durable=True) as postgres:
+        folder = Path(scratch)
+        if "otree" in options.only:
+            with sites.otree(folder / "otree", postgres.new_database()) as site:
+                measure_peer("oTree", visitors.Otree, site, options.seconds)
+        if "potato" in options.only:
+            with sites.potato(folder / "potato") as site:
+                measure_peer("Potato", visitors.Potato, site, options.seconds)
+        for key, name in {"sqlite": "SQLite", "postgresql": "PostgreSQL"}.items():
+            if key not in options.only:
+                continue
+            urls = [postgres.new_database() if key == "postgresql" else f"sqlite:///{folder}/{n}.db" for n in range(2)]
+            if "bare" in options.only:
+                with sites.bare(urls[0]) as site:
+                    measure_peer(f"Bare, {name}", visitors.Bare, site, options.seconds)
+            installation = Installation(folder / key, DATABASE_URL=urls[1])
+            measure_partwise(f"Partwise, {name}", installation, options.seconds, options.quick)
+    print_ratios()
+
+
+if __name__ == "__main__":
+    main()

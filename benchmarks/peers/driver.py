@@ -1,0 +1,63 @@
+"""The one load driver. Each simulated annotator does a batch and is followed by another, until the time is up."""
+
+import asyncio
+import random
+import statistics
+import time
+from collections import Counter
+from typing import NamedTuple
+
+from benchmarks.peers import material
+
+
+class Result(NamedTuple):
+    per_second: float
+    p50: float
+    p95: float
+    p99: float
+    errors: Counter
+
+
+def drive(kind, site, annotators, seconds, think=0, meanwhile=lambda: None):
+    """With `think`, the mean seconds spent on a page, arrivals are spread over that time and are part of the run."""
+    times, errors = [], Counter()
+
+    async def arrival():
+        visitor = kind(site)
+        await visitor.arrive()
+        return visitor
+
+    async def annotate(visitor, end):
+        steps, pause = 0, random.uniform(0, think)
+        while time.perf_counter() + pause < end:
+            if think:
+                await asyncio.sleep(pause)
+                pause = think * random.uniform(0.5, 1.5)
+            try:
+                if visitor is None:
+                    visitor, steps = await arrival(), 0
+                    continue
+                start = time.perf_counter()
+                await visitor.step()
+                times.append(time.perf_counter() - start)
+                steps += 1
+                if await visitor.between() or steps == material.CAPACITY:
+                    visitor = visitor.close()
+            except (AssertionError, OSError, asyncio.IncompleteReadError) as error:
+                errors[repr(error)] += 1
+                break
+        if visitor:
+            visitor.close()
+
+    async def run():
+        visitors = [None if think else await arrival() for _ in range(annotators)]
+        start = time.perf_counter()
+        background = asyncio.create_task(asyncio.to_thread(meanwhile))
+        await asyncio.wait_for(asyncio.gather(*(annotate(one, start + seconds) for one in visitors)), seconds + 120)
+        elapsed = time.perf_counter() - start
+        await background
+        return elapsed
+
+    elapsed = asyncio.run(run())
+    cuts = statistics.quantiles(times, n=100, method="inclusive")
+    return Result(len(times) / elapsed, cuts[49], cuts[94], cuts[98], errors)

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.dispatch import Signal
 
 from annotation import history, quality
+from annotation.exports.selection import raw_assignments
 from annotation.models import COMPLETED, Annotator, Assignment, Round, Seat, Status, Study
 from annotation.monitoring import UNDECIDED
 from annotation.seats import expire_leases
@@ -47,7 +48,7 @@ def accept(assignment: Assignment, user: Any) -> None:
 def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
     """Accept all that are finished and undecided, passed their checks and have no flag. Returns how many."""
     lock(study.pk)
-    assignments = (round or study).assignments.filter(round__isnull=False)
+    assignments = round.assignments.all() if round else raw_assignments(study)
     flagged = quality.flags(assignments)
     waiting = assignments.filter(UNDECIDED, failed_checks=False).values_list("pk", flat=True)
     ids = [pk for pk in waiting if pk not in flagged]

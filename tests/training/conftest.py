@@ -49,3 +49,41 @@ def train(cache, tmp_path):
         return summarise(data, settings, outcomes), outcomes
 
     return run
+
+
+@pytest.fixture
+def study(db, django_user_model):
+    from tests.factories import make_study, simulated_study
+
+    member = django_user_model.objects.create_user("member", is_staff=True)
+    return simulated_study(make_study([4, 5, 6] * 3, user=member), capacity=12, paired=1)
+
+
+@pytest.fixture
+def member(study, client):
+    client.force_login(study.members.get())
+    return client
+
+
+@pytest.fixture
+def work(cache, monkeypatch):
+    """Runs the queued jobs here, engine included, which spares each a new process. test_workers.py uses real ones."""
+    import pkgutil
+
+    from partwise.jobs import runner
+    from partwise.jobs.models import Job
+
+    def in_this_process(function, *arguments):
+        messages = []
+        pkgutil.resolve_name(function)(lambda *message: messages.append(message), *arguments)
+        yield from messages
+
+    def run_jobs(most=None):
+        for job in Job.objects.filter(state="queued").order_by("pk")[:most]:
+            runner.run(job.pk)
+
+    monkeypatch.setattr("training.jobs.in_fresh_process", in_this_process)
+    monkeypatch.setattr("training.jobs.cache_folder", lambda: cache)
+    monkeypatch.setattr("training.engine.order.RESAMPLES", 20)
+    monkeypatch.setattr(runner, "beat", lambda *_: None)
+    return run_jobs

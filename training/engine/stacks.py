@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from training.engine import lstm
 from training.engine.devices import replayed, round_up, uses_bf16
@@ -16,6 +16,8 @@ from training.engine.questions import Question
 from training.engine.settings import Recurrent
 
 MASKS = 2**16
+# Keras's defaults.
+ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-7, "weight_decay": 0, "amsgrad": False, "maximize": False}
 TEXTS_PER_EVALUATION = 64
 # Inputs of one step, in numbers. A CPU is fastest while they fit its cache; a GPU wants all it can hold.
 STACK_SIZE = {"cpu": 5_000_000, "cuda": 200_000_000}
@@ -110,6 +112,8 @@ class Stack:
         self.state_masks = self._masks([self.settings.recurrent_dropout], start.bias.shape[-1], torch.float32)
         self._hold(lstm.Weights(*(tensor.to(self.device) for tensor in start)))
         self.best = self.weights.take(slice(None))
+        self.moments = [lstm.Weights(*map(torch.zeros_like, self.weights)) for _ in range(2)]
+        self.adam_steps = [torch.zeros((), device=self.device) for _ in self.weights]
 
     def epochs(self) -> Iterator[list[Stopped]]:
         """Train until every fit has stopped, yielding after each epoch those that just did."""
@@ -154,10 +158,6 @@ class Stack:
 
     def _hold(self, weights: lstm.Weights) -> None:
         self.weights = lstm.Weights(*(tensor.requires_grad_() for tensor in weights))
-        # Adam works number by number, so one optimiser over the stack equals one for each model.
-        self.optimizer = torch.optim.Adam(
-            self.weights, lr=self.settings.learning_rate, eps=1e-7, fused=True, capturable=self.graphs
-        )
         self.step = replayed(self._step, self.device, self.graphs)
         texts = round_up(max(len(fit.train) for fit in self.fits), self.fits[0].batch)
         self.train = self._padded([fit.train for fit in self.fits], texts)
@@ -172,13 +172,9 @@ class Stack:
 
     def _keep_only(self, indices: list[int]) -> None:
         chosen = torch.tensor(indices, device=self.device)
-        moments: list[dict[str, Any]] = [self.optimizer.state[tensor] for tensor in self.weights]
         self.fits, self.best = [self.fits[index] for index in indices], self.best.take(chosen)
+        self.moments = [moment.take(chosen) for moment in self.moments]
         self._hold(self.weights.take(chosen))
-        for tensor, state in zip(self.weights, moments, strict=True):
-            self.optimizer.state[tensor] = {
-                key: value if key == "step" else value[chosen] for key, value in state.items()
-            }
 
     def _epoch(self) -> Tensor:
         models, texts, parts = self.train.shape
@@ -212,11 +208,13 @@ class Stack:
         return torch.stack(losses).mean(0)
 
     def _step(self, steps: Tensor, places: Tensor, rows: Tensor, row_masks: Tensor, state_masks: Tensor) -> Tensor:
-        self.optimizer.zero_grad()
         inputs = self.table.inputs(rows)
         inputs *= self.input_masks.index_select(0, row_masks.flatten()).view_as(inputs)
         keep = self.state_masks[state_masks].mT.contiguous()
         losses = self.table.losses(lstm.forward(self.weights, inputs, places, keep), steps, self.class_weights)
-        losses.sum().backward()
-        self.optimizer.step()
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(losses.sum(), self.weights)]
+        # Adam works number by number, so one update of the stack equals one for each model.
+        with torch.no_grad():
+            state = (*map(list, self.moments), [], self.adam_steps)
+            adam(list(self.weights), gradients, *state, fused=True, lr=self.settings.learning_rate, **ADAM)
         return losses.detach()

@@ -82,7 +82,14 @@ def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, sm
     # It learns the union of the two labels, which is right for half of what it says about each person.
     emotion = text["metrics"]["questions"]["emotion"]
     assert (emotion["micro_precision"], emotion["micro_recall"]) == (0.5, 1)
-    marked, _ = train(events(), EVENTS, "experiencer", questions="emotion", head_dropout=0, **tested | {"epochs": 25, "weight_decay": 0})
+    marked, _ = train(
+        events(),
+        EVENTS,
+        "experiencer",
+        questions="emotion",
+        head_dropout=0,
+        **tested | {"epochs": 25, "weight_decay": 0},
+    )
     assert marked["metrics"]["micro_f1"] == 1
     joint, _ = train(events(), EVENTS, "joint", final_model=True, **tested)
     assert joint["metrics"]["micro_f1"] == 1 and joint["metrics"]["mean_rho"] > 0.8

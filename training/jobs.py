@@ -109,7 +109,7 @@ def predict(progress: Progress, run: int, texts: list[dict[str, Any]]) -> dict[s
     found = Run.objects.filter(pk=run).first()
     if found is None:
         raise Refused(f"Run {run} has been deleted.")
-    predictions = []
+    predictions: list[dict[str, Any]] = []
     with (
         storage.unpacked(found) as folder,
         closing(in_fresh_process("training.isolation:predict", folder, texts, cache_folder())) as messages,

@@ -1,11 +1,14 @@
 """The frozen datasets that runs train on."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from annotation.datasets import content, freezing
 from annotation.datasets.models import Dataset
 from annotation.exports.selection import included
 from annotation.models import Answer, Assignment, Study
+from corpora.parts import part_text
 from partwise.errors import Refused
 from training.engine.settings import Settings
 
@@ -30,4 +33,16 @@ def find_dataset(study: Study, pk: int | None) -> Dataset | None:
 def examples_from(dataset: Dataset, settings: Settings) -> "Data":
     from training.engine.examples import prepare
 
-    return prepare(content.rows(dataset), dataset.protocol.codebook(), settings)
+    rows = list(content.rows(dataset))
+    return prepare([*rows, *_unanswered_parts(dataset, rows)], dataset.protocol.codebook(), settings)
+
+
+def _unanswered_parts(dataset: Dataset, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A part that nobody rated has no row, but it still belongs to the text so far."""
+    rated = defaultdict(set)
+    for row in rows:
+        rated[row["text_id"]].add(row["part"])
+    for key, numbers in rated.items():
+        if gaps := set(range(1, max(numbers))) - numbers:
+            parts = dataset.study.corpus.texts.get(key=key).parts
+            yield from ({"text_id": key, "part": number, "text": part_text(parts[number - 1])} for number in gaps)

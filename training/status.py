@@ -52,7 +52,7 @@ def status(run: Run) -> Status:
         state = Job.State.FAILED
     elif active:
         state = Job.State.RUNNING if run.started_at else Job.State.QUEUED
-    elif all(job.state == Job.State.DONE for job in jobs) and done == len(folds):
+    elif {job.state for job in jobs} == {Job.State.DONE} and done == len(folds):
         state = Job.State.RUNNING  # The last job ended between reading the run and reading its folds.
     else:
         state = Job.State.CANCELLED

@@ -37,7 +37,7 @@ def _scores(results: Results, first: str, rows: Mapping[str, Results]) -> Table:
 
 
 def overall(results: Results) -> Table:
-    return _scores(results, "Answers of", contenders(results))
+    return _scores(results, "Predictor", contenders(results))
 
 
 def chosen_on_test(results: Results) -> Table:
@@ -55,7 +55,7 @@ def by_fold(results: Results) -> Table:
 
 
 def by_part(results: Results) -> Table:
-    order, shown = results.get("order"), measures(results)
+    order, shown = results.get("order"), {key: label for key, label in measures(results).items() if key != "micro_f1"}
     arms = {f"{arm.title()}: ": order[arm]["by_part"] for arm in ("intact", "shuffled")} if order else {}
     arms = arms or {"": results["by_part"]}
     head = ["Part", "Answers", *(arm + label for arm in arms for label in shown.values())]

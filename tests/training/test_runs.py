@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from annotation.erasure import erase
-from annotation.models import Assignment
+from annotation.models import Answer, Assignment
 from partwise.errors import Refused
 from partwise.jobs.models import Job
 from training import jobs, runs, sources, storage
@@ -94,6 +94,12 @@ def test_adjudicated_labels_are_used_only_when_they_cover_every_text(study):
     assert sources.freeze(study, None).labels == "raw"
     study.assignments.update(source=Assignment.Source.ADJUDICATED)
     assert sources.freeze(study, None).labels == "adjudicated"
+
+
+def test_a_part_that_nobody_rated_is_still_read(study):
+    Answer.objects.filter(part=2).delete()
+    example = sources.examples_from(sources.freeze(study, None), settings_for("prefix", {})).examples[0]
+    assert "T0P2X" in example.parts[1] and [slot.part for slot in example.slots] == [0, 2, 3]
 
 
 def test_a_transformer_survives_the_database_and_the_zip(study, work, small_encoder, tmp_path):

@@ -41,9 +41,13 @@ def load_tokenizer(name: str, local_files_only: bool = True) -> Any:
     from transformers import AutoTokenizer
 
     # A text that happens to contain "<pad>" or "[SEP]" is still just text.
-    return AutoTokenizer.from_pretrained(
+    tokenizer = AutoTokenizer.from_pretrained(
         name, local_files_only=local_files_only, trust_remote_code=False, split_special_tokens=True
     )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        # Without its vocabulary file a tokenizer still loads, and reads every word as unknown.
+        raise OSError(f"{name} has no vocabulary")
+    return tokenizer
 
 
 def token_limit(tokenizer: Any, model: Any) -> int:

@@ -70,7 +70,8 @@ def prepare(rows: Iterable[Row], codebook: Sequence[Row], settings: Settings) ->
     for row in _about_experiencer(answered, settings):
         readings[row["text_id"]][row["annotator"]].append(row)
 
-    examples, gold, pairs = [], [], []
+    examples, pairs = [], []
+    gold: list[list[float]] = []
     groups: dict[str, int] = {}
     for text_id in sorted(readings):
         text = [parts[text_id].get(number, "") for number in range(1, max(parts[text_id]) + 1)]

@@ -131,7 +131,7 @@ DESCRIPTIONS = {
     "prefix": "A fine-tuned transformer that reads the text so far and answers every question at every part.",
     "experiencer": "A fine-tuned transformer that reads the text once for each experiencer, who is marked in it.",
     "text": "The baseline for several experiencers: one prediction for the whole text, with nobody marked.",
-    "joint": "A fine-tuned transformer that answers every question for all of a text's experiencers in one pass.",
+    "joint": "A fine-tuned transformer that answers every question for all of a text’s experiencers in one pass.",
 }
 
 
@@ -139,6 +139,8 @@ def settings_for(recipe: str, changes: Mapping[str, Any]) -> Settings:
     """The recipe's defaults with `changes` applied, or a refusal that names the bad setting."""
     if recipe not in RECIPES:
         raise Refused(f"There is no recipe called {recipe!r}. Choose from {', '.join(RECIPES)}.")
+    if "\\x00" in repr(changes):
+        raise Refused("A setting holds a null character. Remove it.")
     try:
         return RECIPES[recipe].model_validate({**changes, "recipe": recipe})
     except ValidationError as error:

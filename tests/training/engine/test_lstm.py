@@ -49,6 +49,17 @@ def test_a_stacked_model_matches_the_same_model_trained_alone():
             torch.testing.assert_close(alone.weights, stacked.weights, atol=1e-4, rtol=0)
 
 
+def test_the_fixed_shapes_of_cuda_graphs_change_no_model():
+    table, shapes = noise_table(), [(0, 3, 0.1), (1, 8, 0.5), (2, 5, 0.2), (3, 8, 0.0)]
+    padded = Stack([noise_fit(*shape, [3]) for shape in shapes], table)
+    padded.graphs = True
+    tight = stops([noise_fit(*shape, [3]) for shape in shapes], table)
+    finished = [stop for stopped in padded.epochs() for stop in stopped]
+    assert len(finished) == 4
+    for stop in finished:
+        torch.testing.assert_close(stop.weights, tight[stop.fit.seed[0], 3].weights, atol=1e-4, rtol=0)
+
+
 def test_stopping_restores_the_weights_of_the_best_epoch():
     table, fit = noise_table(), noise_fit(0, 8, 0.1, [3])
     stop, held = stops([fit], table)[0, 3], torch.from_numpy(fit.validation[None])

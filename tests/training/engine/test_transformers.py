@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -124,8 +125,18 @@ def test_the_engine_trains_alone_from_an_export(small_encoder, cache, tmp_path, 
         engine.main(arguments)
 
 
-def test_an_encoder_that_cannot_be_had_gives_a_plain_message(tmp_path):
-    for name in (tmp_path, tmp_path / "missing"):
+def test_the_fixed_shapes_of_cuda_graphs_change_no_output(small_encoder):
+    settings = settings_for("prefix", {})
+    framer, reader = start_reader(*load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
+    windows = framer.windows([example(["I slept.", "It was dark."]), example(["I woke.", "Rain."])])
+    tight, padded = reader(*reader.tensors(windows)), reader(*reader.tensors(windows, rows=4))
+    assert padded.shape[:2] == (4, 16) and padded.isfinite().all()
+    torch.testing.assert_close(padded[:2, :2], tight, atol=1e-5, rtol=0)
+
+
+def test_an_encoder_that_cannot_be_had_gives_a_plain_message(small_encoder, tmp_path):
+    wordless = shutil.copytree(small_encoder, tmp_path / "wordless", ignore=shutil.ignore_patterns("tok*", "vocab*"))
+    for name in (tmp_path, tmp_path / "missing", wordless):
         with pytest.raises(Refused, match="could not be downloaded or read"):
             load_encoder(str(name))
 

@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 
-.PHONY: bench demo setup test test-postgres lint
+.PHONY: bench bench-training demo setup test test-postgres lint
 
 demo: .venv/core
 	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)
@@ -26,6 +26,9 @@ lint: .venv/all
 
 bench: .venv/all
 	$(BIN)/python -m benchmarks.bench $(ARGS)
+
+bench-training: .venv/all
+	$(BIN)/python -m benchmarks.training_speed $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 """Accuracy of the recipes on the reference corpora: one JSON line for each run.
 
-    python benchmarks/training_accuracy.py xenvent:joint:0 maia:prefix:0 maia:lstm:0
+    python -m benchmarks.training_accuracy xenvent:joint:0 maia:prefix:0 maia:lstm:0
 
 Each argument is CORPUS:RECIPE:SEED. PARTWISE_REFERENCE_DATA names the folder with `x-envent/` and `maia/`.
 A transformer run takes minutes to tens of minutes on a CPU.
@@ -13,17 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
 from analysis.merges import NAMED
 from annotation.importing import xenvent
-from corpora.parts import part_text
 from training.engine.examples import prepare
 from training.engine.folds import fold_numbers
+from training.engine.inputs import read_new_texts
 from training.engine.results import summarise
 from training.engine.running import train_folds
 from training.engine.scores import MEASURES
@@ -47,14 +44,7 @@ def read_xenvent(reference: Path, scratch: Path) -> Corpus:
 
 def read_maia(reference: Path, scratch: Path) -> Corpus:
     subprocess.run([sys.executable, reference / "maia/convert.py", scratch], check=True)
-    parts: dict[str, list[str]] = {}
-    for line in (scratch / "texts.jsonl").read_bytes().splitlines():
-        chat, waiting = json.loads(line), []
-        for speaker, turn in groupby(chat["messages"], lambda message: message["speaker"]):
-            waiting += [[speaker, " ".join(message["text"].split())] for message in turn]
-            if speaker == "customer":
-                parts.setdefault(chat["id"], []).append(part_text(waiting))
-                waiting = []
+    parts = {text["id"]: text["parts"] for text in read_new_texts(scratch / "texts.jsonl", "dialogue")}
     with (scratch / "annotations.csv").open() as file:
         rows = [
             row

@@ -7,7 +7,6 @@ steps that the 1,200 fits need to reach the stopping points which the stack foun
 
 import argparse
 import random
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,8 +17,6 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from training.engine import stacks
 from training.engine.devices import describe, pick_device

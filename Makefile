@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 
-.PHONY: bench bench-training demo setup test test-postgres lint
+.PHONY: bench bench-training demo setup test test-postgres lint faults fuzz
 
 demo: .venv/core
 	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)
@@ -29,6 +29,12 @@ bench: .venv/all
 
 bench-training: .venv/all
 	$(BIN)/python -m benchmarks.training_speed $(ARGS)
+
+faults: .venv/all
+	$(BIN)/python -m benchmarks.faults $(ARGS)
+
+fuzz: .venv/all
+	$(BIN)/python -m benchmarks.fuzz $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

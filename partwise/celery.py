@@ -16,12 +16,14 @@ app.conf.update(
     task_publish_retry=False,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
-    worker_prefetch_multiplier=1,
+    # A solo worker fetches only while idle. With a limit of one, a message that could not be acknowledged during an
+    # outage of Redis would count against the limit for ever, and the worker would take no more.
+    worker_prefetch_multiplier=0,
     worker_redirect_stdouts=False,
 )
 if settings.REDIS_URL:
     app.conf.broker_url = settings.REDIS_URL
-    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2}
+    app.conf.broker_transport_options = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 else:
     app.conf.broker_url = f"sqla+sqlite:///{settings.PARTWISE_HOME / 'broker.sqlite3'}"
 

@@ -83,6 +83,7 @@ PROLIFIC_MINIMUM_RATES = {"GBP": env.float("PROLIFIC_MINIMUM_GBP", 6), "USD": en
 # The API
 
 KNOX_TOKEN_MODEL = "api.Token"
+MIGRATION_MODULES = {"knox": None}  # Its migrations would make a table for the model that ours replaces.
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "api.access.TokenAuthentication",

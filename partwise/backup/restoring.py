@@ -1,16 +1,13 @@
 """Restoring a backup into an empty installation, wholly or not at all."""
 
-import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from io import BufferedReader
-from pathlib import Path, PurePosixPath
 from typing import IO
 
 import pydantic
-from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
@@ -20,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from partwise.backup import FOLDERS, FORMAT, MANIFEST
+from partwise.backup import FORMAT, MANIFEST
 from partwise.backup.tables import Migration, Table, parse, stored_fields, tables_at
 from partwise.bulk import insert_rows
 from partwise.database import migration_lock
@@ -41,7 +38,6 @@ class Manifest(pydantic.BaseModel):
     made: str
     migrations: list[Migration]
     tables: dict[str, Listing]
-    files: list[str]
 
 
 class Version(pydantic.BaseModel):
@@ -51,7 +47,7 @@ class Version(pydantic.BaseModel):
 def restore(file: IO[bytes], progress: Callable[[int, int], object] = lambda done, total: None) -> Manifest:
     """The tables are built as the backup had them, filled, and then migrated, all in one transaction."""
     try:
-        with zipfile.ZipFile(file) as archive, migration_lock(), ExitStack() as undo:
+        with zipfile.ZipFile(file) as archive, migration_lock():
             manifest, tables = read_manifest(archive)
             with schema_transaction():
                 drop_empty_tables()
@@ -65,9 +61,6 @@ def restore(file: IO[bytes], progress: Callable[[int, int], object] = lambda don
                 Job.objects.filter(state__in=UNFINISHED).update(
                     state=Job.State.FAILED, finished_at=timezone.now(), error="It was unfinished in a restored backup."
                 )
-                for name in manifest.files:
-                    unpack(archive, name, undo)
-            undo.pop_all()
     except (*DAMAGE, ValidationError) as error:
         raise Refused("The file is cut short, damaged, or no Partwise backup. Nothing was restored.") from error
     except (DataError, IntegrityError) as error:
@@ -144,27 +137,3 @@ def fill(
             cursor.execute(statement)
         if connection.vendor == "postgresql":
             cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
-
-
-def unpack(archive: zipfile.ZipFile, name: str, undo: ExitStack) -> None:
-    parts = PurePosixPath(name).parts
-    if parts[0] not in FOLDERS or ".." in parts or "\\" in name:
-        raise ValueError(name)
-    path = Path(settings.PARTWISE_HOME, *parts)
-    with archive.open(f"files/{name}") as member:
-        # A move from SQLite to PostgreSQL may keep the data folder, and then finds the same files there.
-        if path.exists():
-            with path.open("rb") as present:
-                if all(block == present.read(len(block) or 1) for block in blocks(member)):
-                    return
-            raise Refused(f"{path} exists and differs from the backup's. Move it away, or use another PARTWISE_HOME.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        undo.callback(path.unlink, missing_ok=True)
-        with path.open("wb") as target:
-            shutil.copyfileobj(member, target)
-
-
-def blocks(file: IO[bytes]) -> Iterator[bytes]:
-    """Ends with an empty one."""
-    yield from iter(lambda: file.read(2**20), b"")
-    yield b""

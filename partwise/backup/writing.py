@@ -1,19 +1,16 @@
 """Writing a backup, without holding up annotators."""
 
 import json
-import shutil
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO, Any
 
-from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from partwise.backup import FOLDERS, FORMAT, MANIFEST
+from partwise.backup import FORMAT, MANIFEST
 from partwise.backup.tables import dump, stored_fields, tables_at
 
 # A session is a login, and is worthless without the secret key, which stays behind.
@@ -35,7 +32,6 @@ def back_up(file: IO[bytes], progress: Callable[[int], object] = lambda rows: No
                         count += rows
                         progress(rows)
                 manifest["tables"][name] = {"columns": [field.name for field in stored_fields(model)], "rows": count}
-        manifest["files"] = list(add_files(archive, settings.PARTWISE_HOME))
         archive.writestr(MANIFEST, json.dumps(manifest))
     return manifest
 
@@ -54,13 +50,3 @@ def snapshot() -> Iterator[None]:
                 yield
             finally:
                 connection.connection.rollback()
-
-
-def add_files(archive: zipfile.ZipFile, home: Path) -> Iterator[str]:
-    for path in sorted(path for folder in FOLDERS for path in (home / folder).rglob("*") if path.is_file()):
-        name = path.relative_to(home).as_posix()
-        # A running job may have replaced its checkpoint. Weights hardly compress, so a ZipInfo's default stores them.
-        with suppress(FileNotFoundError), path.open("rb") as source:
-            with archive.open(zipfile.ZipInfo(f"files/{name}"), "w", force_zip64=True) as member:
-                shutil.copyfileobj(source, member)
-            yield name

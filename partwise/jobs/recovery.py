@@ -17,7 +17,7 @@ def recover() -> None:
         dead.filter(attempts__gte=MAX_ATTEMPTS).update(
             state=Job.State.FAILED,
             finished_at=now,
-            error=f"The worker died {MAX_ATTEMPTS} times during this job. It may have run out of memory.",
+            error=f"This job was cut off {MAX_ATTEMPTS} times. The worker may have run out of memory or disk space.",
         )
         dead.update(state=Job.State.QUEUED)
     for job in stale.filter(state=Job.State.QUEUED).order_by("pk"):

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -66,8 +66,8 @@ def call(job: Job, progress: Progress) -> dict[str, Any]:
     except Refused as error:
         return {"state": Job.State.FAILED, "error": str(error)}
     except Exception as error:
-        if isinstance(error, Error) and not connection.is_usable():
-            raise  # The database went away. The job stays claimed, and recovery queues it again.
+        if isinstance(error, OperationalError) or (isinstance(error, Error) and not connection.is_usable()):
+            raise  # The database is gone, full or locked. The job stays claimed, and recovery queues it again.
         logger.exception("Job %s failed", job.pk)
         return {"state": Job.State.FAILED, "error": f"Unexpected {type(error).__name__}. The worker's log has details."}
 

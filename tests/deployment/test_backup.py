@@ -104,8 +104,6 @@ def source(tmp_path_factory, migrated_home):
     folder = tmp_path_factory.mktemp("source")
     source = Extended(shutil.copytree(migrated_home, folder / "home"), 1)
     source.shown = source.python(THING + FILL + SHOW.replace("WORDS", "'words'"))
-    (source.home / "models/1").mkdir(parents=True)
-    (source.home / "models/1/weights").write_bytes(b"\0weights")
     source.file = folder / "backup.zip"
     source.run("backup", source.file)
     return source
@@ -115,14 +113,13 @@ def test_a_study_moves_to_postgresql_and_back_through_an_upgrade(source, postgre
     assert "Decimal('0.10')" in source.shown and source.shown.count("'text_id'") > 30
     moved = Extended(tmp_path / "moved", 2, DATABASE_URL=postgres.new_database())
     moved.run("restore", source.file)
-    back = Extended(shutil.copytree(source.home / "models", tmp_path / "back/models").parent, 2)
+    back = Extended(tmp_path / "back", 2)
     piped = subprocess.run(moved.command("backup", "-"), env=moved.env, capture_output=True, check=True).stdout
     subprocess.run(back.command("restore", "-"), env=back.env, input=piped, check=True)
     # New rows get new ids, and the job that may have paid someone does not run again.
     after = "from partwise.jobs.models import Job; print(Thing.objects.create().pk, Job.objects.get().state)"
     for installation in (moved, back):
         assert installation.python(THING + SHOW.replace("WORDS", "'copy'") + after) == f"{source.shown}\n5 failed"
-        assert (installation.home / "models/1/weights").read_bytes() == b"\0weights"
 
 
 def test_only_its_owner_can_read_a_backup(source):
@@ -140,11 +137,11 @@ def made():
     return file.getvalue()
 
 
-def with_manifest(backup, **changes):
+def rewritten(backup, member, change):
     with zipfile.ZipFile(io.BytesIO(backup)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
         for name in old.namelist():
             data = old.read(name)
-            new.writestr(name, json.dumps(json.loads(data) | changes) if name == "manifest.json" else data)
+            new.writestr(name, json.dumps(change(json.loads(data))) if name == member else data)
     return file
 
 
@@ -183,16 +180,16 @@ def test_a_file_that_was_cut_short_is_refused(transactional_db):
 @pytest.mark.parametrize("change", [{"format": 2}, {"migrations": [["annotation", "9999_future"]]}])
 def test_a_newer_backup_is_refused(transactional_db, change):
     with pytest.raises(Refused, match="newer version"):
-        restore(with_manifest(made(), **change))
+        restore(rewritten(made(), "manifest.json", lambda manifest: manifest | change))
 
 
 def test_a_restore_that_fails_at_the_end_leaves_nothing(source, tmp_path, request):
     postgres = connection.vendor == "postgresql" and request.getfixturevalue("postgres")
     target = Extended(tmp_path / "home", 1, DATABASE_URL=postgres.new_database() if postgres else "")
-    file = with_manifest(source.file.read_bytes(), files=["models/1/weights", "models/../../escaped"])
-    with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr("files/models/../../escaped", "")
-    (tmp_path / "bad.zip").write_bytes(file.getvalue())
-    assert "Nothing was restored" in target.run("restore", tmp_path / "bad.zip", check=False).stderr
-    assert not (tmp_path / "escaped").exists() and not (target.home / "models/1/weights").exists()
+    # An answer to a text that does not exist shows only once every table is filled.
+    orphaned = rewritten(
+        source.file.read_bytes(), "tables/corpora_text.jsonl", lambda rows: [[999, *rows[0][1:]], *rows[1:]]
+    )
+    (tmp_path / "bad.zip").write_bytes(orphaned.getvalue())
+    assert "nothing was restored" in target.run("restore", tmp_path / "bad.zip", check=False).stderr
     assert "[X]" not in target.run("showmigrations", "--skip-checks").stdout

@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from partwise.errors import Refused
@@ -65,6 +65,17 @@ def test_a_failure_is_recorded_in_plain_words(db, refuse, error):
     assert job.state == "failed" and job.error.startswith(error) and "secret" not in job.error
 
 
+def no_space(progress):
+    raise OperationalError("database or disk is full")
+
+
+def test_a_job_that_meets_a_full_disk_is_left_for_another_attempt(db):
+    job = queue.enqueue(no_space, {}, title="Import")
+    with pytest.raises(OperationalError):
+        runner.run(job.pk)
+    assert Job.objects.get().state == "running"
+
+
 def test_a_running_job_shows_progress_and_can_be_cancelled(transactional_db, tmp_path):
     job = queue.enqueue(note, {"path": str(tmp_path / "log"), "wait_for": str(tmp_path / "never")}, title="Wait")
     thread = in_thread(job)
@@ -121,3 +132,18 @@ def test_a_job_queued_while_redis_is_down_runs_when_it_is_back(installation, red
     redis.start()
     with installation.serve():
         wait_until((tmp_path / "log").exists)
+
+
+def test_a_worker_takes_more_jobs_after_redis_died_during_one(installation, redis, tmp_path):
+    installation.env |= {"PARTWISE_JOB_STALE_SECONDS": "3", "REDIS_URL": redis.url}
+    log, go = tmp_path / "log", tmp_path / "go"
+    start = "from partwise.jobs.queue import enqueue; from tests.partwise.test_jobs import note;"
+    installation.python(f"{start} enqueue(note, { {'path': str(log), 'wait_for': str(go)} }, title='First')")
+    with installation.worker() as worker:
+        wait_until(log.exists)
+        redis.kill()
+        go.touch()
+        installation.python(f"{start} enqueue(note, { {'path': str(tmp_path / 'next')} }, title='Second')")
+        wait_until(lambda: "Couldn't ack" in worker.output())
+        redis.start()
+        wait_until((tmp_path / "next").exists)

@@ -13,7 +13,7 @@ from partwise.errors import Refused
 
 
 class Command(PartwiseCommand):
-    help = "Write the database and the trained models to one file. Annotators can carry on meanwhile."
+    help = "Write everything in the database to one file. Annotators can carry on meanwhile."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", help="the file to write, or - for standard output")
@@ -28,4 +28,4 @@ class Command(PartwiseCommand):
         with output_file(path, private=True) as file, tqdm(unit=" rows", disable=None, leave=False) as bar:
             manifest = back_up(file, bar.update)
         rows = sum(table["rows"] for table in manifest["tables"].values())
-        self.notice(f"Backed up {rows:,} rows and {len(manifest['files']):,} files. Keep it safe: it has Prolific IDs.")
+        self.notice(f"Backed up {rows:,} rows. Keep the file safe: it holds Prolific IDs.")

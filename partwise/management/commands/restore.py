@@ -36,4 +36,4 @@ class Command(PartwiseCommand):
         except OSError as error:
             raise Refused(f"Cannot restore {name}: {error.strerror}. Nothing was restored.") from error
         rows = sum(listing.rows for listing in manifest.tables.values())
-        self.notice(f"Restored {rows:,} rows and {len(manifest.files):,} files, as of {manifest.made[:16]} UTC.")
+        self.notice(f"Restored {rows:,} rows, as of {manifest.made[:16]} UTC.")

@@ -1,0 +1,224 @@
+"""Simulated annotators work over HTTP while the servers are killed and the disk fills. Then the books are compared.
+
+    python -m benchmarks.faults [--answers 25000] [--faults 50] [--seed 1] [--database sqlite|postgresql]
+
+The figures are for each database. SQLite runs with the embedded broker, and PostgreSQL with Redis. It needs Linux.
+"""
+
+import argparse
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psycopg
+
+from benchmarks.faults_crowd import Crowd
+from tests import services
+from tests.services import descendants, running, wait_until
+
+PARTS = 6
+PATIENCE = 180
+
+
+class Site:
+    """The running installation. Each fault is a method, which returns once the damage is repaired."""
+
+    def __init__(self, stack, home, database, processes, rng):
+        self.installation, self.rng = services.Installation(home, PARTWISE_JOB_STALE_SECONDS="3"), rng
+        self.faults = [self.kill_server, self.kill_supervisor, self.kill_web_process, self.kill_worker, self.fill_disk]
+        self.postgres, self.processes = None, processes
+        if database == "postgresql":
+            self.postgres = stack.enter_context(services.postgres_server(durable=True))
+            self.redis = stack.enter_context(services.redis_server())
+            self.installation.env |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
+            self.faults += [self.kill_postgres, self.cut_connections, self.kill_redis]
+
+    def start(self, stack, texts, lease_minutes, annotators):
+        code = f"from benchmarks.faults_study import set_up; set_up({texts}, {PARTS}, {lease_minutes})"
+        entry_url = self.installation.python(code)
+        self.worker = stack.enter_context(self.installation.worker())
+        self.web = stack.enter_context(self.installation.serve("--no-worker", "--processes", self.processes))
+        self.crowd = stack.enter_context(Crowd(entry_url, texts, annotators, self.rng.random()))
+
+    def expect(self, what, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert not self.crowd.problems, self.crowd.problems
+            assert time.monotonic() < deadline, f"Waited in vain for {what}.\n{self.logs()}"
+            time.sleep(0.02)
+
+    def logs(self):
+        return f"Web: {self.web.output()[-2000:]}\nWorker: {self.worker.output()[-2000:]}"
+
+    def expect_answers(self, number):
+        self.expect("annotators to carry on", lambda: self.crowd.counts["answers"] >= number)
+
+    def expect_jobs(self):
+        def finished():
+            return len(list(self.installation.home.glob("relay/*")))
+
+        before = finished()
+        self.expect("jobs to carry on", lambda: finished() > before)
+
+    def kill_server(self):
+        kill(self.web)
+        self.web.start()
+
+    def kill_supervisor(self):
+        children = descendants(self.web.popen.pid)
+        self.web.popen.kill()
+        self.expect("the orphans to leave", lambda: not any(map(running, children)))
+        self.web.popen.wait()
+        self.web.start()
+
+    def kill_web_process(self):
+        def serving():
+            children = descendants(self.web.popen.pid)
+            return [pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+        victim = self.rng.choice(serving())
+        os.kill(victim, signal.SIGKILL)
+        self.expect("the process to die", lambda: not running(victim))
+        self.expect("a new web process", lambda: self.installation.healthy())
+
+    def kill_worker(self):
+        self.carry_on_without(self.worker)
+
+    def kill_redis(self):
+        self.carry_on_without(self.redis)
+
+    def carry_on_without(self, process):
+        errors = self.crowd.counts["server errors"]
+        kill(process)
+        self.expect_answers(self.crowd.allowance)
+        assert self.crowd.counts["server errors"] == errors, "Annotators noticed that jobs were down."
+        process.start()
+
+    def kill_postgres(self):
+        kill(self.postgres)
+        time.sleep(self.rng.random())
+        self.postgres.start()
+
+    def cut_connections(self):
+        with psycopg.connect(self.postgres.url, autocommit=True) as connection:
+            others = "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            connection.execute(f"SELECT pg_terminate_backend(pid) FROM {others}")
+
+    def fill_disk(self):
+        """A limit on file size refuses or cuts short every write beyond it, and needs no privileges."""
+        writers, errors = (
+            [self.postgres] if self.postgres else [self.web, self.worker],
+            self.crowd.counts["server errors"],
+        )
+        limit_files(writers, self.rng.randrange(50_000))
+        self.expect("the full disk to show", lambda: self.crowd.counts["server errors"] > errors)
+        time.sleep(self.rng.random())
+        limit_files(writers, "unlimited")
+        if self.postgres:
+            self.kill_postgres()  # It stops when it cannot write its log, and is restarted like any service.
+
+
+def kill(process):
+    """PostgreSQL's processes each leave its group, so they are listed first."""
+    family = [process.popen.pid, *descendants(process.popen.pid)] if process.popen.poll() is None else []
+    for pid in family:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    process.popen.wait()
+    wait_until(lambda: not any(map(running, family)))
+
+
+def limit_files(processes, size):
+    for process in processes:
+        for pid in [process.popen.pid, *descendants(process.popen.pid)] if process.popen.poll() is None else []:
+            command = [services.program("prlimit"), f"--pid={pid}", f"--fsize={size}:"]
+            subprocess.run(command, user=process.options.get("user"), stderr=subprocess.DEVNULL)
+
+
+def run(home, database, answers, faults=None, seed=1, annotators=12, processes=2, lease_minutes=0.5, log=print):
+    """Returns the counts, the annotators' own records, and what is stored. Without `faults`, each happens once."""
+    rng, texts, plan = random.Random(f"{seed}:{database}"), -(-answers // PARTS), []
+    with ExitStack() as stack:
+        site = Site(stack, home, database, processes, rng)
+        while len(plan) < (faults or 1):
+            plan += rng.sample(site.faults, len(site.faults))
+        plan = plan[:faults]
+        site.start(stack, texts, lease_minutes, annotators)
+        crowd, share = site.crowd, answers // (len(plan) + 1)
+        for number, fault in enumerate(plan):
+            crowd.allowance = (number + 0.5) * share
+            site.expect_answers(crowd.allowance - rng.uniform(0, 0.25) * share)
+            crowd.allowance = (number + 1) * share
+            log(f"{database} {number + 1}/{len(plan)}: {fault.__name__}, at {crowd.counts['answers']:,} answers")
+            fault()
+            crowd.count(fault.__name__)
+            site.expect_answers(crowd.allowance)
+            if number % 2:  # A job has three attempts.
+                site.expect_jobs()
+        crowd.allowance = float("inf")
+        site.expect("every seat to be finished", lambda: not any(thread.is_alive() for thread in crowd.threads))
+        site.expect_jobs()
+        stored = json.loads(site.installation.python("from benchmarks.faults_study import *; print_stored()"))
+    assert not crowd.problems, crowd.problems
+    return crowd.counts, crowd.people, stored
+
+
+def audit(people, stored):
+    """How often each promise was broken."""
+    acknowledged = Counter(
+        (person.prolific_id, f"t{text}", part, tuple(sorted(values.items())), person.confidence.get(text))
+        for person in people
+        for (text, part), values in person.answers.items()
+    )
+    kept = Counter(
+        (who, text, part, tuple(sorted((key, str(value)) for key, value in values.items())), confidence)
+        for who, text, part, values, confidence in stored["answers"]
+    )
+    holders = Counter(seat for _, seat, status in stored["assignments"] if status in ("active", "finished"))
+    finished = {seat for _, seat, status in stored["assignments"] if status == "finished"}
+    completed = {who for who, _, status in stored["assignments"] if status in ("finished", "surplus")}
+    parts, exported = {answer[1:3] for answer in acknowledged}, Counter(map(tuple, stored["exported"]))
+    return {
+        "answers lost or changed": (acknowledged - kept).total(),
+        "answers doubled or invented": (kept - acknowledged).total(),
+        "seats shared": sum(count > 1 for count in holders.values()),
+        "seats stranded": sum(seat not in finished or not taken for seat, taken in stored["seats"]),
+        "annotators seated twice": len(stored["assignments"]) - len(people),
+        "finishers without their code": len(
+            completed ^ {each.prolific_id for each in people if each.code == stored["code"]}
+        ),
+        "parts not exported exactly once": sum(exported[part] != 1 for part in parts),
+        # The last two may be running and waiting.
+        "jobs failed or stuck": sum(state != "done" for state in stored["jobs"][:-2]),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--answers", type=int, default=25_000)
+    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], action="append")
+    options, broken = parser.parse_args(), 0
+    if options.answers < 100 * options.faults:
+        parser.error("allow at least 100 answers for each fault")
+    for database in options.database or ["sqlite", "postgresql"]:
+        with tempfile.TemporaryDirectory() as home:
+            counts, people, stored = run(home, database, options.answers, options.faults, options.seed)
+        results = audit(people, stored)
+        figures = {"annotators": len(people), "jobs": len(stored["jobs"]), **dict(sorted(counts.items())), **results}
+        print(f"\n{database}", *(f"{count:>9,}  {name}" for name, count in figures.items()), "", sep="\n")
+        broken += any(results.values())
+    sys.exit(broken)
+
+
+if __name__ == "__main__":
+    main()

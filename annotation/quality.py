@@ -24,12 +24,14 @@ class Flag(NamedTuple):
 
 def flags(assignments: QuerySet[Assignment]) -> dict[int, list[Flag]]:
     """The flags of those who have any, among whole rounds. Pre-filling saves time and changes, so arms stay apart."""
-    groups, found = defaultdict(list), defaultdict(list)
+    groups: dict[Any, list[Any]] = defaultdict(list)
+    found = defaultdict(list)
     completed = assignments.filter(status__in=COMPLETED, pace__isnull=False)
-    for row in completed.values_list("round", "arm", "pk", "pace", "unchanged", "flat"):
-        groups[row[:2]].append(row)
+    # One flat list per group: keeping a tuple per row sets off garbage collection, which doubles the time.
+    for row in completed.values_list("round", "arm", "pk", "pace", "unchanged", "flat").iterator(200):
+        groups[row[:2]] += row[2:]
     for group in groups.values():
-        _, _, ids, paces, unchanged, flat = zip(*group, strict=True)
+        ids, paces, unchanged, flat = (group[column::4] for column in range(4))
         for index, usual in far_below(paces, HURRYING):
             reason = f"Took a median of {paces[index]:.1f} seconds per answer, where the others took {usual:.1f}."
             found[ids[index]].append(Flag("Hurrying", reason))

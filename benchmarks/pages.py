@@ -62,13 +62,13 @@ def kind_of(url):
     """Links that differ only in which row they show are one page. Rounds and filters differ in size, and all count."""
     path, query = urlsplit(url).path, dict(parse_qsl(urlsplit(url).query))
     path = re.sub(r"(?<!rounds)/\d+", "/N", path)
-    return path, query.pop("show", ""), query.pop("round", ""), *sorted(query)
+    return path, query.get("show"), query.get("round"), bool(query)
 
 
 def links_in(url, response):
     if "json" in response["Content-Type"]:
         data = json.loads(response.content)
-        found = data.values() if url == "/api/v1/" else [data.get("next")]
+        found = [f"{link}?study=seeded" for link in data.values()] if url == "/api/v1/" else [data.get("next")]
     else:
         found = map(html.unescape, LINK.findall(response.text))
     for link in filter(None, found):
@@ -84,12 +84,16 @@ def time_pages(user):
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    from annotation.models import Assignment
+
     with tempfile.TemporaryFile("w+") as printed:
         call_command("token", user.username, stdout=printed, stderr=printed)
         printed.seek(0)
         client = Client(headers={"host": "localhost", "authorization": f"Token {printed.read().split()[-1]}"})
     client.force_login(user)
-    waiting, seen = deque(["/admin/", "/api/v1/", "/admin/studies/seeded/"]), set()
+    last = Assignment.objects.latest("pk").pk  # In the large round.
+    starts = ["/admin/", "/admin/studies/seeded/", f"/admin/studies/seeded/review/{last}/?round=2", "/api/v1/"]
+    waiting, seen = deque(starts), set()
     while waiting:
         url = waiting.popleft()
         if kind_of(url) in seen or "/fresh-" in url:

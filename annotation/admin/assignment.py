@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Min
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
@@ -39,14 +39,16 @@ def assignment_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse
         return redirect(request.get_full_path())
     peers = Assignment.objects.filter(round=assignment.round_id or 0, arm=assignment.arm)
     (row,) = described(study, Assignment.objects.filter(pk=pk), quality.flags(peers))
-    texts = assignment.answers.values_list("text").annotate(first=Min("pk")).order_by("first")
+    texts = assignment.answers.values_list("text", flat=True)
+    # In the order shown to the annotator. An import has no such order, and can be too large to sort.
+    texts = texts.annotate(Count("pk")).order_by(Min("pk") if assignment.round_id else "text")
     page, questions = page_of(request, texts, TEXTS_PER_PAGE), study.protocol.questions
     context = {
         "row": row,
         "following": following,
         "page": page,
         "questions": questions,
-        "progressions": progressions(assignment, [text for text, _ in page], questions),
+        "progressions": progressions(assignment, list(page), questions),
         "checks": [
             (check, [(key, right, as_posted(check.values.get(key))) for key, right in check.expected.items()])
             for check in assignment.checks.exclude(passed=None).order_by("position")

@@ -33,9 +33,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
                 current = version_of(lock(study.pk))
                 if version != current:
                     version = current
-                    raise Refused(
-                        "Someone else has changed the protocol meanwhile. Save again to replace their version."
-                    )
+                    raise Refused("The protocol was changed by someone else. Save again to replace their version.")
                 if source != study.protocol_source:
                     update_protocol(study, source)
                     history.record(request.user, study, "Changed the protocol.")
@@ -65,7 +63,7 @@ def line_of(problem: str, source: str) -> int | None:
     if numbered := LINE.search(problem):
         return int(numbered[1])
     place, line = PLACE.match(problem), None
-    if not place or place[1] in ("The", "Someone"):
+    if not place or place[1] == "The":  # About the whole file, which may not even parse.
         return None
     node = yaml.compose(source, Loader=yaml.BaseLoader)
     for step in re.findall(r"\w+", place[1]):

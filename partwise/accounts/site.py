@@ -27,6 +27,6 @@ class PartwiseSite(AdminSite):
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().login(request, {"no_account": first.is_needed()})
-        if request.method == "POST" and request.user.is_authenticated:
+        if request.method == "POST" and response.status_code == 302:
             throttling.remember_browser(request, response)
         return response

@@ -139,3 +139,10 @@ def test_a_pasted_id_finds_blocks_and_erases_without_being_shown_or_recorded(cli
         assert "Nobody in this study" in seen[-1]
     assert LogEntry.objects.filter(change_message__contains="annotator a-").count() == 3
     assert person.prolific_id not in str([seen, list(LogEntry.objects.values())]).lower()
+
+
+def test_texts_are_reviewed_once_each_in_the_order_they_were_read(client, researcher):
+    simulated_study(make_study([2] * 8, user=researcher))
+    shown = client.get(f"{URL}review/{column('pk')[0]}/").context["page"]
+    assert list(shown) == list(Answer.objects.filter(part=1).order_by("pk").values_list("text", flat=True))
+    assert shown.paginator.count == 8

@@ -55,7 +55,7 @@ def test_a_wrong_protocol_stays_in_the_editor_with_its_line(client, study, sourc
 
 def test_a_protocol_is_saved_with_plain_line_ends_and_never_over_a_colleagues_change(client, study):
     save_protocol(client, study, preset("dreams").replace("\n", "\r\n"))
-    assert "Someone else" in save_protocol(client, study, preset("dialogues")).context["problem"]
+    assert "someone else" in save_protocol(client, study, preset("dialogues")).context["problem"]
     assert Study.objects.get().protocol_source == preset("dreams")
 
 

@@ -10,7 +10,9 @@ from api import (
     exports,
     imports,
     jobs,
+    payments,
     progressions,
+    prolific,
     rounds,
     schema,
     studies,
@@ -26,6 +28,9 @@ router.register("corpora", corpora.CorpusViewSet)
 router.register("texts", corpora.TextViewSet)
 router.register("studies", studies.StudyViewSet)
 router.register("rounds", rounds.RoundViewSet)
+router.register("rounds", prolific.RecruitingViewSet, "recruiting")
+router.register("rounds", payments.PaymentsViewSet, "paying")
+router.register("payouts", payments.PayoutViewSet)
 router.register("assignments", assignments.AssignmentViewSet)
 router.register("annotators", annotators.AnnotatorViewSet)
 router.register("progressions", progressions.ProgressionViewSet, "progression")

@@ -24,6 +24,10 @@ class Proposal(NamedTuple):
     people: list[Entry]
 
     @property
+    def assignments(self) -> list[int]:
+        return [entry.assignment.pk for entry in self.people if entry.assignment]
+
+    @property
     def total(self) -> int:
         return self.amount * len(self.people)
 

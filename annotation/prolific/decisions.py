@@ -43,7 +43,8 @@ def approve(round: Round, submissions: Collection[int], user: Any = None) -> int
 def send_approvals(client: Client, round: Round) -> None:
     """Prolific refuses to approve someone who is still active, so they wait. It ignores a repeat."""
     ready = round.payments.filter(payout=None, problem="", submission__status=records.AWAITING)
-    for submission in Submission.objects.filter(payments__in=ready).exclude(remote_id="").order_by("pk"):
+    # In a random order, so that one on which Prolific keeps failing cannot hold up the rest for good.
+    for submission in Submission.objects.filter(payments__in=ready).exclude(remote_id="").order_by("?"):
         try:
             client.send("POST", f"/submissions/{submission.remote_id}/transition/", {"action": "APPROVE"})
         except Declined as error:

@@ -1,14 +1,15 @@
 """Reading the statuses in Prolific's export of a study. Its demographic columns are never kept."""
 
-from pathlib import Path
 from typing import NamedTuple
+
+from django.core.files.uploadedfile import UploadedFile
 
 from annotation.models import Assignment, Round
 from annotation.prolific import records, tracking
 from annotation.prolific.models import Submission, listing_of
 from annotation.prolific.records import Record, digest
 from corpora.readers import records as tables
-from corpora.readers.files import Source, load
+from corpora.readers.files import Source
 from partwise.errors import Refused
 
 MAX_BYTES = 20_000_000
@@ -22,14 +23,9 @@ class Imported(NamedTuple):
     changed: int
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Refused(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB. Is it Prolific's export?")
-
-
-def read_export(file: Path | str | Source) -> list[Record]:
-    source = load(file)
-    check_size(len(source.data))
+def read_export(source: Source) -> list[Record]:
+    if len(source.data) > MAX_BYTES:
+        raise Refused(f"{source.name} is larger than the limit of {MAX_BYTES // 10**6} MB. Is it Prolific's export?")
     found: dict[str, Record] = {}
     for row in tables.read_records(source, REQUIRED, optional=OPTIONAL):
         cells = {name: str(row.fields.get(name) or "").strip() for name in (*REQUIRED, *OPTIONAL)}
@@ -38,9 +34,9 @@ def read_export(file: Path | str | Source) -> list[Record]:
         if not cells["status"]:
             raise row.refusal("the status is missing.")
         # A spreadsheet rewrites times in ways that cannot be told apart. Without them, our own are used.
-        times = [records.moment(cells[name]) if has_seconds(cells[name]) else None for name in OPTIONAL[1:]]
+        start, end = [records.moment(cells[name]) if has_seconds(cells[name]) else None for name in OPTIONAL[1:]]
         status = records.plain_status(cells["status"])
-        record = Record(cells["submission_id"], cells["participant_id"], status, cells["completion_code"], *times)
+        record = Record(cells["submission_id"], cells["participant_id"], status, cells["completion_code"], start, end)
         if found.setdefault(record.id, record).status != status:
             raise row.refusal("this submission is in the file twice, with different statuses. Import one export.")
         if len(found) > MAX_ROWS:
@@ -52,7 +48,11 @@ def has_seconds(time: str) -> bool:
     return time.count(":") >= 2
 
 
-def import_export(round: Round, file: Path | str | Source) -> Imported:
+def import_upload(round: Round, file: UploadedFile) -> Imported:
+    return import_export(round, Source(file.name or "", file.read(MAX_BYTES + 1)))
+
+
+def import_export(round: Round, file: Source) -> Imported:
     if listing_of(round):
         raise Refused("This round's statuses come from Prolific's API, so it needs no file. Refresh them instead.")
     news = read_export(file)

@@ -59,7 +59,7 @@ class Entry:
     def seconds(self) -> float | None:
         """Prolific's time, which includes the welcome page, or else ours."""
         theirs = self.submission
-        if theirs and theirs.started_at and theirs.completed_at and theirs.status not in records.LEFT:
+        if theirs and theirs.started_at and theirs.completed_at and theirs.completed_at > theirs.started_at:
             return (theirs.completed_at - theirs.started_at).total_seconds()
         return self.assignment.duration if self.assignment else None
 

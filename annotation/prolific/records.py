@@ -52,9 +52,9 @@ def digest(submission_id: str) -> str:
 def moment(text: Any) -> datetime | None:
     try:
         parsed = datetime.fromisoformat(text)
-    except (TypeError, ValueError):
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
         return None
-    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
 def from_api(row: dict[str, Any], read_at: datetime) -> Record:

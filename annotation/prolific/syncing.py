@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Round
 from annotation.prolific import decisions, listings, payouts, records, tracking
-from annotation.prolific.client import Client, Declined
+from annotation.prolific.client import Client
 from annotation.prolific.models import Listing, Payout, listing_of
 from partwise.errors import Refused
 from partwise.jobs.models import UNFINISHED, Job
@@ -48,7 +48,7 @@ def sync_job(progress: Callable[..., Any], round_id: int) -> None:
 
 
 def sync(listing: Listing) -> None:
-    """Every step is safe to run again. One that Prolific refuses does not hold up the others."""
+    """Every step is safe to run again. One that fails does not hold up the others."""
     client, round, problems = Client(), listing.round, []
     interval = timedelta(seconds=settings.PROLIFIC_POLL_SECONDS)
     due_at = timezone.now() + interval
@@ -64,7 +64,7 @@ def sync(listing: Listing) -> None:
         for step in steps:
             try:
                 step()
-            except Declined as error:
+            except Refused as error:
                 problems.append(str(error))
     except Refused as error:
         problems.append(str(error))

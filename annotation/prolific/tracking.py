@@ -114,7 +114,7 @@ def verify_late(client: Client, listing: Listing) -> None:
     unverified = round.assignments.filter(
         submission=None, started_at__range=(listing.created_at, listing.synced_at)
     ).exclude(annotator__prolific_id="")
-    for assignment in unverified.annotate(participant=F("annotator__prolific_id")):
+    for assignment in unverified.annotate(participant=F("annotator__prolific_id")).order_by("?"):
         try:
             record = look_up(client, listing, assignment.participant, assignment.session_id)
         except Declined as error:
@@ -144,7 +144,7 @@ def forget(annotator: Annotator) -> None:
     """A submission's ID leads to the person on Prolific, so it goes with theirs."""
     for assignment in annotator.assignments.filter(submission=None, round__isnull=False).exclude(session_id=""):
         row, _ = Submission.objects.get_or_create(
-            round_id=assignment.round_id, digest=digest(assignment.session_id), defaults={"status": "UNKNOWN"}
+            round=assignment.round, digest=digest(assignment.session_id), defaults={"status": "UNKNOWN"}
         )
         Submission.objects.filter(pk=row.pk, assignment=None).update(assignment=assignment)
     Submission.objects.filter(assignment__annotator=annotator).update(remote_id="")

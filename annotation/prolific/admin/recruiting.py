@@ -1,0 +1,86 @@
+"""The pages that get a round onto Prolific."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from annotation.admin.pages import showing_refusals
+from annotation.models import Round
+from annotation.prolific import actions, drafts, listings, terms, webhooks
+from annotation.prolific.admin.forms import CostForm, DraftForm, PlacesForm
+from annotation.prolific.admin.pages import go_to, payer_view, posted, round_page, round_view
+from annotation.prolific.models import Hook, listing_of
+from partwise.errors import Refused
+from partwise.jobs.queue import worker_is_running
+
+
+@round_view
+def overview(request: HttpRequest, round: Round) -> HttpResponse:
+    listing = listing_of(round)
+    return round_page(
+        request,
+        round,
+        "recruiting",
+        "Prolific",
+        terms=terms.terms_of(round, listing.places if listing else None),
+        has_token=bool(settings.PROLIFIC_API_TOKEN),
+        local=listings.server_is_local(),
+        no_worker=listing and not worker_is_running(),
+        hooks_possible=webhooks.possible(),
+        hooked=listing and Hook.objects.filter(workspace=listing.workspace).exists(),
+    )
+
+
+@payer_view
+def draft(request: HttpRequest, round: Round) -> HttpResponse:
+    initial = {"minutes": round.minutes, "hourly_rate": f"{terms.default_rate(round):.2f}"}
+    form = DraftForm(request.POST or None, initial=initial)
+    with showing_refusals(request):
+        form.fields["project"].choices = [(each.id, each.title) for each in drafts.projects()]  # type: ignore[attr-defined]
+        try:
+            if form.is_valid():
+                drafts.create_draft(round, **form.cleaned_data)
+                messages.success(request, "The draft is on Prolific. Nothing is charged until you publish it.")
+                return go_to("round", round)
+        except Refused as error:
+            form.add_error(None, str(error))
+        return round_page(request, round, "draft", "Create a draft", form=form)
+    return go_to("round", round)
+
+
+@payer_view
+def publish(request: HttpRequest, round: Round) -> HttpResponse:
+    with showing_refusals(request):
+        if request.method == "POST":
+            listings.publish(round, user=request.user, **posted(request, CostForm))
+            messages.success(request, f"Round {round.number} is open, and published on Prolific.")
+        elif not listings.required(round).published:
+            return round_page(request, round, "spend", "Publish", quote=listings.publishing_quote(round))
+    return go_to("round", round)
+
+
+@payer_view
+def places(request: HttpRequest, round: Round) -> HttpResponse:
+    with showing_refusals(request):
+        if request.method != "POST":
+            return round_page(request, round, "spend", "Add places", quote=listings.places_quote(round), adding=True)
+        listings.add_places(round, user=request.user, **posted(request, PlacesForm))
+        messages.success(request, "The places are added.")
+    return go_to("round", round)
+
+
+@payer_view
+@require_POST
+def act(request: HttpRequest, round: Round) -> HttpResponse:
+    steps = {
+        "refresh": (actions.refresh, "This is what Prolific says now."),
+        "delete": (drafts.delete_draft, "The draft is deleted."),
+        "webhooks": (webhooks.subscribe, "Prolific now reports changes as they happen."),
+    }
+    if chosen := steps.get(request.POST.get("action", "")):
+        step, done = chosen
+        with showing_refusals(request):
+            step(round)
+            messages.success(request, done)
+    return go_to("payments" if "payments" in request.POST else "round", round)

@@ -1,0 +1,192 @@
+"""Who is owed what, and paying them. These are the only endpoints that show Prolific IDs."""
+
+from django_filters import FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.prolific import actions, bonuses, decisions, importing, ledger, payouts, reconciling
+from annotation.prolific.models import Payout
+from api.access import Researcher
+from api.base import IntegerFilter, MemberViewSet, StrictSerializer, validated
+from api.prolific import CostSerializer, Payer, RoundActions, prolific_action
+
+
+class EntrySerializer(serializers.Serializer):
+    assignment = serializers.IntegerField(source="assignment.pk", allow_null=True)
+    submission = serializers.IntegerField(source="submission.pk", allow_null=True, help_text="Our number for it.")
+    prolific_id = serializers.CharField(help_text="Empty if erased, or if they never took a seat.")
+    submission_id = serializers.CharField(source="submission.remote_id", allow_null=True, help_text="On Prolific.")
+    status_here = serializers.CharField(source="assignment.status", allow_null=True)
+    status_on_prolific = serializers.CharField(source="status")
+    standing = serializers.ChoiceField(list(ledger.STANDINGS))
+    rejectable = serializers.BooleanField()
+    grounds = serializers.DictField(child=serializers.CharField(), help_text="Rejection categories, with reasons.")
+
+
+class DisagreementSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    finding = serializers.CharField()
+    advice = serializers.CharField()
+    person = EntrySerializer(source="entry", allow_null=True)
+
+
+class ProposalSerializer(serializers.Serializer):
+    purpose = serializers.CharField()
+    amount = serializers.IntegerField(help_text="For each person, in pence or cents.")
+    assignments = serializers.ListField(child=serializers.IntegerField())
+    estimated_cost = serializers.IntegerField()
+
+
+class LedgerSerializer(serializers.Serializer):
+    people = EntrySerializer(many=True)
+    approval_list = serializers.CharField(help_text="The payable participants, for Prolific's bulk approval.")
+    proposals = ProposalSerializer(many=True, help_text="Late finishers' rewards and the top-up, where due.")
+    disagreements = DisagreementSerializer(many=True)
+
+
+class ApprovalSerializer(StrictSerializer):
+    submissions = serializers.ListField(child=serializers.IntegerField(), allow_empty=False)
+
+
+class ReturnSerializer(StrictSerializer):
+    submission = serializers.IntegerField()
+    reason = serializers.CharField(max_length=decisions.LONGEST_MESSAGE)
+
+
+class RejectionSerializer(StrictSerializer):
+    submission = serializers.IntegerField()
+    category = serializers.CharField(help_text="One of the submission's `grounds`.")
+    message = serializers.CharField(min_length=decisions.SHORTEST_REJECTION, max_length=decisions.LONGEST_MESSAGE)
+
+
+class ProlificExportSerializer(StrictSerializer):
+    file = serializers.FileField()
+
+
+class BonusSerializer(StrictSerializer):
+    purpose = serializers.CharField(max_length=bonuses.LONGEST_PURPOSE, help_text="reward, top-up, or your own name.")
+    amount = serializers.IntegerField(required=False, help_text="For a bonus of your own, in pence or cents.")
+    assignments = serializers.ListField(child=serializers.IntegerField(), default=list)
+
+
+class SettlingSerializer(StrictSerializer):
+    paid = serializers.BooleanField()
+
+
+class PayoutSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Payout
+        fields = ["id", "round", "purpose", "state", "by_hand", "amount", "cost", "problem", "created_at", "sent_at"]
+
+
+class PayoutDetailSerializer(PayoutSerializer):
+    lines = serializers.SerializerMethodField(
+        help_text="Participant IDs, with pounds or dollars, as Prolific reads them."
+    )
+    objection = serializers.SerializerMethodField(help_text="Why a prepared payout must no longer be paid.")
+
+    class Meta(PayoutSerializer.Meta):
+        fields = [*PayoutSerializer.Meta.fields, "lines", "objection"]
+
+    def get_lines(self, payout: Payout) -> str:
+        return payouts.list_to_paste(payouts.lines_of(payout))
+
+    def get_objection(self, payout: Payout) -> str:
+        return payouts.objection(payouts.lines_of(payout)) if payout.state == Payout.State.PREPARED else ""
+
+
+@extend_schema(tags=["prolific"], responses=LedgerSerializer)
+class PaymentsViewSet(RoundActions):
+    def state(self, code: int = status.HTTP_200_OK) -> Response:
+        round = self.get_object()
+        people = ledger.entries(round)
+        proposals = [bonuses.late_rewards(round, people), bonuses.top_up(round, people)]
+        shown = {
+            "people": people,
+            "approval_list": ledger.approval_list(people),
+            "proposals": [proposal for proposal in proposals if proposal.people],
+            "disagreements": reconciling.disagreements(round, people),
+        }
+        return Response(LedgerSerializer(shown).data, code)
+
+    @prolific_action("GET", "payments")
+    def payments(self, request: Request, pk: str) -> Response:
+        """Everyone in the round, what they are owed, and where our records and Prolific's disagree."""
+        return self.state()
+
+    @extend_schema(request=ProlificExportSerializer)
+    @prolific_action("POST", "import", parser_classes=[MultiPartParser])
+    def import_export(self, request: Request, pk: str) -> Response:
+        """Without a token: read the statuses from Prolific's export of the study."""
+        importing.import_upload(self.get_object(), validated(ProlificExportSerializer, request.data)["file"])
+        return self.state()
+
+    @extend_schema(request=ApprovalSerializer, responses={202: LedgerSerializer})
+    @prolific_action("POST", "approve")
+    def approve(self, request: Request, pk: str) -> Response:
+        """Pay the round's reward to each. They stand as `paying` until Prolific confirms it."""
+        actions.approve(self.get_object(), user=request.user, **validated(ApprovalSerializer, request.data))
+        return self.state(status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=ReturnSerializer)
+    @prolific_action("POST", "request-return")
+    def request_return(self, request: Request, pk: str) -> Response:
+        """Ask a participant, once, to return their submission."""
+        decisions.request_return(self.get_object(), user=request.user, **validated(ReturnSerializer, request.data))
+        return self.state()
+
+    @extend_schema(request=RejectionSerializer)
+    @prolific_action("POST", "reject")
+    def reject(self, request: Request, pk: str) -> Response:
+        """Reject a submission, where Prolific's rules allow it."""
+        decisions.reject(self.get_object(), user=request.user, **validated(RejectionSerializer, request.data))
+        return self.state()
+
+    @extend_schema(request=BonusSerializer, responses={201: PayoutDetailSerializer})
+    @prolific_action("POST", "payouts")
+    def prepare(self, request: Request, pk: str) -> Response:
+        """Prepare up to 200 bonuses and learn their cost. Nothing is paid until the payout is confirmed."""
+        round = self.get_object()
+        payout = payouts.prepare(round, bonuses.propose(round, **validated(BonusSerializer, request.data)))
+        return Response(PayoutDetailSerializer(payout).data, status.HTTP_201_CREATED)
+
+
+class PayoutFilter(FilterSet):
+    round = IntegerFilter(help_text="Its id.")
+
+
+@extend_schema(tags=["prolific"])
+class PayoutViewSet(MemberViewSet):
+    """Bonuses that are paid together."""
+
+    queryset = Payout.objects.all()
+    serializer_class = PayoutSerializer
+    detail_serializer_class = PayoutDetailSerializer
+    permission_classes = [Researcher, Payer]
+    filterset_class = PayoutFilter
+    through = "round__study"
+
+    @extend_schema(request=CostSerializer)
+    @action(["POST"], detail=True)
+    def confirm(self, request: Request, pk: str) -> Response:
+        """Pay it, at most once. For a list that you pasted into Prolific, record that it is paid."""
+        actions.confirm_payout(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Drop a payout that has not been sent."""
+        payouts.cancel(self.get_object(), request.user)
+        return self.retrieve(request)
+
+    @extend_schema(request=SettlingSerializer)
+    @action(["POST"], detail=True)
+    def settle(self, request: Request, pk: str) -> Response:
+        """Record what Prolific's transactions say of a payout that is still in doubt."""
+        payouts.settle(self.get_object(), user=request.user, **validated(SettlingSerializer, request.data))
+        return self.retrieve(request)

@@ -1,0 +1,28 @@
+import pytest
+
+from annotation.prolific import client
+from partwise.jobs import queue
+from tests.prolific import stand_in
+from tests.prolific.helpers import published_round
+
+
+@pytest.fixture(autouse=True)
+def no_broker(monkeypatch):
+    """These tests run the queued jobs themselves."""
+    monkeypatch.setattr(queue, "send", lambda job: None)
+
+
+@pytest.fixture
+def prolific(settings, monkeypatch):
+    monkeypatch.setattr(client, "BACK_OFF_SECONDS", (0, 0, 0))
+    with stand_in.serving() as prolific:
+        settings.PROLIFIC_API_URL, settings.PROLIFIC_API_TOKEN = prolific.url, stand_in.TOKEN
+        # Only written into links. Requests go through Django's test client.
+        settings.PARTWISE_URL = "https://study.example.org"
+        yield prolific
+
+
+@pytest.fixture
+def round(db, prolific):
+    """Published, with three seats."""
+    return published_round()

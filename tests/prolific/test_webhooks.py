@@ -1,0 +1,80 @@
+import random
+
+import pytest
+
+from annotation.prolific import records, tracking, webhooks
+from annotation.prolific.client import Client
+from annotation.prolific.models import Submission
+from partwise.errors import Refused
+from partwise.jobs.models import Job
+from tests.prolific.helpers import assignment_of, entry_of, run_jobs, starter
+from tests.prolific.stand_in import WORKSPACE
+
+
+@pytest.fixture
+def deliver(client, round):
+    webhooks.subscribe(round)
+    address = f"/prolific/events/{WORKSPACE}/"
+    client.handler.enforce_csrf_checks = True
+    return lambda body, headers: client.post(address, body, "application/json", headers=headers).status_code
+
+
+@pytest.mark.parametrize("existing", [None, "another tool's secret"])
+def test_subscribing_keeps_an_existing_secret_and_can_be_repeated(prolific, round, existing):
+    prolific.secret = existing
+    prolific.fail("GET", "secrets", 500)
+    with pytest.raises(Refused):
+        webhooks.subscribe(round)
+    webhooks.subscribe(round)
+    webhooks.subscribe(round)
+    assert prolific.count("POST", "secrets") == (existing is None)
+    assert [each["is_enabled"] for each in prolific.subscriptions.values()] == [True, True]
+
+
+def test_a_server_without_https_is_not_subscribed(prolific, round, settings):
+    settings.PARTWISE_URL = "http://study.example.org"
+    with pytest.raises(Refused, match="https"):
+        webhooks.subscribe(round)
+
+
+def test_a_return_frees_the_seat_at_once_if_the_event_is_signed(prolific, round, deliver):
+    person = starter(prolific, round)
+    person.submission["status"] = "RETURNED"
+    body, headers = prolific.event(person.submission)
+    assert deliver(body, {}) == deliver(body + b" ", headers) == 403
+    assert deliver(body, headers | {"X-Prolific-Request-Timestamp": "1"}) == 403
+    prolific.fail("GET", "^/submissions/", "down")
+    assert deliver(body, headers) == 503 and assignment_of(person).status == "active"
+    assert deliver(body, headers) == 204 and assignment_of(person).status == "returned"
+    assert not round.seats.filter(taken=True).exists()
+
+
+def test_repeated_and_reordered_events_do_no_harm(prolific, round, deliver):
+    person, events = starter(prolific, round), []
+    for status in ("ACTIVE", "TIMED_OUT", "RETURNED", "APPROVED"):
+        events += [prolific.event(person.submission | {"status": status})] * 2
+    random.Random(1).shuffle(events)
+    assert {deliver(*event) for event in events} == {204}
+    assert (assignment_of(person).status, Submission.objects.get().status) == ("active", "ACTIVE")
+
+
+def test_an_older_reading_does_not_undo_a_newer_one(prolific, round):
+    person = starter(prolific, round)
+    older = records.read_one(Client(), person.session_id)
+    person.submission["status"] = "RETURNED"
+    tracking.store(round, [records.read_one(Client(), person.session_id)])
+    tracking.store(round, [older])
+    assert entry_of(round, person).status == "RETURNED"
+
+
+def test_events_about_other_things_are_acknowledged(prolific, round, deliver):
+    run_jobs()
+    others = [
+        prolific.event(prolific.begin("another study")),
+        prolific.event({"id": "gone", "participant": "", "status": ""}),
+    ]
+    others += [prolific.signed(event) for event in ([], {}, {"event_type": "new.kind", "resource_id": "x"})]
+    assert {deliver(*event) for event in others} == {204}
+    assert not Submission.objects.exists() and not Job.objects.filter(state="queued").exists()
+    deliver(*prolific.signed({"event_type": "study.status.change", "resource_id": prolific.study["id"]}))
+    assert Job.objects.filter(state="queued").count() == 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Min
+from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
@@ -41,7 +41,7 @@ def assignment_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse
     (row,) = described(study, Assignment.objects.filter(pk=pk), quality.flags(peers))
     texts = assignment.answers.values_list("text", flat=True)
     # In the order shown to the annotator. An import has no such order, and can be too large to sort.
-    texts = texts.annotate(Count("pk")).order_by(Min("pk") if assignment.round_id else "text")
+    texts = texts.annotate(first=Min("pk")).order_by("first" if assignment.round_id else "text")
     page, questions = page_of(request, texts, TEXTS_PER_PAGE), study.protocol.questions
     context = {
         "row": row,

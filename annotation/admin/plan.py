@@ -27,8 +27,8 @@ FIELDS = {
 
 
 class PlanForm(forms.Form):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args, initial=asdict(Options()))
+    def __init__(self, data: Any) -> None:
+        super().__init__(data, initial=asdict(Options()))
         for name, (label, hint) in FIELDS.items():
             least, most = planning.LIMITS[name]
             self.fields[name] = forms.IntegerField(label=label, help_text=hint, min_value=least, max_value=most)

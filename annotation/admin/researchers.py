@@ -28,7 +28,7 @@ class Access(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if (user := self.instance).pk:
             may_pay = user.user_permissions.contains(pay_permission())
-            self.initial |= {"may_pay": may_pay, "studies": user.studies.all(), "corpora": user.corpora.all()}
+            self.initial.update(may_pay=may_pay, studies=user.studies.all(), corpora=user.corpora.all())
 
 
 class AddForm(Access, UserCreationForm):

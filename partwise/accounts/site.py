@@ -14,7 +14,7 @@ class PartwiseSite(AdminSite):
     site_url = None
     enable_nav_sidebar = False
 
-    def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return import_string("annotation.admin.home.home")(request)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:

@@ -69,6 +69,8 @@ REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or be unset.")
 JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
+# For a health check: a worker or scheduler touches this file each time that it has been through its schedule.
+HEARTBEAT_FILE = env.str("PARTWISE_HEARTBEAT_FILE", "")
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
 SCHEDULE = ["partwise.jobs.recovery.recover", "annotation.prolific.syncing.queue_due"]
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from django.conf import settings
@@ -24,6 +25,8 @@ def keep_schedule(queues: Sequence[str] = ()) -> NoReturn:
                 Worker.objects.update_or_create(queue=queue, defaults={"alive_at": timezone.now()})
             for name in settings.SCHEDULE:
                 import_string(name)()
+            if settings.HEARTBEAT_FILE:
+                Path(settings.HEARTBEAT_FILE).touch()
         except Exception:  # An outage of the database or the broker must not end the loop.
             logger.exception("The scheduler will try again")
         time.sleep(settings.JOB_STALE_SECONDS / 6)

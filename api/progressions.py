@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from annotation.exports.answers import answer_kinds, as_rows
+from annotation.exports.answers import answer_kinds, as_rows, by_id, described
 from annotation.exports.choices import Export
 from annotation.exports.progressions import progressions_table
 from annotation.exports.selection import INCLUDE
@@ -103,6 +103,7 @@ def records(study: Study, keys: list[Key], assignments: QuerySet[Assignment], an
     if not keys:
         return []
     first = Q(**dict(zip(KEY, keys[0], strict=True)))
-    wanted = answers.filter(first | after(keys[0]), ~after(keys[-1]), assignment__in={key[0] for key in keys})
-    rows = as_rows(study, wanted.order_by(*KEY, "part"), assignments)
+    ids = {key[0] for key in keys}
+    wanted = answers.filter(first | after(keys[0]), ~after(keys[-1]), assignment__in=ids)
+    rows = as_rows(study, wanted.order_by(*KEY, "part"), by_id(described(assignments.filter(pk__in=ids))))
     return list(progressions_table(Table(answer_kinds(study.protocol), iter([rows]))).records())

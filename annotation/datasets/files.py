@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 from annotation.datasets import content
 from annotation.datasets.card import data_card
 from annotation.datasets.models import Dataset
-from annotation.exports.formats import FORMATS, as_csv, stream
+from annotation.exports.formats import FORMATS, as_csv, marking_failure, stream
 from annotation.exports.pipe import Pipe
 from annotation.exports.responses import download
 
@@ -21,8 +21,10 @@ def dataset_response(dataset: Dataset, format: str, *, bom: bool) -> StreamingHt
         pieces = as_zip(dataset)
     elif format == "md":
         pieces = iter([data_card(dataset).encode()])
+    elif format == "jsonl":
+        pieces = marking_failure(content.lines(dataset))
     else:
-        pieces = content.lines(dataset) if format == "jsonl" else stream(content.table(dataset), format, bom=bom)
+        pieces = stream(content.table(dataset), format, bom=bom)
     response = download(pieces, dataset.file_name, format)
     response["Partwise-SHA256"] = dataset.sha256
     return response

@@ -19,7 +19,7 @@ from annotation.exports.answers import answer_kinds, answers_by_text, answers_ta
 from annotation.exports.choices import COMBINED, Export, combined, kinds_for
 from annotation.exports.formats import json_lines
 from annotation.exports.selection import in_words
-from annotation.exports.table import Row
+from annotation.exports.table import Chunk
 from annotation.models import Assignment, Study
 from annotation.studies import lock
 from corpora.cleaning import one_line
@@ -92,7 +92,7 @@ def undisturbed(dataset: Dataset) -> Iterator[None]:
         yield
 
 
-def encode(dataset: Dataset, raw: list[Row]) -> tuple[bytes, dict[str, bytes | None]]:
+def encode(dataset: Dataset, raw: Chunk) -> tuple[bytes, dict[str, bytes | None]]:
     """The content that comes of these raw rows, and a chunk's fields."""
     protocol, votes = dataset.protocol, None
     lines = json_lines(list(answer_kinds(protocol)), raw)

@@ -3,21 +3,23 @@
 Rows are built a column at a time, from JSON that is parsed once per chunk. Work per row would take most of the time.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import orjson
 from django.db import connection
 from django.db.models import Count, QuerySet, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 
 from annotation.exports.selection import in_chunks, included, with_standing
-from annotation.exports.table import Kind, Row, Table
+from annotation.exports.table import Chunk, Columns, Kind, Table, columns_of
 from annotation.models import Answer, Assignment, Study
 from annotation.protocols.schema import Protocol
 from annotation.spans import parse_span, span_text
 from corpora.models import Text
-from corpora.parts import part_text
+from corpora.parts import Part, part_text
 
 LEADING: dict[str, Kind] = {
     "text_id": "text",
@@ -40,8 +42,10 @@ TRAILING: dict[str, Kind] = {
     "experiencer_text": "text",
 }
 QUESTION_KINDS: dict[str, Kind] = {"single": "text", "multiple": "list", "scale": "number", "text": "text"}
-CHUNK_ROWS = 4000
-IDS_PER_QUERY = 2000
+CHUNK_ROWS = 1500
+IDS_PER_QUERY = 1000
+# For each assignment, what all its rows share.
+About = dict[int, tuple[Any, ...]]
 
 
 def rows(study: Study, include: str = "counted") -> Iterator[dict[str, Any]]:
@@ -54,29 +58,31 @@ def answer_kinds(protocol: Protocol) -> dict[str, Kind]:
 
 def answers_table(study: Study, assignments: QuerySet[Assignment]) -> Table:
     """By assignment, in the order of answering. A progression is never split between chunks."""
-    chunks = (as_rows(study, answers, assignments) for answers in by_assignment(assignments))
     count = Answer.objects.filter(assignment__in=assignments).count
-    return Table(answer_kinds(study.protocol), filter(None, chunks), count)
+    return Table(answer_kinds(study.protocol), filter(None, answers_by_assignment(study, assignments)), count)
 
 
-def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[list[Row]]:
+def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
+    for chunk in in_chunks(described(assignments), IDS_PER_QUERY):
+        about = by_id(chunk)
+        for ids, size in portions(Answer.objects.filter(assignment__in=listed(about)), "assignment"):
+            answers = Answer.objects.filter(assignment__in=listed(ids))
+            if size <= CHUNK_ROWS:
+                yield as_rows(study, answers.order_by("assignment", "pk"), about)
+                continue
+            # One imported assignment can hold a whole corpus.
+            for texts, _ in portions(answers, "text"):
+                yield as_rows(study, answers.filter(text__range=(texts[0], texts[-1])).order_by("text", "pk"), about)
+
+
+def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     """The same rows, with all that are about one text in one chunk."""
     for chunk in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
-        for ids, _ in portions(Answer.objects.filter(text__in=[pk for (pk,) in chunk]), "text"):
-            answers = Answer.objects.filter(text__in=ids).order_by("text", "pk")
-            if found := as_rows(study, answers, assignments):
+        for ids, _ in portions(Answer.objects.filter(text__in=listed([pk for (pk,) in chunk])), "text"):
+            answers = Answer.objects.filter(text__in=listed(ids))
+            about = by_id(described(assignments.filter(pk__in=answers.values("assignment"))))
+            if found := as_rows(study, answers.order_by("text", "pk"), about):
                 yield found
-
-
-def by_assignment(assignments: QuerySet[Assignment]) -> Iterator[QuerySet[Answer]]:
-    for chunk in in_chunks(assignments.values_list("pk"), IDS_PER_QUERY):
-        for ids, size in portions(Answer.objects.filter(assignment__in=[pk for (pk,) in chunk]), "assignment"):
-            answers = Answer.objects.filter(assignment__in=ids)
-            if size <= CHUNK_ROWS:
-                yield answers.order_by("assignment", "pk")
-            else:  # One imported assignment can hold a whole corpus.
-                for texts, _ in portions(answers, "text"):
-                    yield answers.filter(text__range=(texts[0], texts[-1])).order_by("text", "pk")
 
 
 def portions(answers: QuerySet[Answer], field: str) -> Iterator[tuple[list[int], int]]:
@@ -92,42 +98,58 @@ def portions(answers: QuerySet[Answer], field: str) -> Iterator[tuple[list[int],
         yield ids, size
 
 
-def as_rows(study: Study, answers: QuerySet[Answer], assignments: QuerySet[Assignment]) -> list[Row]:
-    """The rows of those answers that belong to one of the assignments."""
+def as_rows(study: Study, answers: QuerySet[Answer], about: About) -> Chunk:
+    """The rows of those answers whose assignment is described in `about`."""
     stored = ("assignment", "text", "part", "experiencer", as_text("values"), "confidence", "prefilled")
-    found = fetch(answers.values_list(*stored, as_text("changed"), "seconds"))
-    about = describe(assignments.filter(pk__in={answer[0] for answer in found}))
-    found = [answer for answer in found if answer[0] in about]
+    found = [row for row in fetch(answers.values_list(*stored, as_text("changed"), "seconds")) if row[0] in about]
     if not found:
         return []
-    owners, text_pks, numbers, experiencers, values, confidences, prefilled, changed, seconds = zip(*found, strict=True)
-    pks, keys, stored_parts = zip(
-        *fetch(Text.objects.filter(pk__in=set(text_pks)).values_list("pk", "key", as_text("parts"))), strict=True
-    )
-    key_of, parts_of = dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(stored_parts), strict=True))
+    owners, text_pks, numbers, experiencers, values, confidences, prefilled, changed, seconds = columns_of(found)
+    key_of, parts_of = load_texts(set(text_pks))
     parts = [parts_of[pk][number - 1] for pk, number in zip(text_pks, numbers, strict=True)]
-    names, rounds, batches, standings, sources, arms = zip(*map(about.__getitem__, owners), strict=True)
+    names, rounds, batches, standings, sources, arms = columns_of(look_up(about, owners))
     given = parse_all(values)
-    whole = {value: int(value) for value in set(confidences) if value is not None and value.is_integer()}
-    spans = set(filter(parse_span, set(experiencers)))
-    columns: list[Iterable[Any]] = [
-        *(map(key_of.__getitem__, text_pks), numbers, names, experiencers, map(part_text, parts)),
-        *([answer.get(key) for answer in given] for key in study.protocol.by_key),
-        *(map(whole.get, confidences, confidences), rounds, batches, standings, sources),
-        map({0: False, 1: True}.get, prefilled),
-        *(parse_all([cell or "null" for cell in changed]), seconds, arms, owners),
-        [span_text(who, parts_of[pk]) if who in spans else "" for who, pk in zip(experiencers, text_pks, strict=True)],
-    ]
-    return list(zip(*columns, strict=True))
+    whole = {value: int(value) if value is not None and value.is_integer() else value for value in set(confidences)}
+    marked = [""] * len(found)
+    if any(map(parse_span, set(experiencers))):
+        marked = list(map(span_text, experiencers, look_up(parts_of, text_pks)))
+    return Columns(
+        [
+            *(look_up(key_of, text_pks), numbers, names, experiencers, list(map(part_text, parts))),
+            *(list(map(dict.get, given, repeat(key))) for key in study.protocol.by_key),
+            *(look_up(whole, confidences), rounds, batches, standings, sources),
+            look_up({0: False, 1: True, None: None}, prefilled),
+            *(parse_all([cell or "null" for cell in changed]), seconds, arms, owners, marked),
+        ]
+    )
 
 
-def describe(assignments: QuerySet[Assignment]) -> dict[int, tuple[Any, ...]]:
-    fields = ("annotator__pseudonym", "round__number", "batch__number", "provenance", "standing", "source", "arm")
-    found = with_standing(assignments).values_list("pk", *fields)
+def look_up(mapping: dict[Any, Any], keys: Iterable[Any]) -> list[Any]:
+    return list(map(mapping.__getitem__, keys))
+
+
+def load_texts(ids: set[int]) -> tuple[dict[int, str], dict[int, list[Part]]]:
+    texts = Text.objects.filter(pk__in=listed(ids))
+    pks, keys, parts = columns_of(fetch(texts.values_list("pk", "key", as_text("parts"))))
+    return dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(parts), strict=True))
+
+
+def described(assignments: QuerySet[Assignment]) -> QuerySet[Any, Any]:
+    fields = ("annotator__pseudonym", "round__number", "batch__number", as_text("provenance"), "standing", "source")
+    return with_standing(assignments).values_list("pk", *fields, "arm")
+
+
+def by_id(assignments: Iterable[Any]) -> About:
     return {
         pk: (name, round or given.get("round"), batch or given.get("batch"), standing, source, arm or None)
-        for pk, name, round, batch, given, standing, source, arm in found
+        for pk, name, round, batch, provenance, standing, source, arm in assignments
+        for given in [orjson.loads(provenance)]
     }
+
+
+def listed(ids: Collection[int]) -> RawSQL:
+    """For an `in`. The ORM would check each value, which takes longer than the query."""
+    return RawSQL(", ".join(["%s"] * len(ids)), list(ids))
 
 
 def as_text(field: str) -> Cast:

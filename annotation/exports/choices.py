@@ -12,7 +12,7 @@ from annotation.exports.answers import answer_kinds, answers_by_text, answers_ta
 from annotation.exports.assignments import assignments_table, checks_table, feedback_table
 from annotation.exports.labels import ADDED, combine
 from annotation.exports.progressions import progressions_table
-from annotation.exports.table import Kind, Row, Table
+from annotation.exports.table import Chunk, Kind, Row, Table
 from annotation.models import COUNTED, Assignment, Study
 from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
@@ -77,7 +77,7 @@ def kinds_for(protocol: Protocol, labels: str) -> dict[str, Kind]:
     return answer_kinds(protocol) | (ADDED if labels in COMBINED else {})
 
 
-def combined(protocol: Protocol, labels: str, chunks: Iterable[list[Row]]) -> Iterator[list[Row]]:
+def combined(protocol: Protocol, labels: str, chunks: Iterable[Chunk]) -> Iterator[list[Row]]:
     kinds, codebook, as_row = answer_kinds(protocol), protocol.codebook(), itemgetter(*kinds_for(protocol, labels))
     for chunk in chunks:
         yield list(map(as_row, combine(Table(kinds, iter([chunk])).records(), codebook, labels)))

@@ -4,11 +4,12 @@ import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from math import isfinite
 from typing import Any
 
 import orjson
 
-from annotation.exports.table import Kind, Row, Table
+from annotation.exports.table import Chunk, Kind, Table, columns_of
 from partwise.errors import Refused
 
 FORMATS = {
@@ -22,6 +23,7 @@ FORMATS = {
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # Excel splits at semicolons in many countries. There an unquoted "a;=b" would become a formula.
 NEEDS_QUOTES = re.compile(r'[ ",;\t\r\n]')
+BROKEN_OFF = b'"This export broke off here, and is not complete.'
 
 
 def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:
@@ -29,9 +31,9 @@ def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:
     if format != "jsonl" and "records" in table.kinds.values():
         raise Refused("Progressions are nested, so they come only as JSON Lines. Choose jsonl, or the table 'answers'.")
     if format == "csv":
-        pieces = as_csv(table, bom=bom)
+        pieces = marking_failure(as_csv(table, bom=bom))
     elif format == "jsonl":
-        pieces = as_jsonl(table)
+        pieces = marking_failure(as_jsonl(table))
     elif format == "xlsx":
         from annotation.exports.xlsx import as_xlsx
 
@@ -43,6 +45,16 @@ def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:
     return chain([next(pieces, b"")], pieces)
 
 
+def marking_failure(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Whole lines would pass for a whole file once saved, so a failure first adds a line that no parser accepts."""
+    yield next(pieces, b"")
+    try:
+        yield from pieces
+    except Exception:
+        yield BROKEN_OFF
+        raise
+
+
 def guard(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
@@ -51,20 +63,30 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def spell(rows: list[Row], kinds: dict[str, Kind], cell: Callable[[Any], str]) -> Iterator[Sequence[str]]:
-    """The rows with `cell` applied, once to each distinct value of a column. Most columns have only a few."""
+class Spellings(dict[Any, str]):
+    """Applies `cell` once to each distinct value. Most columns have only a few."""
+
+    def __init__(self, cell: Callable[[Any], str]) -> None:
+        self.cell = cell
+
+    def __missing__(self, value: Any) -> str:
+        spelt = self[value] = self.cell(value)
+        return spelt
+
+
+def spell(chunk: Chunk, kinds: dict[str, Kind], cell: Callable[[Any], str]) -> Iterator[Sequence[str]]:
+    """The rows, with `cell` applied to each value and lists joined."""
     columns = []
-    for kind, values in zip(kinds.values(), zip(*rows, strict=True), strict=False):
+    for kind, values in zip(kinds.values(), columns_of(chunk), strict=False):
         if kind == "list":
-            values = tuple(["|".join(value) if value else None for value in values])
-        spelt = {value: cell(value) for value in set(values)}
-        columns.append(map(spelt.__getitem__, values))
+            values = ["|".join(value) if value else None for value in values]
+        columns.append(map(Spellings(cell).__getitem__, values))
     return zip(*columns, strict=True)
 
 
 def as_csv(table: Table, *, bom: bool = False) -> Iterator[bytes]:
     """RFC 4180. The csv module looks at every character of every cell, which takes several times as long."""
-    yield codecs.BOM_UTF8 * bom + f"{','.join(table.columns)}\r\n".encode()
+    yield codecs.BOM_UTF8 * bom + csv_lines([table.columns])
     for chunk in table.chunks:
         yield "\r\n".join([*map(",".join, spell(chunk, table.kinds, csv_cell)), ""]).encode()
 
@@ -75,6 +97,8 @@ def csv_lines(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def csv_cell(value: Any) -> str:
+    if type(value) is float and isfinite(value):
+        return orjson.dumps(value).decode()  # The same digits as str gives a finite number, in a third of the time.
     if not isinstance(value, str):
         return "" if value is None else str(value)
     if value[:1] in "'=+-@\t\r":
@@ -87,7 +111,7 @@ def as_jsonl(table: Table) -> Iterator[bytes]:
     return (json_lines(columns, chunk) for chunk in table.chunks)
 
 
-def json_lines(columns: list[str], rows: list[Row]) -> bytes:
+def json_lines(columns: list[str], rows: Chunk) -> bytes:
     lines = b"\n".join([*(orjson.dumps(dict(zip(columns, row))) for row in rows), b""])  # noqa: B905
     if not lines.isascii():
         # JSON allows these inside a string, but str.splitlines would break the line at them.

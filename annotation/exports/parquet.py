@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from annotation.exports.pipe import Pipe
-from annotation.exports.table import Table
+from annotation.exports.table import Table, columns_of
 from partwise.errors import Refused
 
 GROUP_ROWS = 50_000
@@ -22,7 +22,7 @@ def as_parquet(table: Table) -> Iterator[bytes]:
     pipe, group = Pipe(), []
     with ParquetWriter(pipe, schema) as writer:
         for chunk in filter(None, table.chunks):
-            group.append(pa.record_batch(list(zip(*chunk, strict=True)), schema=schema))
+            group.append(pa.record_batch(list(columns_of(chunk)), schema=schema))
             if sum(map(len, group)) >= GROUP_ROWS:
                 writer.write_table(pa.Table.from_batches(group))
                 group.clear()

@@ -6,11 +6,31 @@ Row = Sequence[Any]
 Kind = Literal["text", "integer", "number", "boolean", "list", "records"]
 
 
+class Columns:
+    """Rows that were made a column at a time. Most formats want them so, which saves turning them round twice."""
+
+    def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[Row]:
+        return zip(*self.columns, strict=True)
+
+
+Chunk = Columns | Sequence[Row]
+
+
+def columns_of(chunk: Chunk) -> Sequence[Sequence[Any]]:
+    return chunk.columns if isinstance(chunk, Columns) else list(zip(*chunk, strict=True))
+
+
 class Table(NamedTuple):
     """Rows in chunks, to be read once."""
 
     kinds: dict[str, Kind]
-    chunks: Iterator[list[Row]]
+    chunks: Iterator[Chunk]
     # Counts the rows, where that is possible without reading them.
     count: Callable[[], int] | None = None
 

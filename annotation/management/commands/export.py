@@ -7,7 +7,7 @@ from typing import Any
 from annotation.exports.choices import LABELS, TABLES, Export
 from annotation.exports.formats import FORMATS, stream
 from annotation.exports.selection import INCLUDE, in_words
-from annotation.exports.table import Row, Table
+from annotation.exports.table import Chunk, Table
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand, output_file
 from partwise.errors import Refused
@@ -59,7 +59,7 @@ def format_for(path: Path | None, table: str) -> str:
     return ENDINGS.get(ending, "jsonl" if table == "progressions" else "csv")
 
 
-def with_progress(table: Table) -> Iterator[list[Row]]:
+def with_progress(table: Table) -> Iterator[Chunk]:
     from tqdm import tqdm
 
     with tqdm(total=table.count() if table.count else None, unit=" rows", leave=False) as bar:

@@ -2,14 +2,13 @@ import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import erasure, review
+from annotation.admin.annotators import find
 from annotation.models import Annotator
-from api.base import InStudy, MemberViewSet, StrictSerializer, validated
-from partwise.accounts.backends import PAY
+from api.base import InStudy, MemberViewSet, StrictSerializer, member_study, validated
 
 
 class AnnotatorSerializer(serializers.ModelSerializer):
@@ -31,7 +30,7 @@ class SearchSerializer(StrictSerializer):
 
 class AnnotatorFilter(InStudy):
     pseudonym = django_filters.CharFilter()
-    blocked = django_filters.BooleanFilter()
+    blocked = django_filters.TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__)
 
 
 class AnnotatorViewSet(MemberViewSet):
@@ -45,15 +44,12 @@ class AnnotatorViewSet(MemberViewSet):
     @extend_schema(request=SearchSerializer)
     @action(["POST"], detail=False)
     def find(self, request: Request) -> Response:
-        """Who a Prolific ID belongs to. It needs the payment permission, and is a POST to keep the ID out of logs."""
-        if not request.user.has_perm(PAY):
-            raise exceptions.PermissionDenied("Finding someone by their Prolific ID needs the payment permission.")
+        """Whom a Prolific ID belongs to. It is a POST, to keep the ID out of logs."""
         given = validated(SearchSerializer, request.data)
-        sought = {
-            "study__slug": given["study"],
-            "prolific_id__in": [given["prolific_id"], given["prolific_id"].lower()],
-        }
-        return Response(AnnotatorSerializer(get_object_or_404(self.get_queryset(), **sought)).data)
+        annotator = find(member_study(request, given["study"]), given["prolific_id"])
+        if annotator is None:
+            raise exceptions.NotFound("Nobody in this study has that ID. An erased ID cannot be found.")
+        return Response(AnnotatorSerializer(annotator).data)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

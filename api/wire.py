@@ -14,8 +14,10 @@ from rest_framework.response import Response
 from partwise.errors import Refused
 
 
-class JSONParser(parsers.JSONParser):
+class JSONParser(parsers.BaseParser):
     """orjson refuses deep nesting and broken characters, which would otherwise fail further in."""
+
+    media_type = "application/json"
 
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
         limit = getattr(parser_context["view"], "max_json_bytes", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)

@@ -13,7 +13,7 @@ from annotation.exports.selection import in_words
 from annotation.protocols.questions import Question
 
 SOURCES = {
-    "annotator": "given by annotators in this study, one part at a time",
+    "annotator": "given by annotators, one part at a time",
     "simulated": "made by a program, and given by no person",
     "imported": "imported from a file. Partwise did not collect them, and knows nothing of who gave them, their "
     "consent or their pay, or whether the parts were revealed one at a time. Credit their source",
@@ -108,6 +108,11 @@ def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
 def origin(dataset: Dataset, counts: Counts) -> Iterator[str]:
     yield "## Where the answers come from"
     yield "\n".join(f"- {count:,} answers were {SOURCES[source]}." for source, count in counts.sources.most_common())
+    if count := dataset.facts["from_elsewhere"]:
+        yield (
+            f"**Assignments imported from another study's export: {count:,}.** "
+            "That is their source as the file gave it. The protocol and the pay below need not be theirs."
+        )
     yield f"**Labels: {dataset.labels}.** {LABELS[dataset.labels]}"
     if dataset.labels in COMBINED:
         yield f"Rows with a tie: {counts.tied:,} of {dataset.rows:,}."
@@ -149,19 +154,20 @@ def payment(dataset: Dataset) -> Iterator[str]:
     yield "## Pay"
     rounds = [round for round in dataset.facts["rounds"] if round["completed"]]
     if not rounds:
-        yield "Nobody was paid for these answers through this study: no person completed a batch in it."
+        yield "Nobody was paid through this study: no person completed a batch in it."
         return
     yield "The reward is what was offered for a batch, without bonuses. Completions include those that were left out."
-    rows = [
-        (
-            *(f"{round['number']}{' (paired)' * round['paired']}", round["completed"]),
-            *(pay.money(round["reward"], round["currency"]), round["estimated_minutes"], f"{minutes:.1f}"),
-            pay.money(round["reward"] * 60 / minutes, round["currency"]) if minutes else "undefined",
-        )
-        for round in rounds
-        for minutes in [round["median_minutes"]]
-    ]
-    yield table(["Round", "Completed", "Reward", "Estimated minutes", "Median minutes", "Per hour at the median"], rows)
+    yield table(
+        ["Round", "Completed", "Reward", "Estimated minutes", "Median minutes", "Per hour at the median"],
+        map(pay_row, rounds),
+    )
+
+
+def pay_row(round: dict[str, Any]) -> list[Any]:
+    seconds, currency = round["median_seconds"], round["currency"]
+    timing = [f"{seconds / 60:.1f}", pay.money(round["hourly_pay"], currency)] if seconds else ["unknown"] * 2
+    name = f"{round['number']}{' (paired)' * round['paired']}"
+    return [name, round["completed"], pay.money(round["reward"], currency), round["estimated_minutes"], *timing]
 
 
 def codebook(dataset: Dataset, counts: Counts) -> Iterator[str]:

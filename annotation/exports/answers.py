@@ -72,7 +72,7 @@ def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> It
                 continue
             # One imported assignment can hold a whole corpus.
             for texts, _ in portions(answers, "text"):
-                yield as_rows(study, answers.filter(text__range=(texts[0], texts[-1])).order_by("text", "pk"), about)
+                yield as_rows(study, answers.filter(text__in=listed(texts)).order_by("text", "pk"), about)
 
 
 def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:

@@ -27,7 +27,7 @@ def test_the_reference_works_with_no_other_host(live_server, page, researcher):
     page.get_by_role("button", name="Authorize").click()
     page.locator(".auth-container input").fill(f"Token {create_token(researcher)}")
     page.locator(".auth-container .authorize").click()
-    page.get_by_role("button", name="Close").last.click()
+    page.locator(".auth-container .btn-done").click()
     operation = page.locator("#operations-studies-studies_list")
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()
@@ -36,7 +36,8 @@ def test_the_reference_works_with_no_other_host(live_server, page, researcher):
     assert hosts - {""} == {urlsplit(live_server.url).netloc}
 
 
-def test_schemathesis_finds_no_server_error(live_server, study, researcher, tmp_path):
+def test_schemathesis_finds_no_server_error(live_server, study, researcher, tmp_path, settings):
+    settings.PROLIFIC_API_URL = f"{live_server.url}/no-prolific"
     freeze(study)
     job = queue_freezing(study, researcher)
     ids = {"rounds": study.rounds, "assignments": study.assignments, "annotators": study.annotators}

@@ -36,7 +36,7 @@ def approve(round: Round, submissions: Collection[int], user: Any = None) -> int
         elif entry.standing not in ("paid", "paying"):
             raise Refused(f"Submission {pk} cannot be approved, so none was. It stands as: {entry.standing_words}.")
     if count:
-        history.record(user, round.study, f"Approved {count} submission(s) in round {round.number}.", round)
+        history.record(user, round.study, f"Approved submissions in round {round.number}: {count}.", round)
     return count
 
 

@@ -27,6 +27,7 @@ STANDINGS = {
     "not_owed": "Not owed",
 }
 SHORT_STUDY_MINUTES = 5
+FIELDS = ("round", "status", "review", "failed_checks", "work_done", "duration", "started_at")
 MAYBE_PAID = (Payout.State.UNCLEAR, Payout.State.SENT, Payout.State.PAID)
 
 
@@ -152,7 +153,7 @@ def entries(round: Round) -> list[Entry]:
     failed = dict(failures.values_list("assignment").annotate(Count("pk")))
     managed = listing_of(round) is not None
     heard_at = max((row.read_at for row in submissions if row.remote_id), default=None)
-    people = round.assignments.filter(source=Assignment.Source.ANNOTATOR).defer("memory", "feedback").order_by("pk")
+    people = round.assignments.filter(source=Assignment.Source.ANNOTATOR).only(*FIELDS).order_by("pk")
     found = [
         Entry(
             round,

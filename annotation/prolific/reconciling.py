@@ -36,7 +36,8 @@ def about_round(round: Round) -> Iterator[Disagreement]:
     if listing is None or not listing.published:
         return
     if missing := listings.missing_places(listing):
-        yield Disagreement("places_missing", f"Prolific has no place for {missing} free seat(s).", "Add places.")
+        finding = f"Prolific has no place for {missing} of the free seats."
+        yield Disagreement("places_missing", finding, "Add places from the round's page.")
     recruiting = listings.wanted_state(round) == "ACTIVE"
     if listing.status == ("PAUSED" if recruiting else "ACTIVE"):
         here = "has seats to fill" if recruiting else "takes nobody new"

@@ -3,12 +3,11 @@
 from collections import Counter
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
-from annotation.admin.pages import showing_refusals
+from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
 from annotation.prolific import actions, bonuses, decisions, importing, ledger, payouts, reconciling
 from annotation.prolific.admin.forms import ApprovalForm, BonusForm, CostForm, ExportForm, MessageForm
@@ -17,8 +16,6 @@ from annotation.prolific.models import listing_of
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
 
-PAGE_SIZE = 100
-
 
 @payer_view
 def payments(request: HttpRequest, round: Round) -> HttpResponse:
@@ -26,7 +23,6 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
     counts = Counter(entry.standing for entry in people)
     payable = [entry for entry in people if entry.standing == "payable"]
     shown = [entry for entry in people if entry.standing == wanted] if wanted in counts else people
-    disagreements = reconciling.disagreements(round, people)
     return round_page(
         request,
         round,
@@ -35,8 +31,8 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
         counts=dict(counts),
         standings=[(key, words, counts[key]) for key, words in ledger.STANDINGS.items() if counts[key]],
         wanted=wanted if wanted in counts else "",
-        people=Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
-        disagreements=Paginator(disagreements, PAGE_SIZE).get_page(request.GET.get("disagreements")),
+        people=page_of(request, shown),
+        disagreements=reconciling.disagreements(round, people),
         payable=len(payable),
         payable_sum=len(payable) * round.reward,
         payable_submissions=",".join(str(entry.submission.pk) for entry in payable if entry.submission),

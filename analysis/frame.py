@@ -11,7 +11,7 @@ Columns that start with an underscore are derived:
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from partwise.errors import Refused
 COLUMNS = ["text_id", "experiencer", "annotator", "part", "confidence", "seconds", "arm", "batch"]
 SPAN = r"^p(\d+):(\d+)-(\d+)$"
 LAST_PART = 20
-CHUNK = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,13 +55,13 @@ def questions_of(codebook: Sequence[Mapping[str, Any]], merge: merges.Merge = No
     return questions
 
 
-def build(rows: Iterable[Mapping[str, Any]], questions: Sequence[Question]) -> pd.DataFrame:
+def build(tables: Iterable[pd.DataFrame], questions: Sequence[Question]) -> pd.DataFrame:
+    """From export rows, in any number of pieces. A column that is missing counts as unanswered."""
     columns = COLUMNS + [question.key for question in questions]
     numbers = {"part": int} | dict.fromkeys(["confidence", "seconds", *(q.key for q in questions if q.is_scale)], float)
-    source, chunks = iter(rows), [pd.DataFrame(columns=columns, dtype=object).astype(numbers)]
-    while chunk := list(islice(source, CHUNK)):
-        chunks.append(pd.DataFrame(chunk, columns=columns, dtype=object).astype(numbers))
-    frame = pd.concat(chunks, ignore_index=True)
+    types = dict.fromkeys(columns, object) | numbers
+    pieces = [table.reindex(columns=columns).astype(types) for table in chain([pd.DataFrame()], tables)]
+    frame = pd.concat(pieces, ignore_index=True)
     for question in questions:
         if not question.is_scale:
             frame[question.key] = _categories(frame[question.key], question)

@@ -2,15 +2,17 @@
 
 from base64 import b64encode
 from datetime import datetime
+from html import escape
 from pathlib import Path
 from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from analysis.sections import agreement, labels
-from analysis.sections.blocks import Block, Report, Section, choices
+from analysis.sections.blocks import Block, Cell, Report, Section, choices
 from analysis.sections.downloads import as_csv, as_latex
 from analysis.sections.prefill import prefill
 from analysis.sections.scales import scales
@@ -41,7 +43,7 @@ def context(report: Report) -> dict[str, Any]:
         "report": report,
         "created_at": datetime.fromisoformat(report["created_at"]),
         "left_out": in_words(report["assignments_left_out"]),
-        "sections": [(section, [(b, _files(b, slug)) for b in section.blocks]) for section in sections(report)],
+        "sections": [(each, [(b, _rows(b), _files(b, slug)) for b in each.blocks]) for each in sections(report)],
     }
 
 
@@ -54,6 +56,21 @@ def download(name: str, ending: str, content: str) -> dict[str, str]:
     """A link that holds its own file, so that it works offline too."""
     address = f"data:{MEDIA_TYPES[ending]};base64,{b64encode(content.encode()).decode()}"
     return {"label": {"tex": "LaTeX"}.get(ending, ending.upper()), "name": f"{slugify(name)}.{ending}", "url": address}
+
+
+def _rows(block: Block) -> SafeString:
+    """A template loop takes a quarter of a second over the thousands of cells that a large study has."""
+    rows = []
+    for row in block.cells:
+        names = [f'<th scope="row" class="name">{escape(cell.text)}</th>' for cell in row[: block.names]]
+        rows.append("".join(["<tr>", *names, *map(_figure, row[block.names :]), "</tr>\n"]))
+    return SafeString("".join(rows))
+
+
+def _figure(cell: Cell) -> str:
+    note = cell.note and f"<sup>{cell.note}</sup>"
+    details = cell.size and f"{note} <span>{escape(cell.spread)}</span> <small>{escape(cell.size)}</small>"
+    return f"<td>{escape(cell.text)}{details}</td>"
 
 
 def _files(block: Block, slug: str) -> list[dict[str, str]]:

@@ -10,7 +10,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from analysis.models import Report
-from analysis.options import MARKED, ReportOptions
+from analysis.options import ReportOptions
 from annotation.exports.choices import Export
 from annotation.models import Answer, Study
 from corpora.importing import Progress
@@ -50,7 +50,7 @@ def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> d
     options, protocol = settled(study, options), study.protocol
     questions = frame.questions_of(protocol.codebook(), options.merge)
     statistics = compute(
-        frame.build(_rows(study, options, progress), questions),
+        frame.build(_tables(study, options, progress), questions),
         questions,
         resamples=options.resamples,
         seed=options.seed,
@@ -67,13 +67,18 @@ def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> d
     }
 
 
-def _rows(study: Study, options: ReportOptions, progress: Progress) -> Iterator[dict[str, Any]]:
-    total, subject = size(study, options), study.protocol.subject
-    for done, row in enumerate(Export(study, labels=options.labels).build().records()):
-        if done % 5000 == 0:
-            progress(int(100 * READING_SHARE * done / max(total, done + 1)), 100, "Reading answers")
-        if options.experiencer in ("", subject if row["experiencer"] == subject else MARKED):
-            yield row
+def _tables(study: Study, options: ReportOptions, progress: Progress) -> Iterator[Any]:
+    import pandas as pd
+
+    table, subject = Export(study, labels=options.labels).build(), study.protocol.subject
+    done, total = 0, size(study, options)
+    for chunk in table.chunks:
+        done += len(chunk)
+        progress(int(100 * READING_SHARE * done / max(total, done, 1)), 100, "Reading answers")
+        rows = pd.DataFrame(chunk, columns=table.columns, dtype=object)
+        if options.experiencer:
+            rows = rows[(rows["experiencer"] == subject) == (options.experiencer == subject)]
+        yield rows
 
 
 def fingerprint(study: Study, labels: str) -> str:

@@ -1,5 +1,6 @@
 """One cell of an imported file as the value that we store. A wrong one raises Refused, and the caller adds the row."""
 
+import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
@@ -10,6 +11,7 @@ from partwise.errors import Refused
 
 # As R, pandas and spreadsheets write a missing value.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null")
+GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}(\.\d+)?")
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -20,9 +22,11 @@ def is_missing(cell: Any) -> bool:
 def number(cell: Any, what: str, low: float, high: float, *, whole: bool = True) -> Any:
     if is_missing(cell):
         return None
+    written = scalar(cell, what)
+    if high >= 1000 and GROUPED.fullmatch(written):
+        raise Refused(f"{what} is {written}, where the comma may group thousands. Remove it, or use a decimal point.")
     try:
-        # No value here reaches a thousand often enough for a comma to group digits.
-        value = float(scalar(cell, what).replace(",", ".").replace("−", "-"))
+        value = float(written.replace(",", ".").replace("−", "-"))
     except ValueError:
         value = float("nan")
     if not low <= value <= high or (whole and not value.is_integer()):

@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from annotation.exports.formats import unguard
 from annotation.importing.rows import OPTIONAL, REQUIRED
-from corpora.readers.files import Source, check_unpacked
+from corpora.readers.files import Source, check_unpacked, open_zip, read_member
 from corpora.readers.records import DELIMITED, JSON, Record, read_records
 from corpora.readers.tables import Columns, column_name
 from partwise.errors import Refused
 
 MAX_ROWS = 2_000_000
+DATASET_ANSWERS = "answers.jsonl"
 
 
 def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, sheet: str | None) -> Iterator[Record]:
     """`keys` are the columns of the study's questions."""
     if source.suffix == ".zip":
-        raise Refused(f"{source.name} is not the x-enVENT release. Unpack it, and import the table of answers.")
+        source = _from_dataset(source)
     if source.suffix == ".parquet":
         records = _parquet(source)
     else:
@@ -29,6 +30,15 @@ def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, s
         if is_guarded:
             record.fields.update({name: unguard(cell) for name, cell in record.fields.items() if cell[:1] == "'"})
         yield record
+
+
+def _from_dataset(source: Source) -> Source:
+    with open_zip(source) as archive:
+        if DATASET_ANSWERS not in archive.namelist():
+            raise Refused(
+                f"{source.name} is neither a frozen dataset nor the x-enVENT release. Unpack it, and import its table."
+            )
+        return Source(DATASET_ANSWERS, read_member(archive, archive.getinfo(DATASET_ANSWERS)))
 
 
 def _by_part(records: Iterator[Record]) -> Iterator[Record]:

@@ -14,7 +14,9 @@ from partwise.membership import visible
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(help_text="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, or the zip of the x-enVENT release.")
+    file = forms.FileField(
+        help_text="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, or the zip of a dataset or of x-enVENT."
+    )
     study = forms.SlugField(
         max_length=50,
         help_text="One of your studies. For x-enVENT, a new name creates the study and its corpus.",

@@ -1,6 +1,7 @@
 """Made-up answers with known properties, as export rows."""
 
 import numpy as np
+import pandas as pd
 
 from analysis import frame as frames
 from analysis.statistics.report import compute
@@ -36,7 +37,7 @@ def by_annotator(key, table):
 
 def prepared(rows, codebook, merge=None):
     questions = frames.questions_of(codebook, merge)
-    return frames.build(rows, questions), questions
+    return frames.build([pd.DataFrame(rows)], questions), questions
 
 
 def report_of(rows, codebook, merge=None, resamples=0, **options):

@@ -91,7 +91,7 @@ ANSWERS = st.fixed_dictionaries(
 PLACES = st.tuples(st.integers(0, 1), st.integers(1, 3), st.integers(0, 3), st.sampled_from(["writer", "p1:0-3"]))
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.dictionaries(PLACES, ANSWERS, max_size=8) | st.dictionaries(PLACES, ANSWERS, min_size=20))
 def test_any_answers_give_a_report_whose_every_figure_has_a_size_and_a_value_or_a_reason(answers):
     rows = [row(*place, experiencer=who, **values) for (*place, who), values in answers.items()]

@@ -4,6 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotation.datasets.files import as_zip
+from annotation.datasets.freezing import freeze
 from annotation.exports import rows
 from annotation.exports.choices import Export
 from annotation.exports.formats import stream
@@ -85,6 +87,12 @@ def test_an_export_comes_back_without_loss_and_only_once(original, format, form)
     assert copy.assignments.count() == original.assignments.count()
 
 
+def test_a_frozen_dataset_comes_back_from_its_zip(original):
+    copy = make_study(protocol=PROTOCOL, corpus=original.corpus, slug="copy")
+    import_annotations(Source("dataset.zip", b"".join(as_zip(freeze(original)))), "copy")
+    assert content(copy) == content(original)
+
+
 def test_majority_labels_never_count_as_one_more_annotator(original):
     file = exported(original, "csv", labels="majority")
     with pytest.raises(Refused, match="Majority labels cannot stand among"):
@@ -139,6 +147,7 @@ def test_a_table_as_people_type_it_gives_the_same_values():
         ("confidence", 1, "a text has one confidence, but line 1 gives it another"),
         ("status", "done", "status is done, but must be one of"),
         ("changed", ["mood"], "changed names 'mood'"),
+        ("seconds", "1,203", "seconds is 1,203, where the comma may group thousands"),
         ("seconds", -1, "seconds is -1"),
     ],
 )

@@ -68,7 +68,7 @@ def kind_of(url):
 def links_in(url, response):
     if "json" in response["Content-Type"]:
         data = json.loads(response.content)
-        found = [f"{link}?study=seeded" for link in data.values()] if url == "/api/v1/" else [data.get("next")]
+        found = data.values() if url == "/api/v1/" else [data.get("next")]
     else:
         found = map(html.unescape, LINK.findall(response.text))
     for link in filter(None, found):
@@ -76,6 +76,21 @@ def links_in(url, response):
         inside = parts.netloc in ("", "localhost") and parts.path.startswith(("/admin/", "/api/v1/"))
         if inside and not DOWNLOAD.search(parts.path):
             yield parts._replace(scheme="", netloc="").geturl()
+
+
+def make_results(client):
+    """Freeze a dataset and compute the report, with no worker, so that their finished pages are timed."""
+    from annotation.datasets.models import Dataset
+    from partwise.jobs.models import Job
+    from partwise.jobs.runner import run
+
+    if not Dataset.objects.exists():
+        client.post("/admin/studies/seeded/data/freeze/", {"labels": "raw"})
+    client.get("/admin/studies/seeded/report/")
+    for job in Job.objects.filter(state="queued"):
+        wall, cpu = timed(run, job.pk)
+        job.refresh_from_db()
+        print(f"{wall / 1000:6.1f}s{cpu / 1000:6.1f}s{'':8}  job: {job}, {job.state}", flush=True)
 
 
 def time_pages(user):
@@ -91,8 +106,15 @@ def time_pages(user):
         printed.seek(0)
         client = Client(headers={"host": "localhost", "authorization": f"Token {printed.read().split()[-1]}"})
     client.force_login(user)
+    make_results(client)
     last = Assignment.objects.latest("pk").pk  # In the large round.
-    starts = ["/admin/", "/admin/studies/seeded/", f"/admin/studies/seeded/review/{last}/?round=2", "/api/v1/"]
+    starts = [
+        "/admin/",
+        "/admin/studies/seeded/",
+        f"/admin/studies/seeded/review/{last}/?round=2",
+        "/api/v1/",
+        "/api/v1/rounds/",
+    ]
     waiting, seen = deque(starts), set()
     while waiting:
         url = waiting.popleft()
@@ -102,6 +124,8 @@ def time_pages(user):
         response = client.get(url)
         if response.status_code == 302:
             waiting.append(response.url)
+        elif response.status_code == 400 and "?" not in url:  # A list that must be told its study.
+            waiting.append(f"{url}?study=seeded")
         elif response.status_code != 200:
             print(f"{'':>22}  {url} answers {response.status_code}")
         elif not response.streaming:

@@ -27,7 +27,7 @@ Environ = dict[str, Any]
 THREADS = 4
 MAX_BODY_BYTES = 1_000_000
 MAX_UPLOAD_BYTES = 1_000_000_000
-# A client has this long to move each megabyte, in either direction.
+# A client has this long to send each megabyte, and to take each piece of a download.
 PATIENCE_SECONDS = 60
 # A response up to this size is handed over whole, which frees its thread however slowly it is read.
 MAX_WHOLE_BYTES = 8_000_000

@@ -167,7 +167,7 @@ def sheet_rows(source: Source, columns: Columns, sheet: str | None) -> Iterator[
             with closing(book):
                 chosen, head = _choose_sheet(source.name, book.worksheets, columns, sheet)
                 yield from _under_header(source.name, head, _cells(chosen), columns, ragged=True)
-        except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
+        except (LookupError, ValueError, TypeError, AttributeError, OverflowError, SyntaxError, OSError) as error:
             raise Refused(f"{source.name} is damaged, or is not an xlsx workbook. Save it again.") from error
 
 

@@ -23,7 +23,9 @@ class PartwiseSite(AdminSite):
     def get_urls(self) -> list[Any]:
         from partwise.accounts.views import setup
 
-        return [path("setup/<slug:token>/", setup, name="setup"), *super().get_urls()]
+        # "View on site" redirects to any row's page, whoever asks, and so would tell the names of others' studies.
+        stock = [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+        return [path("setup/<slug:token>/", setup, name="setup"), *stock]
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         response = super().login(request, {"no_account": first.is_needed()})

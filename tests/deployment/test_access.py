@@ -6,7 +6,6 @@ from itertools import product
 
 import pytest
 from django.apps import apps
-from django.contrib.contenttypes.models import ContentType
 from django.db import connection, transaction
 from django.test import Client
 from django.urls import get_resolver
@@ -35,8 +34,6 @@ FILLINGS = {
     "runs|training": lambda world: world.run.pk,
     "jobs": lambda world: world.job.pk,
     "user": lambda world: world.user.pk,
-    "r content_type_id": lambda world: ContentType.objects.get_for_model(world.report).pk,
-    "r object_id": lambda world: world.report.pk,
     "export|download": lambda world: "csv",
     "report ending": lambda world: "json",
     "admin app_label": lambda world: "corpora",

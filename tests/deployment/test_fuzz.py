@@ -1,9 +1,17 @@
+import io
 import json
 import subprocess
 import sys
+import zipfile
 
+import pytest
 from django.db import connection
 
+from benchmarks.fuzz import in_every_format
+from benchmarks.fuzz_mutations import zipped
+from corpora.readers.files import Source
+from corpora.readers.records import read_records
+from partwise.errors import Refused
 from tests.services import ROOT
 
 
@@ -15,3 +23,13 @@ def test_a_damaged_file_is_taken_or_refused_within_the_caps(request):
     assert result.returncode == 0, result.stdout + result.stderr
     counts = json.loads(result.stdout)
     assert counts["taken"] > 100 and counts["refused"] > 100
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"<worksheet", b'<?xml version="1.0" encoding="x"?><worksheet'), (b"<v>7<", b"<v>1e999<")]
+)
+def test_workbooks_that_once_crashed_the_reader_are_refused(old, new):
+    with zipfile.ZipFile(io.BytesIO(in_every_format([{"id": 7, "text": "Hello."}])["a.xlsx"])) as book:
+        damaged = zipped({name: book.read(name).replace(old, new) for name in book.namelist()})
+    with pytest.raises(Refused, match="damaged"):
+        list(read_records(Source("a.xlsx", damaged), ["text"]))

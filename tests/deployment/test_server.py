@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -14,22 +15,25 @@ import requests
 
 from partwise import gateway
 from tests.annotators import Annotator
-from tests.services import Installation, descendants, listening, running, wait_until
+from tests.deployment.streams import numbers
+from tests.services import ROOT, Installation, Process, descendants, free_port, listening, running, wait_until
 
 SET_UP = """
 from django.contrib.auth.models import User
 from django.test import Client
+from api.tokens import create_token
 from tests.factories import make_study, open_first_round
 client = Client()
 client.force_login(User.objects.create_superuser("researcher"))
-print(open_first_round(make_study([4] * 24)).entry_url, client.cookies["sessionid"].value)
+token = create_token(User.objects.get())
+print(open_first_round(make_study([4] * 24)).entry_url, client.cookies["sessionid"].value, token)
 """
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, migrated_home):
     site = Installation(shutil.copytree(migrated_home, tmp_path_factory.mktemp("site") / "home"))
-    site.entry_url, site.session = site.python(SET_UP).split()
+    site.entry_url, site.session, site.token = site.python(SET_UP).split()
     with site.serve("--no-worker", "--processes", 1):
         yield site
 
@@ -76,6 +80,12 @@ def test_a_researcher_may_upload_up_to_a_limit(site):
         assert status(connection) == 413
 
 
+def test_a_token_admits_an_upload_too(site):
+    upload = {"files": {"files": ("texts.txt", b"Words. " * 300_000)}, "data": {"corpus": "large", "kind": "narrative"}}
+    response = requests.post(f"{site.url}/api/v1/imports/", headers={"Authorization": f"Token {site.token}"}, **upload)
+    assert "the text has 2,100,000 characters" in response.text
+
+
 def test_a_form_that_was_cut_short_is_not_stored(site):
     annotator = Annotator(site.entry_url, requests.Session()).start()
     before = annotator.page.untouched()["step"]
@@ -106,6 +116,15 @@ def test_a_client_that_stops_sending_is_let_go(monkeypatch):
     with ThreadPoolExecutor() as threads:  # Playwright may have a loop in this thread.
         waiting = threads.submit(asyncio.run, gateway.application.receive({"CONTENT_LENGTH": "5"}, Silent(), None))
     assert waiting.exception().args[0] == 408
+
+
+def test_a_download_arrives_whole_or_visibly_broken():
+    port = free_port()
+    command = [sys.executable, "-m", "granian", "--port", port, "tests.deployment.streams:application"]
+    with Process(command, lambda: listening(port), cwd=ROOT):
+        assert requests.get(f"http://127.0.0.1:{port}/whole").content == b"".join(numbers(broken=False))
+        with pytest.raises(requests.exceptions.ChunkedEncodingError):
+            requests.get(f"http://127.0.0.1:{port}/broken")
 
 
 def test_nothing_outlives_a_server_that_was_killed(installation):

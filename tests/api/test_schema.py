@@ -3,11 +3,14 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from drf_spectacular.drainage import GENERATOR_STATS
 
 from annotation.datasets.freezing import freeze, queue_freezing
 from api.tokens import create_token
+from corpora.models import Corpus
+from partwise.jobs.models import Job
 
 # PARTWISE_FUZZ_EXAMPLES=100 searches for longer.
 EXAMPLES = os.environ.get("PARTWISE_FUZZ_EXAMPLES", "4")
@@ -38,10 +41,12 @@ def test_the_reference_works_with_no_other_host(live_server, page, researcher):
 
 def test_schemathesis_finds_no_server_error(live_server, study, researcher, tmp_path, settings):
     settings.PROLIFIC_API_URL = f"{live_server.url}/no-prolific"
+    User.objects.update(is_superuser=True)
     freeze(study)
-    job = queue_freezing(study, researcher)
+    queue_freezing(study, researcher)
     ids = {"rounds": study.rounds, "assignments": study.assignments, "annotators": study.annotators}
-    ids |= {"datasets": study.datasets, "texts": study.corpus.texts, "jobs": type(job).objects}
+    ids |= {"datasets": study.datasets, "texts": study.corpus.texts, "jobs": Job.objects}
+    ids |= {"corpora": Corpus.objects, "imports": study.corpus.imports}
     # Names that exist, so that requests get past the 404.
     config = '[parameters]\n"path.slug" = "study"\n' + "".join(
         f'[[operations]]\ninclude-path-regex = "^/api/v1/{name}/"\nparameters = {{ "path.id" = {rows.first().pk} }}\n'
@@ -52,6 +57,6 @@ def test_schemathesis_finds_no_server_error(live_server, study, researcher, tmp_
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{live_server.url}/api/v1/schema/", "--checks", CHECKS]
     command += ["--header", f"Authorization: Token {create_token(researcher)}", "--max-examples", EXAMPLES]
     command += ["--phases", "fuzzing", "--seed", "1", "--generation-database", "none", "--suppress-health-check", "all"]
+    command += ["--warnings", "off"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=1800)
     assert result.returncode == 0 and " passed" in result.stdout, result.stdout + result.stderr
-    print(result.stdout)

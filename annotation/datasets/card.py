@@ -82,7 +82,7 @@ def data_card(dataset: Dataset) -> str:
 
 
 def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
-    yield f"# {plain(dataset.protocol.title)}: {plain(dataset)}"
+    yield f"# {plain(dataset)}: {plain(dataset.protocol.title)}"
     if dataset.simulated:
         yield "**The answers in this study are simulated.** No person gave them, and they say nothing about the texts."
     if dataset.changed_at:
@@ -172,8 +172,13 @@ def pay_row(round: dict[str, Any]) -> list[Any]:
 
 def codebook(dataset: Dataset, counts: Counts) -> Iterator[str]:
     yield "## Codebook"
+    heading = ""
     for question in dataset.protocol.questions:
+        # A heading also stands over the scales that follow it, whose labels may complete its sentence.
+        heading = question.heading or (heading if question.type == "scale" else "")
         yield f"### `{question.key}`"
+        if heading:
+            yield f"Under the heading: {plain(heading)}"
         yield from question_entry(question, counts.values[question.key])
     yield "### Other columns"
     present = kinds_for(dataset.protocol, dataset.labels)

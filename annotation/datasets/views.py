@@ -25,7 +25,7 @@ FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet":
 OTHER_TABLES = {
     "assignments": "One row for each annotator and batch, with its status, checks and review.",
     "checks": "What was expected and given in attention checks, practice and gold texts.",
-    "feedback": "What annotators wrote at the end.",
+    "feedback": "What annotators wrote about the study on their last page, one row for each comment.",
 }
 
 

@@ -33,7 +33,7 @@ class JobProgressSerializer(JobSerializer):
 def accepted(request: Request, job: Job) -> Response:
     """The answer to a request that queued a job. Declare it as `responses={202: JobSerializer}`."""
     data = JobSerializer(job, context={"request": request}).data
-    return Response(data, status.HTTP_202_ACCEPTED, headers={"Location": data["url"]})
+    return Response(data, status.HTTP_202_ACCEPTED, headers={"Location": str(data["url"])})
 
 
 class JobViewSet(MemberViewSet):

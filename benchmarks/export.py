@@ -1,6 +1,6 @@
 """Exports, imports and API lists over HTTP, against `partwise serve` on a scratch data folder.
 
-    python benchmarks/export.py [--answers 1000000] [--keep FOLDER]
+    python benchmarks/export.py [--answers 1000000] [--keep FOLDER | --postgresql]
 
 Each figure is the median of five runs, or one run on the large study. Memory is read from /proc, so it needs Linux.
 """
@@ -19,7 +19,7 @@ import requests
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from tests.services import Installation  # noqa: E402
+from tests.services import Installation, postgres_server  # noqa: E402
 
 SMALL = 20_000
 RESEARCHER = """
@@ -104,8 +104,8 @@ def watch_memory(client, name, pause):
     print(f"Server memory, {name}: {seen[0]:.0f} MB before, {max(seen):.0f} MB at most", flush=True)
 
 
-def main(home, answers):
-    installation = Installation(home)
+def main(home, answers, **settings):
+    installation = Installation(home, **settings)
     if not (installation.home / "partwise.sqlite3").exists():
         for slug, size in [("big", answers), ("small", SMALL)]:
             seed = [sys.executable, ROOT / "benchmarks/seed.py", str(size), "--slug", slug]
@@ -130,6 +130,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--answers", type=int, default=1_000_000, help="in the large study; at least 200,000")
     parser.add_argument("--keep", metavar="FOLDER", help="seed this folder once, and use it again")
+    parser.add_argument("--postgresql", action="store_true", help="on a server of its own, whose CPU is not counted")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(options.keep or scratch, options.answers)
+        if options.postgresql:
+            with postgres_server() as database:
+                main(scratch, options.answers, DATABASE_URL=database.url)
+        else:
+            main(options.keep or scratch, options.answers)

@@ -45,7 +45,7 @@ def freeze(
     if len(name) > 100:
         raise Refused("A dataset's name has at most 100 characters.")
     raw = answers_table(study, export.assignments)
-    total = raw.count() if raw.count else 0
+    total = raw.size() if raw.size else 0
     if not total:
         what = "adjudicated progressions" if labels == "adjudicated" else "answers that count"
         raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {in_words(export.left_out())}.")

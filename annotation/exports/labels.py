@@ -66,7 +66,7 @@ def majority(progressions: list[list[Record]], codebook: Codebook) -> Iterator[R
             parts[record["part"]].append(record)
     before: Record = {}
     for part, votes in sorted(parts.items()):
-        row = votes[0] | shared | {"votes": len(votes), "ties": []}
+        row: Record = votes[0] | shared | {"votes": len(votes), "ties": []}
         for question in codebook:
             key = question["key"]
             row[key], tied = vote(question, [record[key] for record in votes if record[key] is not None])

@@ -32,7 +32,7 @@ class Table(NamedTuple):
     kinds: dict[str, Kind]
     chunks: Iterator[Chunk]
     # Counts the rows, where that is possible without reading them.
-    count: Callable[[], int] | None = None
+    size: Callable[[], int] | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -50,7 +50,7 @@ FIXED_PARTS = {
 
 def as_xlsx(table: Table) -> Iterator[bytes]:
     """Finished on disk first, because a limit may show only in the last row."""
-    check_rows(table.count() if table.count else 0)
+    check_rows(table.size() if table.size else 0)
     with tempfile.TemporaryFile() as file:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, content in FIXED_PARTS.items():

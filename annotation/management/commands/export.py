@@ -62,7 +62,7 @@ def format_for(path: Path | None, table: str) -> str:
 def with_progress(table: Table) -> Iterator[Chunk]:
     from tqdm import tqdm
 
-    with tqdm(total=table.count() if table.count else None, unit=" rows", leave=False) as bar:
+    with tqdm(total=table.size() if table.size else None, unit=" rows", leave=False) as bar:
         for chunk in table.chunks:
             yield chunk
             bar.update(len(chunk))

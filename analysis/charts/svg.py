@@ -45,7 +45,7 @@ def column_name(words: str, x: float, y: float, is_slanted: bool) -> str:
 
 
 def rule(x1: float, y1: float, x2: float, y2: float, stroke: str = GRID, **attributes: object) -> str:
-    return element("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, **attributes)
+    return element("line", "", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, **attributes)
 
 
 def document(title: str, height: float, body: Iterable[str], width: float = WIDTH) -> SafeString:

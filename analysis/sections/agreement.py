@@ -64,7 +64,9 @@ def pairs(report: Report) -> Section:
 
 def _alphas(report: Report) -> Block:
     title, found = f"{ALPHA} by question", report["agreement"]
-    rows = [[name(key), METRICS[each["metric"]], each["alphas"][each["metric"]]] for key, each in found.items()]
+    rows: list[list[Any]] = [
+        [name(key), METRICS[each["metric"]], each["alphas"][each["metric"]]] for key, each in found.items()
+    ]
     reading = (
         "1 is perfect agreement and 0 is chance. Krippendorff relies on data from 0.80, and draws tentative "
         "conclusions from 0.67; judgements of emotion usually score lower. The distance is nominal for one "
@@ -131,7 +133,7 @@ def _change(report: Report) -> Block:
         "Whether annotators change their answer at the same part, whatever they change it to. F1 is how often one "
         "annotator's change was matched by another's."
     )
-    rows = [[name(key), figures["alpha"], figures["f1"]] for key, figures in found.items()]
+    rows: list[list[Any]] = [[name(key), figures["alpha"], figures["f1"]] for key, figures in found.items()]
     chart = dots(title, [name(key) for key in found], [row[1] for row in rows], ALPHA)
     return Block(title, reading, ["Question", "Alpha", "F1"], rows, chart)
 

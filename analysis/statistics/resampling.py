@@ -5,6 +5,7 @@ sums are one product of a sparse matrix (sums by texts) with a dense one (texts 
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,8 @@ class Resampler:
         step, found = max(CELLS_AT_ONCE // max(sums, 1), 8), []
         with np.errstate(divide="ignore", invalid="ignore"):
             for at in range(0, columns, step):
-                totals = sum(part @ self.counts[block, at : at + step].astype(float) for block, part in blocks)
-                found.append(statistic(totals))
+                products = (part @ self.counts[block, at : at + step].astype(float) for block, part in blocks)
+                found.append(statistic(reduce(np.add, products)))
         return np.hstack(found)
 
 

@@ -79,8 +79,8 @@ def _import(study: Study, records: Iterator[Record], adjudicated: bool, user: An
     if first is None:
         raise Refused("The file holds no answers.")
     protocol = study.protocol
-    stored = study.corpus.texts.values_list("key", "pk", "parts", "version").iterator()
-    texts = {key: Known(*rest) for key, *rest in stored}
+    stored = study.corpus.texts.values_list("key", "pk", "parts", "version")
+    texts = {key: Known(pk, parts, version) for key, pk, parts, version in stored}
     reader, rows, blank = RowReader(protocol, texts, adjudicated=adjudicated), [], 0
     for count, record in enumerate(chain([first], records)):
         if count % REPORT_EVERY == 0:

@@ -33,8 +33,7 @@ class ImportForm(forms.Form):
 
 @admin.site.admin_view
 def import_page(request: HttpRequest) -> HttpResponse:
-    data = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = ImportForm(*data, initial={"study": request.GET.get("study")})
+    form = ImportForm(request.POST or None, request.FILES or None, initial={"study": request.GET.get("study")})
     if form.is_valid():
         try:
             return redirect(queue_import(user=request.user, **form.cleaned_data))

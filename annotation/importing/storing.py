@@ -62,7 +62,7 @@ def without_stored(study: Study, rows: dict[Identity, Row], refusal: Refusal) ->
     rows = dict(rows)
     for chunk in chunks(assignments):
         fields = ("assignment", "text", "experiencer", "part", "values", "confidence")
-        answers = Answer.objects.filter(assignment__in=chunk).values_list(*fields).iterator(CHUNK)
+        answers = Answer.objects.filter(assignment__in=chunk).values_list(*fields)
         for assignment, text, experiencer, part, values, confidence in answers:
             row = rows.pop(identity(*assignments[assignment], text, experiencer, part), None)
             given = {key: value for key, value in values.items() if value is not None}

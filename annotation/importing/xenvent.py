@@ -56,7 +56,8 @@ def find(source: Source) -> list[Any] | None:
 
 
 def convert(document: list[Any], *, adjudicated: bool = False) -> Release:
-    texts, rows = [], []
+    texts: list[dict[str, Any]] = []
+    rows: list[dict[str, Any]] = []
     for number, entry in enumerate(document, 1):
         try:
             origin = {key: entry[key] for key in ("original_dataset", "original_emotion") if key in entry}

@@ -68,7 +68,7 @@ class Client:
         status = response.status_code
         if status == 401:
             raise Declined("Prolific does not accept the API token. Check PROLIFIC_API_TOKEN.", status)
-        if 400 <= status < 500 and status != 408:
+        if 400 <= status < 500 and status not in (408, 409):  # A time-out or a conflict leaves the outcome open.
             raise Declined(f"Prolific refused: {reason(response)}", status)
         if status >= 300:
             raise Unreachable(f"Prolific answered with an error ({status}).")

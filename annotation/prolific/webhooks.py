@@ -62,7 +62,10 @@ def receive(hook: Hook, event: Any) -> None:
             return
         for listing in ours.filter(remote_id__in=record.studies):
             tracking.store(listing.round, [record])
-            if record.status in records.ENDED:
+            approving = listing.round.payments.filter(payout=None, submission__remote_id=record.id).exists()
+            if (approving and record.status == records.AWAITING) or listings.wanted_state(
+                listing.round
+            ) != listing.carried:
                 syncing.sync_soon(listing.round)
     else:
         for listing in ours.filter(remote_id=resource):

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.prolific import client
+from annotation.prolific import arrivals, client
 from partwise.jobs import queue
 from tests.prolific import stand_in
 from tests.prolific.helpers import published_round
@@ -15,6 +15,7 @@ def no_broker(monkeypatch):
 @pytest.fixture
 def prolific(settings, monkeypatch):
     monkeypatch.setattr(client, "BACK_OFF_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(arrivals, "WAIT_SECONDS", 60)  # A busy machine must not look like an outage.
     with stand_in.serving() as prolific:
         settings.PROLIFIC_API_URL, settings.PROLIFIC_API_TOKEN = prolific.url, stand_in.TOKEN
         # Only written into links. Requests go through Django's test client.

@@ -4,10 +4,11 @@ from django.utils import timezone
 
 from annotation import review, seats
 from annotation.models import COUNTED, Annotator, Answer, Assignment
-from annotation.prolific import client, drafts
+from annotation.prolific import arrivals, client, drafts
 from annotation.prolific.models import Listing, Submission
-from tests import annotators
+from tests import annotators, factories
 from tests.prolific.helpers import (
+    PROTOCOL,
     assignment_of,
     at_once,
     entry_of,
@@ -119,6 +120,22 @@ def test_a_preview_takes_no_seat_and_shows_only_the_example(prolific):
     assert f"{round.minutes} minutes" in pages[0].text and "An example sentence." in pages[2].text
     assert not any(page.markers or page.code or "HIDDEN" in page.text for page in pages)
     assert not Assignment.objects.exists()
+
+
+@pytest.mark.parametrize("protocol", ["dreams", "dialogues", "events", PROTOCOL.replace("example:", "# example:")])
+def test_any_protocol_can_be_previewed_to_its_end(protocol):
+    round = factories.open_first_round(factories.make_study([1], protocol))
+    person = annotators.Annotator(f"{round.entry_url}preview/").start()
+    while person.page.kind != "end":
+        assert not person.page.markers
+        person.submit(subject="1")
+    assert "This was a preview" in person.page.text and not Assignment.objects.exists()
+
+
+def test_an_arrival_does_not_wait_for_a_slow_prolific(prolific, round, monkeypatch):
+    monkeypatch.setattr(arrivals, "WAIT_SECONDS", 0.05)
+    prolific.fail("GET", "^/submissions/", "late")
+    assert starter(prolific, round).page.kind == "rate" and not Submission.objects.exists()
 
 
 def test_no_transaction_is_open_during_a_call_when_many_arrive_at_once(transactional_db, prolific, monkeypatch):

@@ -109,7 +109,7 @@ def test_a_crash_around_the_call_never_leads_to_a_second_one(prolific, round, la
     assert (Payout.objects.get().state, prolific.earned(late.submission)) == expected
 
 
-@pytest.mark.parametrize("how", ["down", 429, 500])
+@pytest.mark.parametrize("how", ["down", 409, 429, 500])
 def test_an_unclear_payout_waits_for_a_person(prolific, round, late, how):
     prolific.fail("POST", PAY, how)
     payout = pay(prepare(round, "reward"))

@@ -21,6 +21,7 @@ from tests.prolific.helpers import (
     run_jobs,
 )
 from tests.prolific.stand_in import PROJECT
+from tests.services import wait_until
 
 pytestmark = pytest.mark.django_db
 
@@ -66,6 +67,7 @@ def test_a_draft_whose_answer_was_lost_is_found_again(prolific, monkeypatch, how
     prolific.fail("GET", "^/projects/", "down")
     with pytest.raises(Refused):
         drafts.create_draft(round)
+    wait_until(lambda: prolific.studies and not prolific.faults)
     assert [drafts.create_draft(round).remote_id] == list(prolific.studies)
 
 

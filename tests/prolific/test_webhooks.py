@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from annotation.prolific import records, tracking, webhooks
+from annotation.prolific import actions, records, tracking, webhooks
 from annotation.prolific.client import Client
 from annotation.prolific.models import Submission
 from partwise.errors import Refused
@@ -47,6 +47,17 @@ def test_a_return_frees_the_seat_at_once_if_the_event_is_signed(prolific, round,
     assert deliver(body, headers) == 503 and assignment_of(person).status == "active"
     assert deliver(body, headers) == 204 and assignment_of(person).status == "returned"
     assert not round.seats.filter(taken=True).exists()
+
+
+def test_an_approval_that_waited_goes_out_when_the_submission_is_reported(prolific, round, deliver):
+    person = starter(prolific, round)
+    code = person.finish().code
+    actions.approve(round, [Submission.objects.get().pk])
+    run_jobs()
+    prolific.submit(person.submission, code)
+    deliver(*prolific.event(person.submission))
+    run_jobs()
+    assert prolific.earned(person.submission) == 150
 
 
 def test_repeated_and_reordered_events_do_no_harm(prolific, round, deliver):

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 from django.db import connection
-from django.db.models import Count, QuerySet, TextField
+from django.db.models import Count, Q, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 
@@ -42,7 +42,7 @@ TRAILING: dict[str, Kind] = {
     "experiencer_text": "text",
 }
 QUESTION_KINDS: dict[str, Kind] = {"single": "text", "multiple": "list", "scale": "number", "text": "text"}
-CHUNK_ROWS = 1500
+CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
 # For each assignment, what all its rows share.
 About = dict[int, tuple[Any, ...]]
@@ -65,22 +65,23 @@ def answers_table(study: Study, assignments: QuerySet[Assignment]) -> Table:
 def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     for chunk in in_chunks(described(assignments), IDS_PER_QUERY):
         about = by_id(chunk)
-        for ids, size in portions(Answer.objects.filter(assignment__in=listed(about)), "assignment"):
-            answers = Answer.objects.filter(assignment__in=listed(ids))
+        for ids, size in portions(Answer.objects.filter(among("assignment", about)), "assignment"):
+            answers = Answer.objects.filter(among("assignment", ids))
             if size <= CHUNK_ROWS:
                 yield as_rows(study, answers.order_by("assignment", "pk"), about)
                 continue
             # One imported assignment can hold a whole corpus.
             for texts, _ in portions(answers, "text"):
-                yield as_rows(study, answers.filter(text__in=listed(texts)).order_by("text", "pk"), about)
+                yield as_rows(study, answers.filter(among("text", texts)).order_by("text", "pk"), about)
 
 
 def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     """The same rows, with all that are about one text in one chunk."""
     for chunk in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
-        for ids, _ in portions(Answer.objects.filter(text__in=listed([pk for (pk,) in chunk])), "text"):
-            answers = Answer.objects.filter(text__in=listed(ids))
-            about = by_id(described(assignments.filter(pk__in=answers.values("assignment"))))
+        for ids, _ in portions(Answer.objects.filter(among("text", [pk for (pk,) in chunk])), "text"):
+            answers = Answer.objects.filter(among("text", ids))
+            owners = {pk for (pk,) in fetch(answers.values_list("assignment").distinct())}
+            about = by_id(described(assignments.filter(among("pk", owners)))) if owners else {}
             if found := as_rows(study, answers.order_by("text", "pk"), about):
                 yield found
 
@@ -129,7 +130,7 @@ def look_up(mapping: dict[Any, Any], keys: Iterable[Any]) -> list[Any]:
 
 
 def load_texts(ids: set[int]) -> tuple[dict[int, str], dict[int, list[Part]]]:
-    texts = Text.objects.filter(pk__in=listed(ids))
+    texts = Text.objects.filter(among("pk", ids))
     pks, keys, parts = columns_of(fetch(texts.values_list("pk", "key", as_text("parts"))))
     return dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(parts), strict=True))
 
@@ -147,9 +148,13 @@ def by_id(assignments: Iterable[Any]) -> About:
     }
 
 
-def listed(ids: Collection[int]) -> RawSQL:
-    """For an `in`. The ORM would check each value, which takes longer than the query."""
-    return RawSQL(", ".join(["%s"] * len(ids)), list(ids))
+def among(field: str, ids: Collection[int]) -> Q:
+    """Like `in`, without the ORM's check of each value, which takes longer than the query.
+
+    The bounds keep PostgreSQL on the index while it has no statistics, as after a large import.
+    """
+    listed = RawSQL(", ".join(["%s"] * len(ids)), list(ids))
+    return Q(**{f"{field}__in": listed, f"{field}__gte": min(ids), f"{field}__lte": max(ids)})
 
 
 def as_text(field: str) -> Cast:

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 Row = Sequence[Any]
@@ -23,7 +24,11 @@ Chunk = Columns | Sequence[Row]
 
 
 def columns_of(chunk: Chunk) -> Sequence[Sequence[Any]]:
-    return chunk.columns if isinstance(chunk, Columns) else list(zip(*chunk, strict=True))
+    if isinstance(chunk, Columns):
+        return chunk.columns
+    # zip(*chunk) would make an iterator for every row.
+    cells, width = list(chain.from_iterable(chunk)), len(chunk[0]) if chunk else 0
+    return [cells[column::width] for column in range(width)]
 
 
 class Table(NamedTuple):

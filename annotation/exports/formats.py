@@ -23,7 +23,8 @@ FORMATS = {
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # Excel splits at semicolons in many countries. There an unquoted "a;=b" would become a formula.
 NEEDS_QUOTES = re.compile(r'[ ",;\t\r\n]')
-BROKEN_OFF = b'"This export broke off here, and is not complete.'
+# Padded, because servers and proxies drop what is left in their buffers when a response is cut off.
+BROKEN_OFF = b'"This export broke off here, and is not complete.'.ljust(2**16)
 
 
 def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -166,6 +167,7 @@ def run(home, database, answers, faults=None, seed=1, annotators=12, processes=2
         crowd.allowance = float("inf")
         site.expect("every seat to be finished", lambda: not any(thread.is_alive() for thread in crowd.threads))
         site.expect_jobs()
+        assert not re.search(r"/a/\w|PROLIFIC_PID", site.web.output()), "The log holds a token or an ID."
         stored = json.loads(site.installation.python("from benchmarks.faults_study import *; print_stored()"))
     assert not crowd.problems, crowd.problems
     return crowd.counts, crowd.people, stored

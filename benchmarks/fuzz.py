@@ -61,18 +61,28 @@ def targets():
     """Each is a label, a function of a file, and a good file's name and content."""
     from django.core.management import call_command
 
+    from annotation.exports import rows
     from annotation.importing.annotations import import_annotations
     from annotation.protocols.loading import PRESETS, load_protocol, preset
+    from annotation.studies import create_study
     from corpora.importing import import_texts
     from corpora.options import ImportOptions
     from corpora.readers.files import Source, read_text
-    from tests.factories import make_study, simulated_study
+    from tests.factories import make_corpus, make_study, simulated_study
 
     def texts(kind, file):
         import_texts([file], "fuzzed", kind)
 
     def word_list(option, file):
         import_texts([Source("a.txt", STORY.encode())], "fuzzed", "narrative", ImportOptions(**{option: file}))
+
+    def protocol(file):
+        """One that loads must also carry a simulated annotator to the export, or be refused on the way."""
+        kind = {"dreams.yaml": "narrative", "dialogues.yaml": "dialogue", "events.yaml": "event"}[file.name]
+        load_protocol(source := read_text(file))
+        corpus = make_corpus([1 if kind == "event" else 2], kind)
+        study = simulated_study(create_study("fuzzed", corpus, source))
+        list(rows(study))
 
     study, answers = simulated_study(make_study([2, 2])), {}
     make_study(slug="empty", corpus=study.corpus)
@@ -102,7 +112,7 @@ def targets():
             {"a.json": release, "a.zip": zipped({"x/corpus-corpus.json": release})},
         ),
         "protocol": (
-            lambda file: load_protocol.__wrapped__(read_text(file)),
+            protocol,
             {f"{name}.yaml": preset(name).encode() for name in PRESETS},
         ),
     }

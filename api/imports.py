@@ -121,7 +121,8 @@ class ImportViewSet(MemberViewSet):
             options = upload.options(**given)
             preparer_for(one_line(corpus), kind, options, request.user)
             return accepted(request, upload.queue(corpus, kind, options))
-        options = ImportOptions(**given | {role: as_source(file) for role, file in lists.items()})
+        given.update({role: as_source(file) for role, file in lists.items()})
+        options = ImportOptions(**given)
         result = import_texts(list(map(as_source, files)), corpus, kind, options, user=request.user)
         return Response(ImportSerializer(result).data, status.HTTP_201_CREATED)
 

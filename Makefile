@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 
-.PHONY: bench bench-training demo setup test test-postgres lint faults fuzz
+.PHONY: demo setup test test-postgres lint bench bench-training faults fuzz
 
 demo: .venv/core
 	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)

@@ -103,7 +103,7 @@ def build_arcs(counts: Counter[int], capacity: int) -> list[Arc] | None:
 
 
 def follow_paths(flow: dict[Arc, int]) -> list[list[int]]:
-    leaving = defaultdict(list)
+    leaving: dict[int, list[int]] = defaultdict(list)
     for (fill, size), count in flow.items():
         leaving[fill] += [size] * count
     patterns = []

@@ -19,7 +19,8 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+            statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})"
+            cursor.executemany(statement, rows)  # type: ignore[arg-type]  # The stubs ask for a list.
 
 
 def to_json(value: Any) -> str:

@@ -77,17 +77,17 @@ class GoldText(Section):
 
 
 class Checks(Section):
-    count: int = Field(2, ge=0, le=20)
+    count: int = Field(default=2, ge=0, le=20)
     question: str = ""
     options: tuple[str, ...] = ()
     prefill: bool = True
-    failures_allowed: int = Field(1, ge=0)
+    failures_allowed: int = Field(default=1, ge=0)
 
 
 class Pay(Section):
-    hourly_rate: float = Field(9, ge=0, le=1000)
+    hourly_rate: float = Field(default=9, ge=0, le=1000)
     currency: Literal["GBP", "USD"] = "GBP"
-    seconds_per_part: float = Field(50, gt=0, le=3600)
+    seconds_per_part: float = Field(default=50, gt=0, le=3600)
 
 
 class Protocol(Section):

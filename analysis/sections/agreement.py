@@ -4,7 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.charts import Series, heatmap, line_chart
-from analysis.sections.blocks import Block, Figure, Report, Section, choices, dots, has_progressions, name, sizes
+from analysis.sections.blocks import (
+    Block,
+    Figure,
+    Report,
+    Section,
+    axis_name,
+    choices,
+    dots,
+    has_progressions,
+    name,
+    sizes,
+)
 
 METRICS = {"nominal": "nominal", "ordinal": "ordinal", "interval": "interval", "masi": "MASI", "jaccard": "Jaccard"}
 ALPHA = "Krippendorff's alpha"
@@ -146,7 +157,7 @@ def _grouped(report: Report, grouping: str, axis: str, reading: str) -> list[Blo
         figures = [group["alpha"] for group in groups.values()]
         points = [(int(number.rstrip("+")), figure["value"]) for number, figure in zip(groups, figures, strict=True)]
         series = Series("", points, [(figure["low"], figure["high"]) for figure in figures])
-        chart = line_chart(title, [series], x_label=axis, y_label=ALPHA, include=[0, 1])
+        chart = line_chart(title, [series], x_label=axis_name(axis, groups), y_label=ALPHA, include=[0, 1])
         rows = [[number, group["alpha"], group["same_answer"]] for number, group in groups.items()]
         blocks.append(Block(title, f"{reading} The table has each n.", [axis, "Alpha", "Same answer"], rows, chart))
     if grouping == "by_confidence" and choices(report):

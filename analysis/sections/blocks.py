@@ -1,6 +1,6 @@
 """What a report is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -100,6 +100,11 @@ def sizes(figures: Sequence[Sequence[Figure]]) -> list[str]:
     """A heatmap's footer: the sample size of each column, or the largest where its rows differ."""
     columns = [{figure["n"] for figure in column} for column in zip(*figures, strict=True)]
     return ["n" if all(len(column) == 1 for column in columns) else "n up to", *(f"{max(c):,}" for c in columns)]
+
+
+def axis_name(axis: str, groups: Iterable[str]) -> str:
+    """A numbered axis cannot show that its last point stands for all later parts."""
+    return axis + "".join(f" ({group[:-1]} includes later ones)" for group in groups if group.endswith("+"))
 
 
 def share(count: int, total: int) -> float | None:

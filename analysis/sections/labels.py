@@ -4,7 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.charts import Series, bar_chart, heatmap, line_chart
-from analysis.sections.blocks import Block, Report, Section, choices, has_progressions, name, share, sizes, written
+from analysis.sections.blocks import (
+    Block,
+    Report,
+    Section,
+    axis_name,
+    choices,
+    has_progressions,
+    name,
+    share,
+    sizes,
+    written,
+)
 
 MOST_LINES = 6
 
@@ -89,7 +100,7 @@ def _by_part(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> 
     }
     if len(classes) <= MOST_LINES:
         series = [Series(shown, list(enumerate(line, 1))) for shown, line in shares.items()]
-        chart = line_chart(title, series, x_label="Part", y_label="% of answers", include=[0])
+        chart = line_chart(title, series, x_label=axis_name("Part", parts), y_label="% of answers", include=[0])
     else:
         values, footer = list(shares.values()), sizes([list(parts.values())])
         chart = heatmap(title, list(shares), list(parts), values, column_label="Part (% of its answers)", footer=footer)

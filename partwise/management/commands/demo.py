@@ -28,6 +28,7 @@ Be an annotator:
 
 Be the researcher:
   Admin      {settings.PARTWISE_URL}/admin/
+  A report   {settings.PARTWISE_URL}/admin/studies/{demo.SIMULATED}/report/  (simulated answers)
   Username:  admin
   Password:  {demo.admin_password()}
 

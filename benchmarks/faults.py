@@ -82,13 +82,17 @@ class Site:
 
     def kill_web_process(self):
         def serving():
-            children = descendants(self.web.popen.pid)
-            return [pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+            with suppress(OSError):
+                children = descendants(self.web.popen.pid)
+                return {pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()}
+            return set()
 
-        victim = self.rng.choice(serving())
-        os.kill(victim, signal.SIGKILL)
-        self.expect("the process to die", lambda: not running(victim))
-        self.expect("a new web process", lambda: self.installation.healthy())
+        before = wait_until(serving)
+        os.kill(self.rng.choice(sorted(before)), signal.SIGKILL)
+        self.expect("a new web process", lambda: serving() - before or self.web.popen.poll() is not None)
+        # Granian gives up on a process that dies twice within seconds, and leaves it to the system's supervisor.
+        if self.web.popen.poll() is not None:
+            self.kill_server()
 
     def kill_worker(self):
         self.carry_on_without(self.worker)

@@ -1,11 +1,14 @@
 """Inserting many rows, several times faster than bulk_create."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import orjson
 from django.db import connection
 from django.db.models import Model
+
+ROWS_AT_ONCE = 50
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -20,7 +23,10 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
                     copy.write_row(row)
         else:
             statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})"
-            cursor.executemany(statement, rows)  # type: ignore[arg-type]  # The stubs ask for a list.
+            # Given all the rows at once, Django would keep each in memory until the last is in.
+            waiting = iter(rows)
+            while some := list(islice(waiting, ROWS_AT_ONCE)):
+                cursor.executemany(statement, some)
 
 
 def to_json(value: Any) -> str:

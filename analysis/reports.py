@@ -30,10 +30,7 @@ def quiet(done: int, total: int, message: str) -> None:
 def settled(study: Study, options: ReportOptions) -> ReportOptions:
     """The options, checked, and with the kind of labels decided."""
     options.check(study.protocol)
-    if options.labels:
-        return options
-    raw, adjudicated = (Export(study, labels=labels).assignments for labels in ("raw", "adjudicated"))
-    return replace(options, labels="adjudicated" if not raw.exists() and adjudicated.exists() else "raw")
+    return replace(options, labels=Export(study, labels=options.labels).labels)
 
 
 def size(study: Study, options: ReportOptions) -> int:

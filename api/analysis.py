@@ -15,7 +15,7 @@ from analysis import reports
 from analysis.options import MOST_RESAMPLES, ReportOptions
 from annotation.exports.choices import LABELS
 from annotation.importing.uploads import queue_import
-from api.base import member_study, validated
+from api.base import StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
 
 # A report this small takes about a second, so a notebook gets it without polling.
@@ -23,7 +23,7 @@ ANSWERS_AT_ONCE = 20_000
 REPORT = OpenApiResponse(OpenApiTypes.OBJECT, "The same JSON as from `partwise report`.")
 
 
-class ReportOptionsSerializer(serializers.Serializer):
+class ReportOptionsSerializer(StrictSerializer):
     labels = serializers.ChoiceField(list(LABELS), required=False, help_text="Raw, unless all are adjudicated.")
     experiencer = serializers.CharField(required=False, help_text="The protocol's subject, or `marked` for the spans.")
     merge = serializers.CharField(required=False, max_length=2000, help_text="`thesis`, `paper` or `good=joy+relief`.")
@@ -31,7 +31,7 @@ class ReportOptionsSerializer(serializers.Serializer):
     seed = serializers.IntegerField(required=False, min_value=0)
 
 
-class AnswersUploadSerializer(serializers.Serializer):
+class AnswersUploadSerializer(StrictSerializer):
     file = serializers.FileField(help_text="An export, a table of your own, or the x-enVENT release.")
     adjudicated = serializers.BooleanField(default=False)
     encoding = serializers.CharField(required=False, max_length=40)

@@ -21,7 +21,7 @@ HEADERS = {
 
 
 class SelectionSerializer(StrictSerializer):
-    labels = serializers.ChoiceField(list(LABELS), default="raw")
+    labels = serializers.ChoiceField(list(LABELS), required=False, help_text="Raw, unless all are adjudicated.")
     include = serializers.ChoiceField(
         INCLUDE, default="counted", help_text="`all` adds unfinished, excluded and failed assignments."
     )

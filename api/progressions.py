@@ -26,7 +26,7 @@ SALT = "progressions"
 
 class ProgressionQuerySerializer(StrictSerializer):
     study = serializers.CharField(help_text="Its slug.")
-    labels = serializers.ChoiceField(["raw", "adjudicated"], default="raw")
+    labels = serializers.ChoiceField(["raw", "adjudicated"], required=False)
     include = serializers.ChoiceField(INCLUDE, default="counted")
     assignment = serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
     round = serializers.IntegerField(required=False, min_value=1, max_value=LARGEST_ID, help_text="Its number.")
@@ -64,7 +64,7 @@ class ProgressionViewSet(viewsets.ViewSet):
         given = validated(ProgressionQuerySerializer, request.query_params)
         study, limit = member_study(request, given["study"]), min(given["limit"], Pagination.max_page_size)
         filters = {"assignment": "pk", "round": "round__number", "annotator": "annotator__pseudonym"}
-        assignments = Export(study, labels=given["labels"], include=given["include"]).assignments
+        assignments = Export(study, labels=given.get("labels", ""), include=given["include"]).assignments
         assignments = assignments.filter(**{field: given[name] for name, field in filters.items() if name in given})
         answers = Answer.objects.all()
         if "text_id" in given:

@@ -7,6 +7,8 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from analysis import reports
+from analysis.options import ReportOptions
 from annotation.models import Round, Study
 from annotation.planning import Options, make_plan
 from annotation.protocols.loading import preset, with_settings
@@ -51,6 +53,8 @@ def simulated_study() -> Study:
         study = create_study(SIMULATED, sample_corpus("dreams"), with_settings(preset("dreams"), ["prefill=random"]))
         make_plan(study, Options(capacity=12, paired=6, annotators=3))
         simulate(study, prefill_effect=0.2)
+        study.refresh_from_db()
+        reports.store(study, ReportOptions())
     return study
 
 

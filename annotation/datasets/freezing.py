@@ -36,7 +36,7 @@ def freeze(
     user: Any = None,
     *,
     name: str = "",
-    labels: str = "raw",
+    labels: str = "",
     include: str = "counted",
     progress: Progress = lambda *_: None,
 ) -> Dataset:
@@ -47,10 +47,10 @@ def freeze(
     raw = answers_table(study, export.assignments)
     total = raw.size() if raw.size else 0
     if not total:
-        what = "adjudicated progressions" if labels == "adjudicated" else "answers that count"
+        what = "adjudicated progressions" if export.labels == "adjudicated" else "answers that count"
         raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {in_words(export.left_out())}.")
     unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED).delete()
-    fields = {"name": name, "labels": labels, "include": include, "protocol_source": study.protocol_source}
+    fields = {"name": name, "labels": export.labels, "include": include, "protocol_source": study.protocol_source}
     simulated = study.assignments.filter(source=Assignment.Source.SIMULATED).exists()
     dataset = Dataset(study=study, created_by=user, simulated=simulated, facts=facts.gather(export), **fields)
     with transaction.atomic():
@@ -59,7 +59,7 @@ def freeze(
     try:
         digest, done = hashlib.sha256(), 0
         # One short transaction per chunk, so that annotators never wait for the whole.
-        for rows in answers_by_text(study, export.assignments) if labels in COMBINED else raw.chunks:
+        for rows in answers_by_text(study, export.assignments) if export.labels in COMBINED else raw.chunks:
             lines, packed = encode(dataset, rows)
             with undisturbed(dataset):
                 dataset.chunks.create(**packed)

@@ -28,14 +28,16 @@ ABOUT_ASSIGNMENTS = {"assignments": assignments_table, "checks": checks_table, "
 TABLES = ("answers", "progressions", *ABOUT_ASSIGNMENTS)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Export:
     study: Study
     table: str = "answers"
-    labels: str = "raw"
+    # By default raw, or adjudicated in a study that has nothing else.
+    labels: str = ""
     include: str = "counted"
 
     def __post_init__(self) -> None:
+        self.labels = self.labels or ("raw" if self.table in ABOUT_ASSIGNMENTS else default_labels(self.study))
         for name, known in [("table", TABLES), ("labels", LABELS), ("include", selection.INCLUDE)]:
             if getattr(self, name) not in known:
                 raise Refused(f"'{name}' is '{getattr(self, name)}'. Use one of {', '.join(known)}.")
@@ -71,6 +73,10 @@ class Export:
         else:
             answers = answers_table(self.study, self.assignments)
         return progressions_table(answers) if self.table == "progressions" else answers
+
+
+def default_labels(study: Study) -> str:
+    return "adjudicated" if not selection.raw_assignments(study).exists() and study.assignments.exists() else "raw"
 
 
 def kinds_for(protocol: Protocol, labels: str) -> dict[str, Kind]:

@@ -150,7 +150,7 @@ def _notices(reader: RowReader, rows: list[Row], blank: int, repeated: int) -> l
         f"These columns match no question, and were left out: {', '.join(unknown[:30])}.": unknown,
         f"Rows with no answer, left out: {blank:,}.": blank,
         f"Rows that repeat an earlier one, left out: {repeated:,}.": repeated,
-        "These are adjudicated labels. To export them, choose the labels 'adjudicated'.": reader.adjudicated,
+        "These are adjudicated labels. Beside raw ones, they export only when you choose them.": reader.adjudicated,
         "Annotators named by a Prolific ID appear under a pseudonym.": has_ids,
     }
     return [notice for notice, applies in notices.items() if applies]

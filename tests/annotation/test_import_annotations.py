@@ -193,6 +193,13 @@ def test_adjudicated_labels_may_be_fractions_and_stand_beside_the_raw_ones():
         import_annotations(table("t0,1,bo,joy,2"), "study", adjudicated=True)
 
 
+def test_a_study_with_only_adjudicated_labels_exports_and_freezes_them_by_default():
+    study = make_study([1])
+    import_annotations(table("t0,1,ann,fear,2.25"), "study", adjudicated=True)
+    assert [row["effort"] for row in Export(study).build().records()] == [2.25]
+    assert (freeze(study).labels, freeze(study).rows) == ("adjudicated", 1)
+
+
 def test_simulated_and_real_answers_never_meet():
     make_study([2])
     header = "text_id,part,annotator,emotion,source"

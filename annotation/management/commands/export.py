@@ -26,7 +26,7 @@ class Command(PartwiseCommand):
         parser.add_argument(
             "--include", choices=INCLUDE, default="counted", help="all adds unfinished, excluded and failed assignments"
         )
-        parser.add_argument("--labels", choices=LABELS, default="raw", help="whose labels (default: raw, everyone's)")
+        parser.add_argument("--labels", choices=LABELS, default="", help="default: raw, unless all are adjudicated")
         parser.add_argument("--table", choices=TABLES, default="answers", help="default: answers")
         parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument(

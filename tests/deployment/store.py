@@ -16,10 +16,11 @@ STORED = Path(__file__).parent / "stored"
 EXPORT = ["export", "invented-study", "--format", "jsonl", "--include", "all"]
 FILL = """
 from django.test.utils import setup_test_environment
-from tests.deployment.world import Annotator, populate
+from tests.deployment.world import Annotator, Assignment, populate
 setup_test_environment()
 halfway = Annotator(populate("invented").round.entry_url).start()
 halfway.submit()
+Assignment.objects.filter(status="active").update(expires_at="2999-01-01 00:00Z")  # Or the export would change.
 """
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
     python -m benchmarks.training_accuracy xenvent:joint:0 maia:prefix:0 maia:lstm:0
 
-Each argument is CORPUS:RECIPE:SEED. PARTWISE_REFERENCE_DATA names the folder with `x-envent/` and `maia/`.
+Each argument is CORPUS:RECIPE:SEED, then any :KEY=VALUE.
+PARTWISE_REFERENCE_DATA names the folder with `x-envent/` and `maia/`.
 A transformer run takes minutes to tens of minutes on a CPU.
 """
 
@@ -54,10 +55,10 @@ def read_maia(reference: Path, scratch: Path) -> Corpus:
     return rows, [emotion("single", {row["emotion"] for row in rows})], {"merge": "maia", "folds": 5}
 
 
-def measure(corpus: str, recipe: str, seed: str, scratch: Path) -> dict[str, Any]:
+def measure(corpus: str, recipe: str, seed: str, more: list[str], scratch: Path) -> dict[str, Any]:
     read = {"xenvent": read_xenvent, "maia": read_maia}[corpus]
     rows, codebook, changes = read(Path(os.environ["PARTWISE_REFERENCE_DATA"]), scratch)
-    settings = settings_for(recipe, {**changes, "seed": seed, "final_model": False})
+    settings = settings_for(recipe, changes | {"seed": seed, "final_model": False} | dict(m.split("=") for m in more))
     data = prepare(rows, codebook, settings)
     started = time.process_time()
     outcomes = list(train_folds(data, settings, fold_numbers(settings), lambda *_: None, scratch, scratch))
@@ -79,5 +80,5 @@ def measure(corpus: str, recipe: str, seed: str, scratch: Path) -> dict[str, Any
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for job in sys.argv[1:]:
-            corpus, recipe, seed = job.split(":")
-            print(json.dumps(measure(corpus, recipe, seed, Path(folder))), flush=True)
+            corpus, recipe, seed, *more = job.split(":")
+            print(json.dumps(measure(corpus, recipe, seed, more, Path(folder))), flush=True)

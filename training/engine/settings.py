@@ -104,7 +104,9 @@ class Prefix(FineTuning):
 
 
 class Joint(FineTuning):
-    pass
+    batch: Count = 8
+    scale_weight: float = Field(1.5, gt=0, le=100)
+    threshold: float = Field(0.55, gt=0, lt=1)
 
 
 class Paper(FineTuning):

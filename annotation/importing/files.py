@@ -70,5 +70,5 @@ def _parquet(source: Source) -> Iterator[Record]:
         rows = (row for batch in file.iter_batches(5000) for row in batch.rename_columns(names).to_pylist())
         for number, fields in enumerate(rows, 1):
             yield Record(source.name, "row", number, fields)
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise Refused(f"{source.name} is damaged, or is not a Parquet file. Save it again.") from error

@@ -118,6 +118,8 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
             check_unpacked(source.name, [member.file_size for member in members])
             if any(member.header_offset < 0 for member in members):
                 raise zipfile.BadZipFile
+            if not all(member.filename for member in members):
+                raise zipfile.BadZipFile
             if any(member.flag_bits & 1 for member in members):
                 raise Refused(f"{source.name} is protected by a password. Save it without one.")
             if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):

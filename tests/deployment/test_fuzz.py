@@ -7,9 +7,11 @@ import zipfile
 import pytest
 from django.db import connection
 
+from annotation.importing.files import read_answers
 from benchmarks.fuzz import in_every_format
 from benchmarks.fuzz_mutations import zipped
 from corpora.readers.files import Source
+from corpora.readers.folders import members
 from corpora.readers.records import read_records
 from partwise.errors import Refused
 from tests.services import ROOT
@@ -21,7 +23,7 @@ def test_a_damaged_file_is_taken_or_refused_within_the_caps(request):
     command = [sys.executable, "-m", "benchmarks.fuzz", "--cases", "600", "--database-url", url]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    counts = json.loads(result.stdout)
+    counts = json.loads(result.stdout.splitlines()[-1])
     assert counts["taken"] > 100 and counts["refused"] > 100
 
 
@@ -33,3 +35,17 @@ def test_workbooks_that_once_crashed_the_reader_are_refused(old, new):
         damaged = zipped({name: book.read(name).replace(old, new) for name in book.namelist()})
     with pytest.raises(Refused, match="damaged"):
         list(read_records(Source("a.xlsx", damaged), ["text"]))
+
+
+def test_a_zip_with_a_nameless_member_is_refused():
+    with pytest.raises(Refused, match="damaged"):
+        list(members(Source("a.zip", zipped({"X.txt": "Hello."}).replace(b"X.txt", b"\0.txt")), []))
+
+
+def test_a_parquet_column_whose_name_is_not_text_is_refused():
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table({"text_id": ["a"]}), file := io.BytesIO())
+    damaged = Source("a.parquet", file.getvalue().replace(b"text_id", b"text\xf9id"))
+    with pytest.raises(Refused, match="damaged"):
+        list(read_answers(damaged, [], encoding=None, sheet=None))

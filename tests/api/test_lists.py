@@ -79,3 +79,8 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(api, study, researche
                 rows = len(api.read(f"{path}limit={limit}")["results"])
             counts[rows] = len(queries)
         assert len(counts) == 2 and len(set(counts.values())) == 1, path
+
+
+def test_the_index_names_every_list(api):
+    names = "imports corpora texts studies rounds payouts assignments annotators progressions datasets jobs runs"
+    assert api.read("") == {name: f"http://testserver/api/v1/{name}/" for name in names.split()}

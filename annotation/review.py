@@ -1,6 +1,5 @@
 """A researcher's decisions on assignments. None deletes an answer, and each is recorded in the study's history."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +12,7 @@ from annotation import history, quality
 from annotation.exports.selection import raw_assignments
 from annotation.models import COMPLETED, Annotator, Assignment, Round, Seat, Status, Study
 from annotation.monitoring import UNDECIDED
+from annotation.redacting import without_any_ids
 from annotation.seats import expire_leases
 from annotation.studies import lock
 from partwise.errors import Refused
@@ -20,8 +20,6 @@ from partwise.errors import Refused
 Review = Assignment.Review
 MAX_REASON = 1000
 CHUNK = 900
-# A shorter, made-up ID could be an ordinary word.
-POSSIBLE_ID = re.compile(r"[A-Za-z0-9]{12,64}")
 
 # Sent with `round` and `count`, inside the transaction, when seats that were done are free again.
 seats_reopened = Signal()
@@ -63,7 +61,7 @@ def exclude(assignment: Assignment, reason: str, user: Any) -> None:
     reason = " ".join(reason.replace("\0", "").split())
     if not 0 < len(reason) <= MAX_REASON:
         raise Refused(f"Give a reason for the exclusion, in up to {MAX_REASON:,} characters.")
-    reason = without_ids(reason)
+    reason = without_any_ids(reason)
     with deciding(assignment) as study:
         if set_review(assignment, Review.EXCLUDED, reason):
             history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
@@ -93,9 +91,11 @@ def reopen_seat(assignment: Assignment, user: Any) -> bool:
 
 
 def vacate(holder: Assignment, status: str) -> Assignment | None:
-    """Pass a finished holder's seat to the first usable surplus finisher, or free it. The study must be locked."""
+    """Pass a finished holder's seat to the next usable surplus finisher, or free it. The study must be locked."""
     usable = Q(review="", failed_checks=False) | Q(review=Review.ACCEPTED)
-    heir = Assignment.objects.filter(usable, seat=holder.seat_id, status=Status.SURPLUS).order_by("ended_at").first()
+    # Whoever finished before the holder has been passed over already, or had this seat until it was reopened.
+    later = Assignment.objects.filter(seat=holder.seat_id, status=Status.SURPLUS, ended_at__gte=holder.ended_at)
+    heir = later.filter(usable).order_by("ended_at").first()
     set_status(holder, status)
     if heir:
         set_status(heir, Status.FINISHED)
@@ -125,14 +125,3 @@ def set_review(assignment: Assignment, review: str, reason: str = "") -> bool:
 def set_status(assignment: Assignment, status: str) -> None:
     assignment.status = status
     assignment.save(update_fields=["status"])
-
-
-def without_ids(reason: str) -> str:
-    """Reasons reach the history and the exports, where a pasted Prolific or submission ID must not."""
-    words = POSSIBLE_ID.findall(reason)
-    words += [word.lower() for word in words]
-    ids = [
-        *Annotator.objects.filter(prolific_id__in=words).values_list("prolific_id", flat=True),
-        *Assignment.objects.filter(session_id__in=words).values_list("session_id", flat=True),
-    ]
-    return re.sub("|".join(ids), "[ID]", reason, flags=re.I) if ids else reason

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import review
-from annotation.exports.assignments import without_ids
 from annotation.exports.selection import STANDINGS, with_standing
 from annotation.models import Assignment
+from annotation.redacting import without_ids
 from api.base import InStudy, IntegerFilter, MemberViewSet, ReasonSerializer, validated
 
 

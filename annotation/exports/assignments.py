@@ -1,6 +1,5 @@
 """Tables about assignments rather than parts."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -10,6 +9,7 @@ from annotation.exports.selection import in_chunks, with_standing
 from annotation.exports.table import Kind, Row, Table
 from annotation.models import Assignment, Check
 from annotation.protocols.questions import as_posted
+from annotation.redacting import without_ids
 
 CHUNK = 1000
 WHO = ("pk", "annotator__pseudonym", "round__number", "batch__number")
@@ -33,12 +33,6 @@ CHECK_KINDS: dict[str, Kind] = {
     "expected": "list",
     "given": "list",
 }
-PROLIFIC_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])", re.IGNORECASE)
-
-
-def without_ids(typed: str) -> str:
-    """A reviewer's reason, or feedback, may quote anyone's Prolific ID or submission."""
-    return PROLIFIC_ID.sub("[ID]", typed)
 
 
 def assignments_table(assignments: QuerySet[Assignment]) -> Table:

@@ -9,7 +9,7 @@ from annotation.models import Round
 from annotation.prolific import ledger, records
 from annotation.prolific.ledger import Entry
 from annotation.prolific.models import REWARD, TOP_UP
-from annotation.review import without_ids
+from annotation.redacting import without_any_ids
 from partwise.errors import Refused
 
 LARGEST = 1000_00
@@ -70,7 +70,7 @@ def propose(round: Round, purpose: str, amount: int | None = None, assignments: 
     `assignments` narrows the first two. For a bonus of your own it may name anyone who took part.
     """
     people = ledger.entries(round)
-    purpose = " ".join(without_ids(purpose).replace("\0", "").casefold().split()).replace("top up", TOP_UP)
+    purpose = " ".join(without_any_ids(purpose).replace("\0", "").casefold().split()).replace("top up", TOP_UP)
     if not 0 < len(purpose) <= LONGEST_PURPOSE:
         raise Refused(f"Say what the bonus is for, in up to {LONGEST_PURPOSE} characters.")
     by_number = {entry.assignment.pk: entry for entry in people if entry.assignment}

@@ -145,3 +145,16 @@ def test_seats_stay_right_under_any_order_of_decisions(seed, admin_user):
             rng.choice(moves)(rng.choice(round.assignments.order_by("-pk")[:5]))
         held = sorted(round.assignments.filter(status__in=HOLDING).values_list("seat", flat=True))
         assert held == sorted(round.seats.filter(taken=True).values_list("pk", flat=True))
+
+
+def test_a_reason_keeps_no_id_even_of_someone_who_is_not_on_record(round, admin_user):
+    assignment = finished(round, prolific_id="unusualform77")
+    review.exclude(assignment, f"UnusualForm77 is the same person as {'5f' * 12}.", admin_user)
+    assert assignment.review_reason == "[ID] is the same person as [ID]."
+
+
+def test_reopening_a_seat_again_does_not_bring_back_the_first_answers(round, admin_user):
+    first = finished(round)
+    review.reopen_seat(first, admin_user)
+    assert review.reopen_seat(finished(round), admin_user)
+    assert (list(included(round.study)), round.seats.get().taken) == ([], False)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from django.utils import timezone
 
 from annotation import pay
 from annotation.models import COMPLETED, COUNTED, Assignment, Round, Seat, Status
+from annotation.prolific.records import NOT_FOUND
 from annotation.seats import overdue
 
 UNDECIDED = Q(status__in=COMPLETED, review="")
@@ -71,16 +73,29 @@ class Timing(NamedTuple):
 
     median_seconds: float | None = None
     hourly_pay: float | None = None
-    # The bonus per person that would lift the median to the protocol's hourly rate.
+    # The bonus per person that would lift the median to the promised rate: the reward for the estimated time.
     shortfall: int = 0
 
 
+def finishing_times(round: Round) -> dict[int, float]:
+    """Seconds by assignment. Prolific's time includes the welcome page and is what it judges pay by, so it leads."""
+    finishers = round.assignments.filter(status__in=COMPLETED).exclude(submission__status=NOT_FOUND)
+    rows = finishers.values_list("pk", "duration", "submission__started_at", "submission__completed_at")
+    times = {
+        pk: (end - start).total_seconds() if start and end and end > start else own for pk, own, start, end in rows
+    }
+    return {pk: seconds for pk, seconds in times.items() if seconds}
+
+
 def timing(round: Round) -> Timing:
-    durations = round.assignments.filter(status__in=COMPLETED, duration__gt=0).values_list("duration", flat=True)
-    if not durations:
+    return timing_of(round, finishing_times(round).values())
+
+
+def timing_of(round: Round, times: Collection[float]) -> Timing:
+    if not times:
         return Timing()
-    seconds = median(duration or 0 for duration in durations)
-    fair = pay.reward_for(seconds / 60, round.protocol.pay.hourly_rate)
+    seconds = median(times)
+    fair = pay.reward_for(seconds / 60, round.reward * 60 / 100 / round.minutes)
     return Timing(seconds, round.reward * 3600 / seconds, max(0, fair - round.reward))
 
 

@@ -1,5 +1,9 @@
 """Who is owed what, and paying them. These are the only endpoints that show Prolific IDs."""
 
+from collections import Counter
+from typing import Any
+
+from django.urls import reverse
 from django_filters import FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -13,6 +17,7 @@ from annotation.prolific.models import Payout
 from api.access import Researcher
 from api.base import IntegerFilter, MemberViewSet, StrictSerializer, validated
 from api.prolific import CostSerializer, Payer, RoundActions, prolific_action
+from api.wire import Pagination
 
 
 class EntrySerializer(serializers.Serializer):
@@ -42,10 +47,18 @@ class ProposalSerializer(serializers.Serializer):
 
 
 class LedgerSerializer(serializers.Serializer):
+    next = serializers.URLField(allow_null=True, help_text="The next page of people, with their disagreements.")
     people = EntrySerializer(many=True)
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="The whole round, by standing.")
     approval_list = serializers.CharField(help_text="The payable participants, for Prolific's bulk approval.")
     proposals = ProposalSerializer(many=True, help_text="Late finishers' rewards and the top-up, where due.")
-    disagreements = DisagreementSerializer(many=True)
+    disagreements = DisagreementSerializer(many=True, help_text="This page's people's, and first the round's own.")
+
+
+class LedgerQuerySerializer(StrictSerializer):
+    standing = serializers.ChoiceField(list(ledger.STANDINGS), required=False)
+    limit = serializers.IntegerField(default=Pagination.page_size, min_value=1)
+    cursor = serializers.RegexField(r"^[01]-[0-9]{1,18}$", required=False)
 
 
 class ApprovalSerializer(StrictSerializer):
@@ -99,24 +112,39 @@ class PayoutDetailSerializer(PayoutSerializer):
         return payouts.objection(payouts.lines_of(payout)) if payout.state == Payout.State.PREPARED else ""
 
 
+def place_of(entry: ledger.Entry) -> tuple[int, int]:
+    """The ledger's order. Unlike an offset, it stays as people arrive."""
+    return (0, entry.assignment.pk) if entry.assignment else (1, entry.submission.pk if entry.submission else 0)
+
+
 @extend_schema(tags=["prolific"], responses=LedgerSerializer)
 class PaymentsViewSet(RoundActions):
-    def state(self, code: int = status.HTTP_200_OK) -> Response:
+    def state(self, code: int = status.HTTP_200_OK, **query: Any) -> Response:
         round = self.get_object()
-        people = ledger.entries(round)
+        people, cursor = ledger.entries(round), query.pop("cursor", "")
+        after = tuple(map(int, cursor.split("-"))) if cursor else ()
+        limit = min(query.get("limit", Pagination.page_size), Pagination.max_page_size)
+        left = [each for each in people if place_of(each) > after and query.get("standing") in (None, each.standing)]
+        page, next = left[:limit], None
+        if len(left) > limit:
+            query["cursor"] = "{}-{}".format(*place_of(page[-1]))
+            next = self.request.build_absolute_uri(reverse("api:paying-payments", args=[round.pk], query=query))
         proposals = [bonuses.late_rewards(round, people), bonuses.top_up(round, people)]
         shown = {
-            "people": people,
+            "next": next,
+            "people": page,
+            "counts": Counter(entry.standing for entry in people),
             "approval_list": ledger.approval_list(people),
             "proposals": [proposal for proposal in proposals if proposal.people],
-            "disagreements": reconciling.disagreements(round, people),
+            "disagreements": [each for each in reconciling.disagreements(round, page) if each.entry or not cursor],
         }
         return Response(LedgerSerializer(shown).data, code)
 
+    @extend_schema(parameters=[LedgerQuerySerializer])
     @prolific_action("GET", "payments")
     def payments(self, request: Request, pk: str) -> Response:
-        """Everyone in the round, what they are owed, and where our records and Prolific's disagree."""
-        return self.state()
+        """The round's people a page at a time, what they are owed, and where our records and Prolific's disagree."""
+        return self.state(**validated(LedgerQuerySerializer, request.query_params))
 
     @extend_schema(request=ProlificExportSerializer)
     @prolific_action("POST", "import", parser_classes=[MultiPartParser])

@@ -45,9 +45,9 @@ def showing_refusals(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
-def page_of(request: HttpRequest, rows: Any, size: int = 50, count: int | None = None) -> Page:
+def page_of(request: HttpRequest, rows: Any, size: int = 50, count: int | None = None, parameter: str = "page") -> Page:
     """For the template admin/pages.html. A `count` that is known already saves a query."""
     paginator = Paginator(rows, size)
     if count is not None:
         paginator.count = count
-    return paginator.get_page(request.GET.get("page"))
+    return paginator.get_page(request.GET.get(parameter))

@@ -14,7 +14,6 @@ CHANGES = {
     "pause": (rounds.pause_round, "Paused"),
     "close": (rounds.close_round, "Closed"),
 }
-OUTCOMES = {"done": "Finished", "no_consent": "No consent", "no_seat": "No seat", "failed_practice": "Failed practice"}
 
 
 @study_view
@@ -51,7 +50,5 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         "ways_out": monitoring.LEFT.values(),
         "dropouts": [(place, [ways[way] for way in monitoring.LEFT], ways.total()) for place, ways in left.items()],
         "dropped": sum(ways.total() for ways in left.values()),
-        "codes": [(label, round.codes[outcome]) for outcome, label in OUTCOMES.items()],
-        "is_local": round.entry_url.startswith(("http://127.0.0.1", "http://localhost")),
     }
     return study_page(request, study, "annotation/admin/round.html", f"Round {round.number}", "rounds", **context)

@@ -1,6 +1,5 @@
 """Who is owed a bonus, and how much. Amounts are whole pence or cents."""
 
-import statistics
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -41,15 +40,9 @@ def late_rewards(round: Round, people: list[Entry]) -> Proposal:
     return Proposal(REWARD, round.reward, [entry for entry in people if entry.standing == "late" and round.reward])
 
 
-def median_minutes(people: list[Entry]) -> float | None:
-    times = ledger.finishing_times(people)
-    return statistics.median(times) / 60 if times else None
-
-
 def top_up(round: Round, people: list[Entry]) -> Proposal:
     """What brings the pay for the median time up to the rate that the study promised."""
-    due = pay.reward_for(median_minutes(people) or 0, round.reward * 60 / 100 / round.minutes)
-    amount = max(due - round.reward, 0)
+    amount = ledger.timing(round, people).shortfall
     return Proposal(TOP_UP, amount, finishers_without(TOP_UP, people) if amount else [])
 
 

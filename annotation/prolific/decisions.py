@@ -30,7 +30,8 @@ def approve(round: Round, submissions: Collection[int], user: Any = None) -> int
             raise Refused(f"Round {round.number} has no submission {pk}.")
         entry = people[pk]
         if entry.approvable:
-            fields = {"round": round, "assignment": entry.assignment, "amount": round.reward, "problem": ""}
+            assignment = entry.assignment.pk if entry.assignment else None
+            fields = {"round": round, "assignment_id": assignment, "amount": round.reward, "problem": ""}
             Payment.objects.update_or_create(submission_id=pk, purpose=REWARD, payout=None, defaults=fields)
             count += 1
         elif entry.standing not in ("paid", "paying"):
@@ -88,7 +89,6 @@ def request_return(round: Round, submission: int, reason: str, user: Any = None)
 def reject(round: Round, submission: int, category: str, message: str, user: Any = None) -> None:
     listings.required(round)
     client, entry = Client(), entry_for(round, submission)
-    assert entry.submission
     if entry.standing == "rejected":
         return
     if not entry.rejectable:
@@ -98,11 +98,12 @@ def reject(round: Round, submission: int, category: str, message: str, user: Any
     if not SHORTEST_REJECTION <= len(message.strip()) <= LONGEST_MESSAGE:
         raise Refused(f"Explain the rejection in {SHORTEST_REJECTION} to {LONGEST_MESSAGE:,} characters.")
     body = {"action": "REJECT", "rejection_category": category, "message": message.strip()}
+    row = Submission.objects.get(pk=submission)
     try:
-        client.send("POST", f"/submissions/{entry.submission.remote_id}/transition/", body)
+        client.send("POST", f"/submissions/{row.remote_id}/transition/", body)
     except Refused:
-        tracking.reread(client, round, entry.submission)
-        if entry.submission.status != records.REJECTED:
+        tracking.reread(client, round, row)
+        if row.status != records.REJECTED:
             raise
     history.record(user, round.study, f"Rejected submission {submission} as {category}.", round)
-    tracking.reread(client, round, entry.submission)
+    tracking.reread(client, round, row)

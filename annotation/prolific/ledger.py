@@ -2,14 +2,17 @@
 
 import statistics
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import Count, F
+from django.db.models import Count, Max
+from django.utils.functional import cached_property
 
+from annotation import monitoring
 from annotation.models import COMPLETED, Assignment, Check, Round, Status
 from annotation.prolific import records
-from annotation.prolific.models import REWARD, Payment, Payout, Submission, listing_of
+from annotation.prolific.models import REWARD, Payment, Payout, listing_of
 from annotation.seats import expire_leases
 
 STANDINGS = {
@@ -27,20 +30,47 @@ STANDINGS = {
     "not_owed": "Not owed",
 }
 SHORT_STUDY_MINUTES = 5
-FIELDS = ("round", "status", "review", "failed_checks", "work_done", "duration", "started_at")
 MAYBE_PAID = (Payout.State.UNCLEAR, Payout.State.SENT, Payout.State.PAID)
+
+
+class Ours(NamedTuple):
+    """Of an assignment. A whole round is read for each page, and model instances would take most of that time."""
+
+    pk: int
+    status: str
+    review: str
+    failed_checks: bool
+    work_done: int
+
+    @property
+    def status_words(self) -> str:
+        return Status(self.status).label
+
+
+class Theirs(NamedTuple):
+    """Of a submission."""
+
+    pk: int
+    assignment_id: int | None
+    remote_id: str
+    status: str
+    outcome: str
+    return_requested: bool
+    bonuses: list[int]
 
 
 @dataclass(eq=False)
 class Entry:
     round: Round
-    assignment: Assignment | None
-    submission: Submission | None
+    assignment: Ours | None
+    submission: Theirs | None
     prolific_id: str = ""
-    payments: list[Payment] = field(default_factory=list)
+    payments: Sequence[Payment] = ()
     failed_checks: int = 0
     # Whether Prolific's records ought to hold this person by now.
     expected: bool = False
+    # How long they took, if they finished.
+    seconds: float | None = None
     # Three standard deviations below the round's mean time.
     too_quick: float = 0
 
@@ -56,14 +86,6 @@ class Entry:
     def erased(self) -> bool:
         return self.assignment is not None and not self.prolific_id
 
-    @property
-    def seconds(self) -> float | None:
-        """Prolific's time, which includes the welcome page, or else ours."""
-        theirs = self.submission
-        if theirs and theirs.started_at and theirs.completed_at and theirs.completed_at > theirs.started_at:
-            return (theirs.completed_at - theirs.started_at).total_seconds()
-        return self.assignment.duration if self.assignment else None
-
     def payment(self, purpose: str) -> Payment | None:
         return next((payment for payment in self.payments if payment.purpose == purpose), None)
 
@@ -71,6 +93,8 @@ class Entry:
         """The sum of the bonuses on Prolific that Partwise did not send."""
         if shown is None:
             shown = self.submission.bonuses if self.submission else []
+        if not shown:
+            return 0
         ours = [payment.amount for payment in self.payments if payment.payout and payment.payout.state in MAYBE_PAID]
         return sum((Counter(shown) - Counter(ours)).elements())
 
@@ -142,41 +166,41 @@ class Entry:
 
 
 def entries(round: Round) -> list[Entry]:
+    """Assignments in order, then the submissions that have none."""
     expire_leases(round.study_id)
-    submissions = list(round.submissions.order_by("pk"))
+    submissions = [Theirs(*row) for row in round.submissions.order_by("pk").values_list(*Theirs._fields)]
     linked = {submission.assignment_id: submission for submission in submissions}
     by_assignment, by_submission = defaultdict(list), defaultdict(list)
-    for payment in round.payments.select_related("payout"):
+    for payment in round.payments.prefetch_related("payout"):
         by_assignment[payment.assignment_id].append(payment)
         by_submission[payment.submission_id].append(payment)
     failures = Check.objects.filter(assignment__round=round, kind=Check.Kind.ATTENTION, passed=False)
     failed = dict(failures.values_list("assignment").annotate(Count("pk")))
-    managed = listing_of(round) is not None
-    heard_at = max((row.read_at for row in submissions if row.remote_id), default=None)
-    people = round.assignments.filter(source=Assignment.Source.ANNOTATOR).only(*FIELDS).order_by("pk")
+    people = round.assignments.filter(source=Assignment.Source.ANNOTATOR).order_by("pk")
+    heard_at = round.submissions.exclude(remote_id="").aggregate(last=Max("read_at"))["last"]
+    heard_of = set(people.filter(started_at__lt=heard_at).values_list("pk", flat=True) if heard_at else ())
+    managed, times = listing_of(round) is not None, monitoring.finishing_times(round)
+    too_quick = statistics.fmean(times.values()) - 3 * statistics.stdev(times.values()) if len(times) > 1 else 0
     found = [
         Entry(
             round,
-            ours,
-            linked.get(ours.pk),
-            ours.participant,
-            by_assignment[ours.pk],
-            failed.get(ours.pk, 0),
-            expected=managed or (heard_at is not None and ours.started_at < heard_at),
+            Ours(pk, *rest),
+            linked.get(pk),
+            participant,
+            by_assignment.get(pk, ()),
+            failed.get(pk, 0),
+            managed or pk in heard_of,
+            times.get(pk),
+            too_quick,
         )
-        for ours in people.annotate(participant=F("annotator__prolific_id"))
+        for participant, pk, *rest in people.values_list("annotator__prolific_id", *Ours._fields)
     ]
-    found += [Entry(round, None, row, payments=by_submission[row.pk]) for row in submissions if not row.assignment_id]
-    if len(times := finishing_times(found)) > 1:
-        too_quick = statistics.fmean(times) - 3 * statistics.stdev(times)
-        for entry in found:
-            entry.too_quick = too_quick
-    return found
+    seatless = [row for row in submissions if not row.assignment_id]
+    return found + [Entry(round, None, row, payments=by_submission[row.pk]) for row in seatless]
 
 
-def finishing_times(people: list[Entry]) -> list[float]:
-    finishers = [entry for entry in people if entry.completed and entry.status != records.NOT_FOUND]
-    return [entry.seconds for entry in finishers if entry.seconds is not None]
+def timing(round: Round, people: list[Entry]) -> monitoring.Timing:
+    return monitoring.timing_of(round, [entry.seconds for entry in people if entry.seconds is not None])
 
 
 def approval_list(people: list[Entry]) -> str:

@@ -46,8 +46,8 @@ def prepare(round: Round, proposal: Proposal) -> Payout:
             Payment.objects.bulk_create(
                 Payment(
                     round=round,
-                    assignment=entry.assignment,
-                    submission=entry.submission,
+                    assignment_id=entry.assignment.pk if entry.assignment else None,
+                    submission_id=entry.submission.pk if entry.submission else None,
                     payout=payout,
                     purpose=proposal.purpose,
                     amount=proposal.amount,

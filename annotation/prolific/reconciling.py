@@ -57,7 +57,7 @@ def about_status(entry: Entry) -> Iterator[Disagreement]:
         yield Disagreement("unknown_status", f"Prolific reports the status {status}.", "Look at it on Prolific.")
     elif status in records.WORKING and ours and ours.status != Status.ACTIVE:
         advice = "Wait: they will submit, return it or time out."
-        yield Disagreement("still_active", f"Is {ours.get_status_display().lower()} here, and active there.", advice)
+        yield Disagreement("still_active", f"Is {ours.status_words.lower()} here, and active there.", advice)
     elif status == records.AWAITING and not entry.completed:
         advice = "Wait for the return." if entry.standing == "asked_to_return" else "Ask for a return."
         advice += " Prolific approves it by itself after 21 days."

@@ -6,7 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation import review, rounds
+from annotation.prolific import drafts, listings, tracking
 from annotation.prolific.models import Listing, Payout, Submission
+from annotation.prolific.records import Record
 from annotation.prolific.urls import round_pages
 from partwise.jobs.models import Job
 from tests.annotators import Annotator
@@ -122,3 +124,20 @@ def test_the_payments_page_takes_no_more_queries_for_more_people(prolific, round
             admin_client.get(f"{BASE}payments/")
         counts.append(len(queries))
     assert counts[0] == counts[2]
+
+
+def test_the_round_page_and_the_top_up_use_prolifics_times_and_the_promised_rate(prolific, admin_client):
+    drafts.create_draft(round := planned_round(), hourly_rate=12)
+    listings.publish(round, listings.publishing_quote(round).cost)
+    finisher(prolific, round, minutes=15)
+    poll(round)
+    figures = admin_client.get(BASE.removesuffix("prolific/")).text
+    assert "<b>£8.00</b> real pay" in figures and "£1.00 short" in figures
+    assert "A top-up of £1.00" in admin_client.get(f"{BASE}payments/").text
+
+
+def test_every_disagreement_can_be_reached_a_page_at_a_time(round, admin_client):
+    tracking.store(round, [Record(f"s{number}", f"p{number}", "AWAITING REVIEW") for number in range(60)])
+    pages = [admin_client.get(f"{BASE}payments/{query}").text for query in ("", "?disagreements=2")]
+    assert [page.count("without finishing here") for page in pages] == [49, 11]  # After one about the places.
+    assert "?disagreements=2#" in pages[0]

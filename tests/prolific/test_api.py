@@ -4,7 +4,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
 from annotation import review, rounds
+from annotation.prolific import tracking
 from annotation.prolific.models import Payout
+from annotation.prolific.records import Record
 from tests.annotators import Annotator
 from tests.prolific.helpers import assignment_of, finisher, late_finisher, planned_round, run_jobs
 from tests.prolific.stand_in import TOKEN
@@ -95,3 +97,20 @@ def test_only_members_with_the_permission_see_ids_or_act(prolific, round):
         answers = [*map(client.get, reads), *map(client.post, writes), client.delete(f"{base}draft/")]
         assert {answer.status_code for answer in answers} == {refusal}
     assert member.get(base).status_code == 200 and len(prolific.calls) == calls
+
+
+def test_payments_come_in_pages_that_hold_each_person_once():
+    rounds.open_round(round := planned_round())
+    client, base = researcher("payer", round), f"/api/v1/rounds/{round.pk}/prolific/payments/"
+    Annotator(round.entry_url).start().finish()
+    tracking.store(round, [Record(f"s{number}", f"p{number}", "AWAITING REVIEW") for number in range(4)])
+    pages = [client.get(base, {"limit": 2}).json()]
+    Annotator(round.entry_url).start()
+    while pages[-1]["next"]:
+        pages.append(client.get(pages[-1]["next"]).json())
+    listed = [[each["submission_id"] for each in page["people"]] for page in pages]
+    assert listed == [[None, "s0"], ["s1", "s2"], ["s3"]]
+    assert [len(page["disagreements"]) for page in pages] == [2, 2, 1]
+    assert pages[-1]["counts"] == {"unconfirmed": 1, "working": 1, "decide": 4}
+    assert [each["status_here"] for each in client.get(base, {"standing": "working"}).json()["people"]] == ["active"]
+    assert {client.get(base, {name: "x"}).status_code for name in ("cursor", "limit", "standing", "other")} == {400}

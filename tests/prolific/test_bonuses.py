@@ -4,6 +4,7 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from annotation import monitoring
 from annotation.models import Round
 from annotation.prolific import actions, bonuses, payouts, syncing
 from annotation.prolific.client import Client
@@ -67,7 +68,7 @@ def test_the_database_refuses_a_second_reward(prolific, round, late):
     with pytest.raises(Refused, match="already"):
         payouts.prepare(round, proposal)
     with pytest.raises(IntegrityError), transaction.atomic():
-        Payment.objects.create(round=round, submission=entry_of(round, late).submission, purpose="reward", amount=150)
+        Payment.objects.create(round=round, submission=assignment_of(late).submission, purpose="reward", amount=150)
     assert Payout.objects.count() == 1
 
 
@@ -172,7 +173,7 @@ def test_a_total_that_prolific_reads_differently_is_not_paid(prolific, round, la
 def test_a_top_up_restores_the_promised_rate_at_the_median_once(prolific, round, minutes, amount):
     people = [finisher(prolific, round, each) for each in minutes]
     poll(round)
-    assert bonuses.propose(round, "top-up").amount == amount
+    assert bonuses.propose(round, "top-up").amount == monitoring.timing(round).shortfall == amount
     if amount:
         pay(prepare(round, "Top up"))
     assert [prolific.earned(each.submission) for each in people] == [amount] * 3

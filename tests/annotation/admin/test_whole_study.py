@@ -71,7 +71,9 @@ def test_a_researcher_runs_a_whole_study_in_the_admin(installation, page):
         follow("Go to round 1")
         press("Open the round")
         sees("Opened round 1.")
+        follow("study link and completion codes")
         entry = page.get_by_label("Study link").input_value().partition("?")[0]
+        follow("Back to the round")
         careless, careful = annotate(attentive=False), annotate()
         sees("Review 2 finished assignments")  # Without a reload.
         is_accessible()

@@ -3,8 +3,16 @@
 
 const SAVE_TIMEOUT = 30000;
 const find = (selector) => document.querySelector(selector);
+// The style sheet needs the newest part's height to pin its end on a phone.
+const heights = new ResizeObserver(([{ target }]) => target.style.setProperty("--height", `${target.offsetHeight}px`));
 
 function prepare() {
+  const newest = find(".step:not(.confidence, .mark) .newest");
+  heights.disconnect();
+  if (newest) {
+    newest.classList.add("measured");
+    heights.observe(newest);
+  }
   find(".keys")?.removeAttribute("hidden");
   const start = find("[data-wait]");
   if (start) countDown(start, find("[data-countdown]"), Date.now() + start.dataset.wait * 1000);
@@ -51,6 +59,7 @@ function show(page) {
   document.title = page.title;
   document.body.replaceWith(page.body);
   history.replaceState(null, "", location.pathname + location.search);
+  prepare();
   scrollTo(0, 0);
   const target = find("[autofocus]") ?? find("h1");
   target.focus({ preventScroll: true });
@@ -58,7 +67,6 @@ function show(page) {
   const { top, bottom } = target.getBoundingClientRect();
   const stacked = find(".step .story") && getComputedStyle(find(".story")).display === "contents";
   if (stacked && bottom > innerHeight * 0.6) scrollTo(0, top - innerHeight * (target.matches(".errors") ? 0.42 : 0.1));
-  prepare();
 }
 
 // A digit answers the question in focus, or else the first, and moves on to the next.

@@ -7,6 +7,7 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.core.management import call_command
+from playwright.sync_api import expect
 
 from annotation import exports
 from annotation.models import Answer
@@ -170,6 +171,22 @@ def test_the_newest_part_stays_in_view_in_a_long_text(protocol, enter, new_page)
     assert in_view(phone, ".newest, button.primary")
     go_on(phone)
     assert in_view(phone, ".newest") and phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_long_message_does_not_hide_the_reply_that_is_rated(enter, page, new_page):
+    messages = [{"speaker": "agent", "text": "Please restart it. " * 150}, {"speaker": "customer", "text": "No."}]
+    corpus = make_corpus(kind="dialogue", records=[{"id": "long", "messages": messages}])
+    enter(page, make_study(protocol="dialogues", corpus=corpus))
+    arrow = "getComputedStyle(document.querySelector('.newest'), '::after').visibility"
+    assert page.evaluate(arrow) == "visible"
+    page.keyboard.press("End")
+    expect(page.locator(".customer")).to_be_in_viewport(ratio=1, timeout=60_000)
+
+    phone = new_page(**PHONE)
+    phone.goto(page.url)
+    phone.locator("button.primary").scroll_into_view_if_needed()
+    expect(phone.locator(".customer")).to_be_in_viewport(ratio=1, timeout=60_000)
+    assert in_view(phone, "button.primary") and phone.evaluate(arrow) == "hidden"
 
 
 @pytest.mark.parametrize(("protocol", "device"), [("dialogues", {}), ("events", PHONE)])

@@ -1,6 +1,6 @@
 """Storing a submitted page, exactly once."""
 
-import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ from django.db.models import F
 from annotation import flow, seats
 from annotation.flow import Form, Outcome, Place
 from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Status
+from annotation.protocols.questions import Question
+from annotation.redacting import without_any_ids
 from annotation.spans import given_experiencers
 from annotation.steps import Reading, Script, with_gold
 from annotation.studies import lock
@@ -89,8 +91,7 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     if state.status not in MAY_CONTINUE or list(form.get("step", ())) != [str(state.place.position)]:
         return None
     script, seconds = sitting.script, max(now - state.shown_at, 0)
-    if any(question.type == "text" for question in flow.questions_of(script, flow.current_step(script, state.place))):
-        form = without_prolific_ids(sitting, form)
+    form = without_prolific_ids(flow.questions_of(script, flow.current_step(script, state.place)), form)
     outcome = flow.advance(script, state.place, form, seconds)
     following = flow.current_step(script, outcome.place)
     ending = following.kind == "end" or outcome.screened_out
@@ -142,15 +143,11 @@ def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
     return assignment.status
 
 
-def without_prolific_ids(sitting: Sitting, form: Form) -> Form:
+def without_prolific_ids(questions: Sequence[Question], form: Form) -> Form:
     """People sign free text with their ID, which would carry it into exports."""
-    protocol = sitting.script.protocol
-    typed = [
-        key for key in form if key == "feedback" or (key in protocol.by_key and protocol.by_key[key].type == "text")
-    ]
-    if not any(value for key in typed for value in form[key]):
-        return form
-    ids = Assignment.objects.values_list("annotator__prolific_id", "session_id").get(pk=sitting.id)
-    # A short, made-up ID could be an ordinary word.
-    pattern = "|".join(re.escape(found) for found in ids if len(found) >= 12) or "(?!)"
-    return {**form, **{key: [re.sub(pattern, "[ID]", value, flags=re.I) for value in form[key]] for key in typed}}
+    for question in questions:
+        if question.type == "text" and (text := "".join(form.get(question.key, ()))):
+            text = text.replace("\0", "").strip()
+            if len(text) <= 2 * question.max_length:  # Anything longer is about to be refused.
+                form = {**form, question.key: [without_any_ids(text)]}
+    return form

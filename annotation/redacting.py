@@ -15,7 +15,7 @@ def without_ids(typed: str) -> str:
 
 
 def without_any_ids(typed: str) -> str:
-    """Also the IDs on record that have another form. For a researcher's words, before they are stored."""
+    """Also the IDs on record that have another form. For words that are about to be stored."""
     typed = without_ids(typed)
     words = POSSIBLE_ID.findall(typed)
     words += [word.lower() for word in words]

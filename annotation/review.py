@@ -34,12 +34,13 @@ def deciding(assignment: Assignment) -> Iterator[Study]:
 
 
 def accept(assignment: Assignment, user: Any) -> None:
-    """Accepted answers count even if the attention checks failed."""
+    """Accepted answers count even if the attention checks failed. A surplus finisher gets their seat, if it is free."""
     with deciding(assignment) as study:
         if assignment.status not in COMPLETED:
             raise Refused(f"{assignment} is not finished, so it cannot be accepted.")
         if set_review(assignment, Review.ACCEPTED):
             history.record(user, study, f"Accepted assignment {assignment.pk}.", assignment)
+        take_free_seat(assignment, study, user)
 
 
 @transaction.atomic
@@ -70,13 +71,17 @@ def exclude(assignment: Assignment, reason: str, user: Any) -> None:
 def undo(assignment: Assignment, user: Any) -> None:
     """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
     with deciding(assignment) as study:
-        expire_leases(study.pk)
         if set_review(assignment, ""):
             history.record(user, study, f"Undid the decision on assignment {assignment.pk}.", assignment)
-        free = Seat.objects.filter(assignments=assignment, taken=False)
-        if assignment.status == Status.SURPLUS and free.update(taken=True):
-            set_status(assignment, Status.FINISHED)
-            history.record(user, study, f"Gave assignment {assignment.pk} its seat back.", assignment)
+        take_free_seat(assignment, study, user)
+
+
+def take_free_seat(assignment: Assignment, study: Study, user: Any) -> None:
+    expire_leases(study.pk)
+    free = Seat.objects.filter(assignments=assignment, taken=False)
+    if assignment.status == Status.SURPLUS and free.update(taken=True):
+        set_status(assignment, Status.FINISHED)
+        history.record(user, study, f"Gave assignment {assignment.pk} its seat back.", assignment)
 
 
 def reopen_seat(assignment: Assignment, user: Any) -> bool:

@@ -227,7 +227,7 @@ def test_gold_texts_look_like_others_are_no_labels_and_are_seen_once():
 
 def test_an_id_typed_into_free_text_is_not_stored():
     round, annotator = seated([1], MIXED, ["checks.count=0"])
-    annotator.submit(why=annotator.prolific_id.upper())
+    annotator.submit(why="5F" * 12)
     annotator.until("feedback")
     annotator.submit(feedback=f"Thanks, {annotator.prolific_id} / {annotator.session_id}")
     assert (Assignment.objects.get().feedback, Answer.objects.get().values["why"]) == ("Thanks, [ID] / [ID]", "[ID]")

@@ -158,3 +158,11 @@ def test_reopening_a_seat_again_does_not_bring_back_the_first_answers(round, adm
     review.reopen_seat(first, admin_user)
     assert review.reopen_seat(finished(round), admin_user)
     assert (list(included(round.study)), round.seats.get().taken) == ([], False)
+
+
+def test_accepting_a_surplus_finisher_makes_them_count_if_their_seat_is_free(round, admin_user):
+    holder, late = with_late_finisher(round, attentive=False)
+    review.reopen_seat(holder, admin_user)
+    review.accept(late, admin_user)
+    review.accept(holder, admin_user)
+    assert list(included(round.study)) == [late]

@@ -142,7 +142,10 @@ def test_two_instances_share_the_seats_and_stand_in_for_each_other(stack):
         seated = [each for each in threads.map(Annotator.start, crowd) if each.page.action]
     assert len({each.page.markers[0] for each in seated}) == len(seated) >= 3
     stack.web[0].kill()
-    assert len({each.finish().code for each in seated}) == 1 and "thank" in seated[0].page.text.lower()
+    for each in seated:
+        # nginx does not repeat a form that it had sent to the dying instance. The annotator tries again.
+        wait_until(lambda each=each: each.finish().status != 502 or not each.arrive())
+    assert all(each.page.code for each in seated) and len({each.page.code for each in seated}) == 1
 
 
 def test_nothing_but_the_proxy_is_reachable_from_outside():

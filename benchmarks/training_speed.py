@@ -1,8 +1,9 @@
 """Training speed against plain PyTorch loops: `make bench-training`.
 
-The order test runs whole, at the thesis's size, on invented dialogues with real MiniLM embeddings. Its baseline is
-the same fits one after another with torch.nn.LSTM: a sample is timed, and its time per step is multiplied by the
-steps that the 1,200 fits need to reach the stopping points which the stack found.
+The order test runs at the thesis's size, on invented dialogues with real MiniLM embeddings: all ten folds on a GPU,
+and on a CPU the five that make one job, unless --folds says otherwise. Its baseline is the same fits one after
+another with torch.nn.LSTM: a sample is timed, and its time per step is multiplied by the steps that the fits need to
+reach the stopping points which the stack found.
 """
 
 import argparse
@@ -89,7 +90,7 @@ def plain_fit(fit: stacks.Fit, table: stacks.Table, epochs: int) -> None:
 
 
 def order_test(options: argparse.Namespace, clock: Callable[[], float]) -> None:
-    changes = {"final_model": False, "folds": options.folds, "precision": options.precision}
+    changes = {"final_model": False, "precision": options.precision}
     settings = settings_for("order-test", changes | {"embedding": options.embedding})
     data = prepare(invented_rows(339), CODEBOOK, settings)
     stops: list[tuple[stacks.Fit, stacks.Table, int]] = []
@@ -102,7 +103,9 @@ def order_test(options: argparse.Namespace, clock: Callable[[], float]) -> None:
 
     def job() -> None:
         with tempfile.TemporaryDirectory() as name, patch.object(stacks.Stack, "epochs", recorded):
-            outcomes = train_folds(data, settings, fold_numbers(settings), lambda *_: None, Path(name), Path(name))
+            outcomes = train_folds(
+                data, settings, fold_numbers(settings)[: options.folds], lambda *_: None, Path(name), Path(name)
+            )
             summarise(data, settings, list(outcomes))
 
     stacked = timed(job, clock)
@@ -115,7 +118,7 @@ def order_test(options: argparse.Namespace, clock: Callable[[], float]) -> None:
     steps = sum(-(-len(fit.train) // fit.batch) * count for fit, _, count in stops)
     print(f"Order test: {len(stops):,} fits of {np.mean([count for *_, count in stops]):.0f} epochs on average")
     print(f"  one by one  {baseline:7.1f} s  ({1000 * baseline / steps:.2f} ms a step, from {len(samples)} fits)")
-    print(f"  whole job   {stacked:7.1f} s  (with embedding and statistics)")
+    print(f"  stacked     {stacked:7.1f} s  (with embedding and statistics)")
     print(f"  ratio       {baseline / stacked:7.1f}    (target: 4 on two cores; 100, and under 60 s, on an H100)")
 
 
@@ -146,7 +149,7 @@ def fine_tuning(options: argparse.Namespace, device: torch.device, clock: Callab
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["order-test", "fine-tuning"])
-    parser.add_argument("--folds", type=int, default=10)
+    parser.add_argument("--folds", type=int, default=10 if torch.cuda.is_available() else 5, help="how many of the ten")
     parser.add_argument("--embedding", choices=["avg", "concat"], default="concat")
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; use with OMP_NUM_THREADS=1")

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,6 +23,7 @@ from benchmarks.peers.sites import Site, timed
 from tests.services import ROOT, Installation, postgres_server, wait_until
 
 CROWDS = (20, 100)
+RAMP = 40
 figures = {}
 
 
@@ -106,22 +107,28 @@ def measure_partwise(name, installation, seconds, quick):
         if quick:
             return
         partwise.seed("million", 1_000_000)
-        partwise.upload("large", 60_000)
         for annotators in CROWDS:
             report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds, ", a million stored")
+        measure_human_pace(name, partwise)
 
-        def export_and_import():
-            time.sleep(20)
-            with ThreadPoolExecutor() as pool:
-                for task in [
-                    pool.submit(partwise.export, "million"),
-                    pool.submit(partwise.upload, "during", 140_000, 1),
-                ]:
-                    task.result()
 
-        result = drive(visitors.Partwise, partwise.new_round("large"), 2000, 70, think=20, meanwhile=export_and_import)
-        note = f"{result.per_second:.0f} steps/s, errors: {dict(result.errors) or 'none'}"
-        report(name, "p99 s, 2,000 at a human pace, export and import", result.p99, note)
+def later(task, *arguments):
+    time.sleep(RAMP)
+    task(*arguments)
+
+
+def measure_human_pace(name, partwise):
+    """Once all have arrived, a million rows are exported and a corpus of the thesis's raw size is imported."""
+    partwise.upload("large", 60_000)
+    site = partwise.new_round("large")
+    with ProcessPoolExecutor(2) as researchers:
+        tasks = [(partwise.export, "million"), (partwise.upload, f"during-{partwise.count}", 140_000, 1)]
+        running = [researchers.submit(later, *task) for task in tasks]
+        result = drive(visitors.Partwise, site, 2000, RAMP + 40, think=20, ramp=RAMP)
+        for task in running:
+            task.result()
+    note = f"p50 {result.p50:.3f}, p95 {result.p95:.3f}, errors: {dict(result.errors) or 'none'}"
+    report(name, "p99 s, 2,000 at a human pace, export and import", result.p99, note)
 
 
 def print_ratios():

@@ -18,8 +18,8 @@ class Result(NamedTuple):
     errors: Counter
 
 
-def drive(kind, site, annotators, seconds, think=0, meanwhile=lambda: None):
-    """With `think`, the mean seconds spent on a page, arrivals are spread over that time and are part of the run."""
+def drive(kind, site, annotators, seconds, think=0, ramp=0):
+    """`think` is the mean seconds spent on a page. With `ramp`, people arrive over that many seconds of the run."""
     times, errors = [], Counter()
 
     async def arrival():
@@ -28,7 +28,7 @@ def drive(kind, site, annotators, seconds, think=0, meanwhile=lambda: None):
         return visitor
 
     async def annotate(visitor, end):
-        steps, pause = 0, random.uniform(0, think)
+        steps, pause = 0, random.uniform(0, ramp)
         while time.perf_counter() + pause < end:
             if think:
                 await asyncio.sleep(pause)
@@ -50,13 +50,10 @@ def drive(kind, site, annotators, seconds, think=0, meanwhile=lambda: None):
             visitor.close()
 
     async def run():
-        visitors = [None if think else await arrival() for _ in range(annotators)]
+        visitors = [None if ramp else await arrival() for _ in range(annotators)]
         start = time.perf_counter()
-        background = asyncio.create_task(asyncio.to_thread(meanwhile))
         await asyncio.wait_for(asyncio.gather(*(annotate(one, start + seconds) for one in visitors)), seconds + 120)
-        elapsed = time.perf_counter() - start
-        await background
-        return elapsed
+        return time.perf_counter() - start
 
     elapsed = asyncio.run(run())
     cuts = statistics.quantiles(times, n=100, method="inclusive")

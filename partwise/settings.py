@@ -1,5 +1,6 @@
 """All settings. docs/settings.md lists the environment variables."""
 
+import gc
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +18,9 @@ try:
 except OSError as error:
     raise ImproperlyConfigured(f"Cannot use {PARTWISE_HOME}: {error.strerror}. Set PARTWISE_HOME.") from error
 DEBUG = False
+
+# Imports and exports make many small objects. At Python's default, collecting them takes a quarter of the time.
+gc.set_threshold(20_000)
 
 # The public address
 

@@ -37,6 +37,7 @@ wording:
     previous answers for a person may already be selected: change whatever no longer fits.
 
     Now and then a page asks you for a particular answer, to check that you are reading.
+  mark: Who is involved? Select the words that name each person or group. For “I” and “me”, tick the writer instead.
   reminder: Take this person’s point of view, at the time of the event.
 
 example:

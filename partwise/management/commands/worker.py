@@ -1,7 +1,10 @@
 import os
 import threading
+import warnings
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
+
+from celery.exceptions import SecurityWarning
 
 from partwise.celery import app
 from partwise.commands import PartwiseCommand
@@ -28,6 +31,7 @@ class Command(PartwiseCommand):
             # The embedded broker makes its tables on first use, which two threads must not try at once.
             broker.ensure_connection().channel().queue_declare(queues[0])
         threading.Thread(target=keep_schedule, args=(queues,), daemon=True).start()
+        warnings.simplefilter("ignore", SecurityWarning)  # As root, Celery advises an option that we do not have.
         app.Worker(
             queues=queues,
             pool="solo",

@@ -34,6 +34,11 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_xdist_setupnodes():
+    """A worker that inherited this would load the settings before it has chosen its own folder and port."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with services.postgres_server(POSTGRES_PORT) as server:

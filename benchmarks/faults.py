@@ -123,7 +123,10 @@ class Site:
             [self.postgres] if self.postgres else [self.web, self.worker],
             self.crowd.counts["server errors"],
         )
+        # The crowd waits meanwhile, or it could use up its allowance and never meet the full disk.
+        allowance, self.crowd.allowance = self.crowd.allowance, 0
         limit_files(writers, self.rng.randrange(50_000))
+        self.crowd.allowance = max(allowance, self.crowd.counts["answers"] + 20)
         self.expect("the full disk to show", lambda: self.crowd.counts["server errors"] > errors)
         time.sleep(self.rng.random())
         limit_files(writers, "unlimited")

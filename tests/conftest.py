@@ -61,6 +61,12 @@ def django_db_modify_db_settings(request):
 
 
 @pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The database goes with its folder. Dropping it first fails while any server thread is still connected."""
+    return True
+
+
+@pytest.fixture(scope="session")
 def migrated_home(tmp_path_factory):
     installation = services.Installation(tmp_path_factory.mktemp("migrated"))
     installation.run("migrate")

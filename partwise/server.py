@@ -1,4 +1,4 @@
-"""The production web server, with a Celery worker beside it."""
+"""The production web server, with Celery workers beside it."""
 
 import os
 import socket
@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 
 from django.conf import settings
 from django.db import connections
@@ -49,9 +50,9 @@ def serve(host: str, port: int, *, worker: bool, processes: int, announce: Calla
     allow_many_connections()
     server.on_startup(threading.Thread(target=announce_when_up, args=(host, port, announce), daemon=True).start)
     stopping = threading.Event()
-    keeper = threading.Thread(target=keep_worker, args=(stopping,))
-    if worker:
-        keeper.start()
+    # Training has a worker of its own, so that no import or payment waits behind a fold.
+    for queue in ["default", *["training"] * bool(find_spec("torch"))] if worker else []:
+        threading.Thread(target=keep_worker, args=(queue, stopping)).start()
     try:
         server.serve()
     finally:
@@ -77,11 +78,11 @@ def announce_when_up(host: str, port: int, announce: Callable[[], None]) -> None
             return announce()
 
 
-def keep_worker(stopping: threading.Event) -> None:
+def keep_worker(queue: str, stopping: threading.Event) -> None:
     """Run a worker until the server stops, and start another if it dies."""
     while not stopping.wait(0.5):
-        worker = subprocess.Popen(**python_command("partwise", "worker", "--supervised"), stdin=subprocess.PIPE)
-        with worker:
+        command = python_command("partwise", "worker", "--queue", queue, "--supervised")
+        with subprocess.Popen(**command, stdin=subprocess.PIPE) as worker:
             while worker.poll() is None and not stopping.wait(0.5):
                 pass
             worker.terminate()

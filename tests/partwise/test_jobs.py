@@ -147,3 +147,16 @@ def test_a_worker_takes_more_jobs_after_redis_died_during_one(installation, redi
         wait_until(lambda: "Couldn't ack" in worker.output())
         redis.start()
         wait_until((tmp_path / "next").exists)
+
+
+def test_under_serve_no_job_waits_behind_training(installation, tmp_path):
+    pytest.importorskip("torch")
+    fold, other = tmp_path / "fold", tmp_path / "other"
+    start = "from partwise.jobs.queue import enqueue; from tests.partwise.test_jobs import note; "
+    with installation.serve("--processes", 1) as server:
+        arguments = {"path": str(fold), "wait_for": str(other)}
+        installation.python(f"{start}enqueue(note, {arguments}, title='Fold', queue='training')")
+        wait_until(fold.exists)
+        installation.python(f"{start}enqueue(note, { {'path': str(other)} }, title='Import')")
+        wait_until(other.exists)
+        assert "Traceback" not in server.output()

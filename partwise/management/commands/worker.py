@@ -5,9 +5,11 @@ from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from celery.exceptions import SecurityWarning
+from django.conf import settings
 
 from partwise.celery import app
 from partwise.commands import PartwiseCommand
+from partwise.database import migration_lock
 from partwise.jobs.models import QUEUES
 from partwise.jobs.scheduler import keep_schedule
 from partwise.processes import stop_after
@@ -27,9 +29,10 @@ class Command(PartwiseCommand):
             stop_after(lambda: os.read(0, 1))
         if hasattr(os, "nice"):
             os.nice(10)  # Annotators come first.
-        with app.connection_for_write() as broker:
-            # The embedded broker makes its tables on first use, which two threads must not try at once.
-            broker.ensure_connection().channel().queue_declare(queues[0])
+        if not settings.REDIS_URL:
+            # The embedded broker makes its tables on first use, which two threads or workers must not try at once.
+            with migration_lock(), app.connection_for_write() as broker:
+                broker.channel().queue_declare(queues[0])
         threading.Thread(target=keep_schedule, args=(queues,), daemon=True).start()
         warnings.simplefilter("ignore", SecurityWarning)  # As root, Celery advises an option that we do not have.
         app.Worker(

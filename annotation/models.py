@@ -233,8 +233,10 @@ Status = Assignment.Status
 MAY_CONTINUE = (Status.ACTIVE, Status.EXPIRED, Status.RETURNED, Status.REPLACED)
 COMPLETED = (Status.FINISHED, Status.SURPLUS)
 HOLDING = (Status.ACTIVE, Status.FINISHED)
-# The assignments whose answers are results. Accepting one overrides its failed checks.
-COUNTED = Q(status=Status.FINISHED) & (Q(review="", failed_checks=False) | Q(review=Assignment.Review.ACCEPTED))
+# Work that is good enough to count. Accepting it overrides failed checks.
+USABLE = Q(review="", failed_checks=False) | Q(review=Assignment.Review.ACCEPTED)
+# The assignments whose answers are results.
+COUNTED = Q(status=Status.FINISHED) & USABLE
 
 
 class Answer(models.Model):

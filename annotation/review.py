@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 from django.dispatch import Signal
 
 from annotation import history, quality
 from annotation.exports.selection import raw_assignments
-from annotation.models import COMPLETED, Annotator, Assignment, Round, Seat, Status, Study
+from annotation.models import COMPLETED, USABLE, Annotator, Assignment, Round, Seat, Status, Study
 from annotation.monitoring import UNDECIDED
 from annotation.redacting import without_any_ids
 from annotation.seats import expire_leases
@@ -97,10 +96,9 @@ def reopen_seat(assignment: Assignment, user: Any) -> bool:
 
 def vacate(holder: Assignment, status: str) -> Assignment | None:
     """Pass a finished holder's seat to the next usable surplus finisher, or free it. The study must be locked."""
-    usable = Q(review="", failed_checks=False) | Q(review=Review.ACCEPTED)
     # Whoever finished before the holder has been passed over already, or had this seat until it was reopened.
     later = Assignment.objects.filter(seat=holder.seat_id, status=Status.SURPLUS, ended_at__gte=holder.ended_at)
-    heir = later.filter(usable).order_by("ended_at").first()
+    heir = later.filter(USABLE).order_by("ended_at").first()
     set_status(holder, status)
     if heir:
         set_status(heir, Status.FINISHED)

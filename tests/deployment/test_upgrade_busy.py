@@ -1,0 +1,82 @@
+"""A released version's installation, upgraded in the middle of its work."""
+
+import json
+import zipfile
+
+import pytest
+
+from tests.deployment import store_busy
+from tests.services import Installation
+
+RUN_WAITING_JOBS = """
+from partwise.jobs import runner
+from partwise.jobs.models import Job
+# A restore fails the jobs that were waiting.
+Job.objects.filter(state="failed").update(state="queued", error="")
+for job in Job.objects.filter(state="queued").order_by("pk"):
+    runner.run(job.pk)
+print(*Job.objects.values_list("state", "error"))
+"""
+DOWNLOAD = f"""{store_busy.SET_UP}
+import hashlib, json
+from django.contrib.auth.models import User
+from django.test import Client
+client = Client()
+client.force_login(User.objects.get())
+for dataset in client.get("/api/v1/datasets/").json()["results"]:
+    content = client.get(f"/api/v1/datasets/{{dataset['id']}}/download.jsonl").getvalue()
+    assert hashlib.sha256(content).hexdigest() == dataset["sha256"]
+    assert client.get(f"/api/v1/datasets/{{dataset['id']}}/download.zip").getvalue()
+for slug in {store_busy.STUDIES}:
+    for tab in ("", "review/", "annotators/", "data/", "progressions/", "training/", "history/", "protocol/"):
+        assert client.get(f"/admin/studies/{{slug}}/{{tab}}").status_code == 200, (slug, tab)
+payouts = client.get("/api/v1/payouts/").json()["results"]
+print(json.dumps([[payout["state"], payout["amount"]] for payout in payouts]))
+"""
+
+
+@pytest.fixture(scope="module", params=sorted(store_busy.STORED_BUSY.glob("*.zip")), ids=lambda path: path.stem)
+def upgraded(request, tmp_path_factory):
+    """On SQLite the stored file itself is opened. PostgreSQL gets the backup. The tests below run in order."""
+    from django.db import connection
+
+    folder = tmp_path_factory.mktemp("busy")
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(folder)
+    if connection.vendor == "postgresql":
+        installation = Installation(folder / "home", DATABASE_URL=request.getfixturevalue("postgres").new_database())
+        installation.run("restore", folder / "backup.zip")
+    else:
+        installation = Installation(folder / "home")
+    return installation, json.loads((folder / "expected.json").read_text())
+
+
+def test_every_answer_is_still_there(upgraded):
+    installation, expected = upgraded
+    for name, rows in store_busy.exports(installation).items():
+        before = expected["exports"][name]
+        # A later version may add columns.
+        assert [{key: row[key] for key in before[0]} for row in rows] == before
+
+
+def test_datasets_payouts_and_pages_open(upgraded):
+    installation, _ = upgraded
+    assert json.loads(installation.python(DOWNLOAD)) == [["paid", 50], ["prepared", 25]]
+
+
+def test_the_model_predicts_as_it_did(upgraded):
+    installation, expected = upgraded
+    for now, then in zip(store_busy.predictions(installation), expected["predictions"], strict=True):
+        assert now["answers"] == then["answers"]
+        assert now["scores"]["mood"] == pytest.approx(then["scores"]["mood"], abs=2e-4)
+
+
+def test_people_who_were_halfway_see_each_remaining_page_once(upgraded):
+    installation, expected = upgraded
+    assert len(expected["trails"]) == 25
+    assert json.loads(installation.python(store_busy.CARRY_ON)) == expected["trails"]
+
+
+def test_the_waiting_jobs_run(upgraded):
+    installation, _ = upgraded
+    assert installation.python(RUN_WAITING_JOBS) == " ".join(["('done', '')"] * 5)

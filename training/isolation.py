@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 import threading
 import time
 from collections.abc import Generator
@@ -80,7 +81,12 @@ def train(send: Any, data: Any, settings: Any, numbers: list[int], model_folder:
             last = time.monotonic()
             send("progress", (share, curves))
 
-    for outcome in train_folds(data, settings, numbers, report, model_folder, cache):
+    def tell(notice: str) -> None:
+        # Standard error is the terminal of `partwise train`, or the worker's log.
+        print(notice, file=sys.stderr, flush=True)
+        send("notice", notice)
+
+    for outcome in train_folds(data, settings, numbers, report, model_folder, cache, tell):
         send("outcome", outcome)
 
 

@@ -95,6 +95,8 @@ def as_text(results: Results) -> str:
     if "order" in results:
         lines += ["", results["order"]["verdict"], "", "Chosen on the test folds, as in the thesis, which flatters:"]
         lines += _aligned(chosen_on_test(results))
+    for notice in results.get("notices", []):
+        lines += ["", notice]
     return "\n".join([*lines, "", SIMULATED] if results["simulated"] else lines)
 
 

@@ -2,24 +2,65 @@
 
 import ctypes
 import platform
-from collections import Counter
-from collections.abc import Callable
-from typing import Any
+import re
+import warnings
 
 import torch
-from torch import Tensor
 
 from partwise.errors import Refused
 
-Step = Callable[..., Tensor]
-WARM_UP_STEPS = 3
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 def pick_device(wanted: str) -> torch.device:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise Refused("PyTorch finds no CUDA device on this machine. Leave `device` at auto to train on the CPU.")
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+    if wanted != "cpu" and _has_cuda():
+        avoid_triton()
+        return torch.device("cuda")
+    if wanted == "cuda":
+        raise Refused(f"{why_no_gpu()} Leave `device` at auto to train on the CPU.")
+    return torch.device("cpu")
+
+
+def fallback_notices(wanted: str) -> list[str]:
+    """What to tell someone who has a GPU and is about to get the CPU."""
+    if wanted == "auto" and not _has_cuda() and _has_card():
+        return [f"This run trains on the CPU. {why_no_gpu()}"]
+    return []
+
+
+def why_no_gpu() -> str:
+    if _has_card():
+        try:
+            torch.cuda.init()
+        except RuntimeError as error:
+            cause = re.split(r"\.\s|\n", str(error))[0].rstrip(".")
+            return (
+                f"PyTorch cannot use this machine's GPU: {cause}. "
+                f"It needs an NVIDIA driver that supports CUDA {torch.version.cuda}."
+            )
+    return "PyTorch finds no CUDA device on this machine."
+
+
+def _has_cuda() -> bool:
+    # PyTorch warns of an old driver in its own way, which `why_no_gpu` replaces.
+    with warnings.catch_warnings(action="ignore"):
+        return bool(torch.cuda.is_available())
+
+
+def _has_card() -> bool:
+    """Cards are counted through the driver's management library, which works even if CUDA cannot start."""
+    with warnings.catch_warnings(action="ignore"):
+        return bool(torch.cuda.device_count())
+
+
+def avoid_triton() -> None:
+    """Keep to PyTorch's built-in kernels, because Triton needs a C compiler when it runs.
+
+    Newer releases send it any `bmm` that is an outer product. A backward pass has those wherever a size is one:
+    a single output column, a batch of one text, or a window with one read.
+    """
+    if hasattr(torch.backends, "python_native"):
+        torch.backends.python_native.triton.enabled = False
 
 
 def describe(device: torch.device, precision: str) -> str:
@@ -36,6 +77,10 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def uses_graphs(wanted: bool, device: torch.device) -> bool:
+    return wanted and device.type == "cuda"
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks. Giving them back only to fault them in again costs a fifth of a step."""
     if platform.libc_ver()[0] == "glibc":
@@ -46,38 +91,3 @@ def keep_freed_memory() -> None:
 
 def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
-
-
-def replayed(step: Step, device: torch.device, graphs: bool) -> Step:
-    """`step`, taking tensors from any device. On a GPU it runs as one CUDA graph for each set of input shapes.
-
-    Small models spend their time launching kernels, and a graph launches a whole step at once. The step must not
-    wait for the GPU or branch on its tensors' values.
-    """
-    if device.type != "cuda" or not graphs:
-        return lambda *inputs: step(*(tensor.to(device) for tensor in inputs))
-    calls: Counter[Any] = Counter()
-    captured: dict[Any, tuple[Any, list[Tensor], Tensor]] = {}
-    side, pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
-
-    def run(*inputs: Tensor) -> Tensor:
-        shapes = tuple(tensor.shape for tensor in inputs)
-        calls[shapes] += 1
-        if calls[shapes] <= WARM_UP_STEPS:
-            # Capture needs earlier steps on a side stream. They are real steps, so no batch is used twice.
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                output = step(*(tensor.to(device) for tensor in inputs))
-            torch.cuda.current_stream().wait_stream(side)
-            return output
-        if shapes not in captured:
-            graph, buffers = torch.cuda.CUDAGraph(), [tensor.to(device, copy=True) for tensor in inputs]
-            with torch.cuda.graph(graph, pool=pool):
-                captured[shapes] = graph, buffers, step(*buffers)
-        graph, buffers, output = captured[shapes]
-        for buffer, tensor in zip(buffers, inputs, strict=True):
-            buffer.copy_(tensor, non_blocking=True)
-        graph.replay()
-        return output.clone()
-
-    return run

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from training.engine.devices import replayed, uses_bf16
+from training.engine.devices import uses_bf16, uses_graphs
+from training.engine.graphs import Stepper
 from training.engine.losses import slot_losses
 from training.engine.questions import Question, class_weights, column_means
 from training.engine.settings import FineTuning
@@ -39,22 +40,14 @@ class Tuner:
         self._fit_scales(seen)
         reader.encoder.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
         self.bf16 = uses_bf16(settings.precision, self.device)
-        self.graphs = self.device.type == "cuda" and settings.cuda_graphs
         self.rates = settings.learning_rate, settings.head_learning_rate
-        self.optimizer = torch.optim.Adam(
-            [
-                # The rate is a tensor, so that a captured graph follows the schedule.
-                {"params": part.parameters(), "lr": torch.tensor(rate, device=self.device)}
-                for part, rate in zip((reader.encoder, reader.head), self.rates, strict=True)
-            ],
-            weight_decay=settings.weight_decay,
-            fused=True,
-            capturable=self.graphs,
-        )
+        self.stepper = Stepper(self.device, uses_graphs(settings.cuda_graphs, self.device))
+        self.optimizer = self._start_optimizer()
+        if self.stepper.uses_graphs:
+            self._hold_state()
 
     def steps(self, rng: np.random.Generator) -> Iterator[Tensor]:
         """Train through all epochs, yielding each step's loss. It stays on the device, so nothing waits for it."""
-        step = replayed(self._step, self.device, self.graphs)
         total, done = self.settings.epochs * self.steps_per_epoch, 0
         for _ in range(self.settings.epochs):
             self.reader.train()
@@ -62,19 +55,44 @@ class Tuner:
                 done += 1
                 if self.settings.schedule == "linear":
                     share = min(done / (WARM_UP_SHARE * total), (total - done + 1) / ((1 - WARM_UP_SHARE) * total), 1)
-                    for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-                        group["lr"].fill_(rate * share)
-                ids, stages, pools = self.reader.tensors(batch, self.settings.batch if self.graphs else 0)
+                    self._scale_rates(share)
+                rows = self.settings.batch if self.stepper.uses_graphs else 0
+                ids, stages, pools = self.reader.tensors(batch, rows)
                 gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
                 for row, window in enumerate(batch):
                     gold[row, : len(window.reads)] = [self._target(read.rows) for read in window.reads]
-                yield step(ids, stages, pools, torch.from_numpy(gold))
+                yield self.stepper.run(self._step, ids, stages, pools, torch.from_numpy(gold))
 
     def loss_on(self, windows: Sequence[Window]) -> float:
         reads = [read for window in windows for read in window.reads]
         outputs = self.reader.predict(windows, len(self.gold))[[read.rows[0] for read in reads]]
         gold = np.array([self._target(read.rows) for read in reads])
         return float(self._losses(*(torch.from_numpy(array).to(self.device) for array in (outputs, gold))).mean())
+
+    def _start_optimizer(self) -> torch.optim.Adam:
+        # The rate is a tensor, so that a captured graph follows the schedule.
+        groups = [
+            {"params": part.parameters(), "lr": torch.tensor(rate, device=self.device)}
+            for part, rate in zip((self.reader.encoder, self.reader.head), self.rates, strict=True)
+        ]
+        capturable = self.stepper.uses_graphs
+        return torch.optim.Adam(groups, weight_decay=self.settings.weight_decay, fused=True, capturable=capturable)
+
+    def _scale_rates(self, share: float) -> None:
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"].fill_(rate * share)
+
+    def _hold_state(self) -> None:
+        """Adam would make its state during the first step, too late for a trial of that step to be undone."""
+        weights = [weight for weight in self.reader.parameters() if weight.requires_grad]
+        for weight in weights:
+            self.optimizer.state[weight] = {
+                "step": torch.zeros((), device=self.device),
+                "exp_avg": torch.zeros_like(weight),
+                "exp_avg_sq": torch.zeros_like(weight),
+            }
+        state = [tensor for weight in weights for tensor in self.optimizer.state[weight].values()]
+        self.stepper.hold(weights, state)
 
     @torch.no_grad()
     def _fit_scales(self, seen: np.ndarray) -> None:

@@ -91,9 +91,11 @@ def train(
     for fit, (number, arm) in fits.items():
         curves[number].setdefault(arm, fit.curve)
     finished = 0
+    notices: list[str] = []
     for some in into_stacks(list(fits), parts.table):
         running = len(some) * len(some[0].patiences)
-        for epoch, stops in enumerate(Stack(some, parts.table).epochs(), 1):
+        stack = Stack(some, parts.table)
+        for epoch, stops in enumerate(stack.epochs(), 1):
             for stop in stops:
                 number, arm = trial = fits[stop.fit]
                 outputs = parts.outputs(stop.weights, tests[number])
@@ -102,10 +104,12 @@ def train(
                     best[trial] = stop
             finished, running = finished + len(stops), running - len(stops)
             report((finished + running * epoch / settings.epochs) / (len(predicted) * len(points)), curves)
+        notices += stack.stepper.notices
+        del stack
     for number in tests:
         chosen = {arm: stop for (fold, arm), stop in best.items() if fold == number}
         predictions = {"model": predicted[number, "intact"][points.index(_point(chosen["intact"]))]}
-        notes: dict = {"embedding": how}
+        notes: dict = {"embedding": how, "notices": notices}
         if isinstance(settings, OrderTest):
             predictions |= {arm: np.stack([predicted[number, arm][at] for at in range(len(points))]) for arm in chosen}
             notes["chosen"] = {arm: _point(stop) for arm, stop in chosen.items()}

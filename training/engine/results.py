@@ -49,6 +49,8 @@ def summarise(data: Data, settings: Settings, outcomes: Sequence[Outcome]) -> di
         "test_hash": _test_hash(data, [folds[outcome.fold] for outcome in tested]),
         "simulated": data.simulated,
         "devices": sorted({outcome.notes["device"] for outcome in outcomes}),
+        # Folds that were trained by version 0.1.0 have no notices.
+        "notices": sorted({notice for outcome in outcomes for notice in outcome.notes.get("notices", [])}),
         "versions": {
             name: ", ".join(sorted({outcome.notes["versions"][name] for outcome in outcomes}))
             for name in tested[0].notes["versions"]

@@ -1,8 +1,9 @@
 """The one way into the recipes, for the workers, the command and the benchmarks alike."""
 
+import logging
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,7 @@ from training.engine.folds import FINAL, split
 from training.engine.outcomes import Outcome, Report
 from training.engine.settings import Recurrent, Settings
 
+logger = logging.getLogger(__name__)
 LIBRARIES = ("torch", "transformers", "numpy")
 OUT_OF_MEMORY = (
     "Training ran out of memory. Lower `batch`, `max_tokens` or `folds_per_job`, choose a smaller encoder, "
@@ -25,11 +27,23 @@ OUT_OF_MEMORY = (
 
 
 def train_folds(
-    data: Data, settings: Settings, numbers: Sequence[int], report: Report, model_folder: Path, cache: Path
+    data: Data,
+    settings: Settings,
+    numbers: Sequence[int],
+    report: Report,
+    model_folder: Path,
+    cache: Path,
+    tell: Callable[[str], None] = logger.warning,
 ) -> Iterator[Outcome]:
-    """Train the given folds, yielding each as it finishes. The final model is written into `model_folder`."""
+    """Train the given folds, yielding each as it finishes. The final model is written into `model_folder`.
+
+    `tell` is given what the user should know before the training starts.
+    """
     folds = split(data.examples, settings)
     device = devices.pick_device(settings.device)
+    notices = devices.fallback_notices(settings.device)
+    for notice in notices:
+        tell(notice)
     devices.keep_freed_memory()
     versions = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
     started = time.monotonic()
@@ -39,6 +53,7 @@ def train_folds(
             now = time.monotonic()
             outcome.notes |= {
                 "device": devices.describe(device, settings.precision),
+                "notices": notices + outcome.notes["notices"],
                 "versions": versions,
                 "seconds": now - started,
             }

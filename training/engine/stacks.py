@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from training.engine import lstm
-from training.engine.devices import replayed, round_up, uses_bf16
+from training.engine.devices import round_up, uses_bf16, uses_graphs
+from training.engine.graphs import Stepper
 from training.engine.losses import check_finite, slot_losses
 from training.engine.questions import Question
 from training.engine.settings import Recurrent
@@ -105,15 +106,16 @@ class Stack:
         # All of a fit's randomness comes from its own generator, so its neighbours in the stack cannot affect it.
         self.rngs = {fit: np.random.default_rng(fit.seed) for fit in fits}
         features, columns = table.features.shape[1], table.gold.shape[1]
-        start = lstm.stack([lstm.initial_weights(fit.units, features, columns, self.rngs[fit]) for fit in fits])
-        self.graphs = self.device.type == "cuda" and self.settings.cuda_graphs
+        models = [lstm.initial_weights(fit.units, features, columns, self.rngs[fit]) for fit in fits]
+        start = lstm.Weights(*(tensor.to(self.device) for tensor in lstm.stack(models)))
+        self.stepper = Stepper(self.device, uses_graphs(self.settings.cuda_graphs, self.device))
         self.rates = sorted({fit.dropout for fit in fits})
         self.input_masks = self._masks(self.rates, features, table.features.dtype)
         self.state_masks = self._masks([self.settings.recurrent_dropout], start.bias.shape[-1], torch.float32)
-        self._hold(lstm.Weights(*(tensor.to(self.device) for tensor in start)))
-        self.best = self.weights.take(slice(None))
-        self.moments = [lstm.Weights(*map(torch.zeros_like, self.weights)) for _ in range(2)]
-        self.adam_steps = [torch.zeros((), device=self.device) for _ in self.weights]
+        self.best = start.take(slice(None))
+        self.moments = [lstm.Weights(*map(torch.zeros_like, start)) for _ in range(2)]
+        self.adam_steps = [torch.zeros((), device=self.device) for _ in start]
+        self._hold(start)
 
     def epochs(self) -> Iterator[list[Stopped]]:
         """Train until every fit has stopped, yielding after each epoch those that just did."""
@@ -144,7 +146,7 @@ class Stack:
             if not running:
                 return
             # A smaller stack needs a new CUDA graph, so there finished fits ride along until they are half of it.
-            if len(running) <= (len(self.fits) // 2 if self.graphs else len(self.fits) - 1):
+            if len(running) <= (len(self.fits) // 2 if self.stepper.uses_graphs else len(self.fits) - 1):
                 self._keep_only(running)
 
     def _masks(self, rates: Sequence[float], size: int, dtype: torch.dtype) -> Tensor:
@@ -158,7 +160,7 @@ class Stack:
 
     def _hold(self, weights: lstm.Weights) -> None:
         self.weights = lstm.Weights(*(tensor.requires_grad_() for tensor in weights))
-        self.step = replayed(self._step, self.device, self.graphs)
+        self.stepper.hold(self.weights, [*self.moments[0], *self.moments[1], *self.adam_steps])
         texts = round_up(max(len(fit.train) for fit in self.fits), self.fits[0].batch)
         self.train = self._padded([fit.train for fit in self.fits], texts)
         self.validation = self._padded([f.validation for f in self.fits], max(len(f.validation) for f in self.fits))
@@ -193,10 +195,11 @@ class Stack:
         state_masks = state_masks.view(models, -1, batch)
         sizes = (places.amax((0, 2, 3)) + 1).tolist()
         longest = (steps >= 0).sum(3).amax((0, 2)).tolist()
-        if self.graphs:
+        if self.stepper.uses_graphs:
             sizes, longest = [round_up(max(sizes), 32)] * len(sizes), [parts] * len(sizes)
         losses = [
-            self.step(
+            self.stepper.run(
+                self._step,
                 steps[:, at, :, :length],
                 places[:, at, :, :length],
                 rows[:, at, :size],

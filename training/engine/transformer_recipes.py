@@ -35,6 +35,7 @@ def train(
     for position, fold in enumerate(folds):
         outputs = np.zeros_like(data.gold)
         curves: Curves = {}
+        notices: list[str] = []
         for number, (task, questions) in enumerate(tasks.items()):
             rng = np.random.default_rng([settings.seed, fold.number, number])
             torch.manual_seed(int(rng.integers(2**31)))
@@ -57,9 +58,10 @@ def train(
                 save_file(weights, model_folder / f"{task}.safetensors")
                 reader.encoder.config.save_pretrained(model_folder)
                 framer.tokenizer.save_pretrained(model_folder)
+            notices += tuner.stepper.notices
             del tuner, reader
         decided = decide(data.questions, outputs[rows_of(fold.test)], settings.threshold)
-        yield Outcome(fold.number, {"model": decided}, curves)
+        yield Outcome(fold.number, {"model": decided}, curves, {"notices": notices})
 
 
 def predict(folder: Path, model: Manifest, examples: list[Example], device: torch.device, cache: Path) -> np.ndarray:

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -49,15 +52,28 @@ def test_a_stacked_model_matches_the_same_model_trained_alone():
             torch.testing.assert_close(alone.weights, stacked.weights, atol=1e-4, rtol=0)
 
 
-def test_the_fixed_shapes_of_cuda_graphs_change_no_model():
+def test_the_trials_and_fixed_shapes_of_cuda_graphs_change_no_model(fake_graphs):
     table, shapes = noise_table(), [(0, 3, 0.1), (1, 8, 0.5), (2, 5, 0.2), (3, 8, 0.0)]
-    padded = Stack([noise_fit(*shape, [3]) for shape in shapes], table)
-    padded.graphs = True
     tight = stops([noise_fit(*shape, [3]) for shape in shapes], table)
+    fake_graphs()
+    padded = Stack([noise_fit(*shape, [3]) for shape in shapes], table)
     finished = [stop for stopped in padded.epochs() for stop in stopped]
-    assert len(finished) == 4
+    assert len(finished) == 4 and padded.stepper.graphs
     for stop in finished:
         torch.testing.assert_close(stop.weights, tight[stop.fit.seed[0], 3].weights, atol=1e-4, rtol=0)
+
+
+def test_a_stack_and_its_graphs_are_freed_without_the_garbage_collector(fake_graphs):
+    fake_graphs()
+    stack = Stack([noise_fit(0, 3, 0.1, [1])], noise_table(epochs=1))
+    list(stack.epochs())
+    graphs = [weakref.ref(graph) for graph in stack.stepper.graphs.values()]
+    gc.disable()
+    try:
+        del stack
+        assert [graph() for graph in graphs] == [None]
+    finally:
+        gc.enable()
 
 
 def test_stopping_restores_the_weights_of_the_best_epoch():

@@ -16,18 +16,42 @@ from training.engine.folds import fold_numbers, split
 from training.engine.installed import require_torch
 from training.engine.results import summarise
 
+COMMAND = "python -m training.engine"
+
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = ArgumentParser("python -m training.engine", description=__doc__)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        if arguments[:1] == ["check"]:
+            check(_check_parser().parse_args(arguments[1:]))
+        else:
+            train(_train_parser().parse_args(arguments))
+    except (Refused, OSError) as error:
+        sys.exit(str(error))
+
+
+def _train_parser() -> ArgumentParser:
+    parser = ArgumentParser(COMMAND, description=__doc__, epilog=f"`{COMMAND} check` tests and times the GPU.")
     parser.add_argument("export", type=Path, help="from `partwise export --format jsonl`")
     parser.add_argument("codebook", type=Path, help="the questions, as a JSON list")
     inputs.add_recipe_arguments(parser)
     parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new folder for the model")
     parser.add_argument("--cache", type=Path, default=user_cache_path("partwise"), metavar="FOLDER")
-    try:
-        train(parser.parse_args(arguments))
-    except (Refused, OSError) as error:
-        sys.exit(str(error))
+    return parser
+
+
+def _check_parser() -> ArgumentParser:
+    description = "Check every recipe's CUDA path against the CPU, and time it against plain loops."
+    parser = ArgumentParser(f"{COMMAND} check", description=description)
+    parser.add_argument("--no-timings", action="store_true", help="only compare with the CPU")
+    return parser
+
+
+def check(options: Namespace) -> None:
+    require_torch()
+    from training.engine.checks import command
+
+    command.check(timings=not options.no_timings)
 
 
 def train(options: Namespace) -> None:

@@ -39,12 +39,17 @@ def embed_parts(
 
 def _sides(part: str, how: str) -> list[list[str]]:
     said = [(who, s) for who, start, end in messages(part) for s in split_sentences(part[start:end])] or [("", part)]
-    plain = [(who, words) for who, sentence in said if (words := emoji.replace_emoji(sentence).strip())]
+    plain = [(who, words) for who, sentence in said if (words := _without_emoji(sentence).strip())]
     if how == "avg":
         return [[sentence for _, sentence in plain]]
     if part and not messages(part):
         raise Refused("The concat embedding needs dialogues, with an agent's and a customer's side. Use avg.")
     return [[sentence for who, sentence in plain if who == speaker] for speaker in SPEAKERS]
+
+
+def _without_emoji(sentence: str) -> str:
+    # The search is slow, and no emoji is ASCII.
+    return sentence if sentence.isascii() else emoji.replace_emoji(sentence)
 
 
 def embed_sentences(

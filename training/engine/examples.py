@@ -58,9 +58,10 @@ def rows_of(examples: Iterable[Example]) -> np.ndarray:
 
 
 def prepare(rows: Iterable[Row], codebook: Sequence[Row], settings: Settings) -> Data:
-    rows = list(rows)
+    # An export can also hold the work of people who withdrew, were excluded or never finished.
+    rows = [row for row in rows if row.get("status") in (None, "finished")]
     if not rows:
-        raise Refused("There are no answers to train on yet.")
+        raise Refused("There are no answers to train on yet. Only finished work that counts is used.")
     questions = choose_questions(codebook, rows, settings)
     parts: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:

@@ -86,7 +86,8 @@ class Stepper:
                 graph = Graph(step, inputs, sibling)
                 graphed = self._trial(graph, inputs, steps)
             except RuntimeError as error:
-                first_line = str(error).partition("\n")[0]
+                # Ending a broken capture raises an error of its own, on top of the one that broke it.
+                first_line = str(error.__context__ or error).partition("\n")[0]
                 self._give_up(f"one could not be captured or replayed ({first_line})")
                 return
             if _agree(plain, graphed):

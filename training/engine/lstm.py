@@ -5,6 +5,7 @@ those units get no gradient, so they stay zero and change nothing.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,18 @@ class Weights(NamedTuple):
     output: Tensor  # (models, columns, units)
     output_bias: Tensor  # (models, columns)
 
+    @property
+    def units(self) -> int:
+        return int(self.bias.shape[-1])
+
     def resized(self, units: int) -> "Weights":
         """Padded with zeros, or cut, to this many units."""
-        more = units - self.bias.shape[-1]
+        more = units - self.units
         pads = [(0, more), (0, more, 0, more), (0, more), (0, more), (0, 0)]
         return Weights(*(pad(tensor, sides) for tensor, sides in zip(self, pads, strict=True)))
+
+    def to(self, device: torch.device) -> "Weights":
+        return Weights(*(tensor.to(device) for tensor in self))
 
     def take(self, models: Tensor | slice) -> "Weights":
         return Weights(*(tensor.detach()[models].clone() for tensor in self))
@@ -54,8 +62,14 @@ def initial_weights(units: int, features: int, columns: int, rng: np.random.Gene
 
 
 def stack(models: Sequence[Weights]) -> Weights:
-    units = max(model.bias.shape[-1] for model in models)
-    return Weights(*(torch.cat(tensors) for tensors in zip(*(model.resized(units) for model in models), strict=True)))
+    """Neighbours of one width are joined first and padded together, which spares a GPU thousands of small copies."""
+    widest = max(model.units for model in models)
+    alike = [_joined(list(group)) for _, group in groupby(models, key=lambda model: model.units)]
+    return _joined([weights.resized(widest) for weights in alike])
+
+
+def _joined(models: Sequence[Weights]) -> Weights:
+    return Weights(*(torch.cat(tensors) for tensors in zip(*models, strict=True)))
 
 
 def forward(weights: Weights, inputs: Tensor, places: Tensor, keep: Tensor | None = None) -> Tensor:
@@ -63,19 +77,28 @@ def forward(weights: Weights, inputs: Tensor, places: Tensor, keep: Tensor | Non
 
     The product with the inputs is most of the work, so `inputs` (models, rows, features) holds real parts only, and
     `places` (models, texts, parts) gives each part's row. Padding follows a text's end and cannot affect it.
-    `keep` (models, units, texts) is the recurrent dropout: one mask on the state for all of a text's parts.
+    `keep` (models, texts, units) is the recurrent dropout: one mask on the state for all of a text's parts.
     """
     models, texts, parts = places.shape
-    units, rows = weights.bias.shape[-1], inputs.shape[1]
+    rows = inputs.shape[1]
     projected = torch.bmm(inputs, weights.input.flatten(2).to(inputs.dtype)).float()
     projected = (projected + weights.bias.view(models, 1, -1)).flatten(0, 1)
     flat = places + torch.arange(models, device=places.device)[:, None, None] * rows
-    # With the texts last, each gate is one contiguous block however few units there are.
-    by_part = projected.index_select(0, flat.permute(2, 0, 1).flatten()).view(parts, models, texts, -1).mT.contiguous()
+    by_part = projected.index_select(0, flat.permute(2, 0, 1).flatten()).view(parts, models, texts, -1)
+    recur = _recur_fused if by_part.is_cuda else _recur
+    return recur(weights, by_part, keep)
+
+
+def _recur(weights: Weights, by_part: Tensor, keep: Tensor | None) -> Tensor:
+    """The outputs, from the inputs' share of the gates, which is shaped (parts, models, texts, gates * units)."""
+    parts, models, texts, _ = by_part.shape
+    units = weights.units
     recurrent = weights.recurrent.flatten(1, 2)
+    # With the texts last, each gate is one contiguous block however few units there are.
+    keep = None if keep is None else keep.mT.contiguous()
     states = []
-    state = cell = projected.new_zeros(models, units, texts)
-    for gates in by_part.unbind():
+    state = cell = by_part.new_zeros(models, units, texts)
+    for gates in by_part.mT.contiguous().unbind():
         gates = torch.baddbmm(gates, recurrent, state if keep is None else state * keep)
         enter, forget, leave, candidate = gates.view(models, GATES, units, texts).unbind(1)
         cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
@@ -83,6 +106,30 @@ def forward(weights: Weights, inputs: Tensor, places: Tensor, keep: Tensor | Non
         states.append(state)
     outputs = torch.baddbmm(weights.output_bias[..., None], weights.output, torch.cat(states, dim=2))
     return outputs.view(models, -1, parts, texts).permute(0, 3, 2, 1)
+
+
+def _recur_fused(weights: Weights, by_part: Tensor, keep: Tensor | None) -> Tensor:
+    """The same with the kernel behind `torch.nn.LSTMCell`, which does all the gates at once. Only GPUs have it."""
+    parts, models, texts, _ = by_part.shape
+    units = weights.units
+    recurrent = _candidate_third(weights.recurrent, dim=1).flatten(1, 2).mT
+    by_part = _candidate_third(by_part.view(parts, models * texts, GATES, units), dim=2).flatten(2)
+    states = []
+    state, cell = by_part.new_zeros(models, texts, units), by_part.new_zeros(models * texts, units)
+    for from_input in by_part.unbind():
+        from_state = torch.bmm(state if keep is None else state * keep, recurrent).flatten(0, 1)
+        state, cell, _ = torch.ops.aten._thnn_fused_lstm_cell(from_input, from_state, cell)
+        state = state.view(models, texts, units)
+        states.append(state)
+    by_text = torch.stack(states, dim=2).flatten(1, 2)
+    outputs = torch.baddbmm(weights.output_bias[:, None], by_text, weights.output.mT)
+    return outputs.view(models, texts, parts, -1)
+
+
+def _candidate_third(gates: Tensor, dim: int) -> Tensor:
+    """Our order of gates, which saved models have, as PyTorch's."""
+    enter, forget, leave, candidate = gates.unbind(dim)
+    return torch.stack([enter, forget, candidate, leave], dim)
 
 
 def pack(steps: Tensor) -> tuple[Tensor, Tensor]:

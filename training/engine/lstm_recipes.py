@@ -16,7 +16,7 @@ from training.engine.outcomes import Curves, Outcome, Report
 from training.engine.questions import class_weights, decide, width
 from training.engine.saved import Manifest
 from training.engine.settings import Lstm, OrderTest, Recurrent
-from training.engine.stacks import Fit, Stack, Stopped, Table, into_stacks
+from training.engine.stacks import Fit, Stack, Stopped, Table, into_stacks, pack_texts
 
 WEIGHTS_FILE = "model.safetensors"
 Trial = tuple[int, str]
@@ -47,12 +47,34 @@ class Sequences:
         return steps
 
     def outputs(self, weights: lstm.Weights, examples: Sequence[Example]) -> np.ndarray:
-        """One model's raw outputs for the examples' slots."""
+        """Raw outputs for the examples' slots, shaped (models, slots, columns)."""
+        models = len(weights.bias)
         if not examples:
-            return np.empty((0, self.table.gold.shape[1]), dtype=np.float32)
-        outputs = self.table.outputs(weights, torch.from_numpy(self.steps(examples)[None]).to(self.table.device))
-        slots = [(number, slot.part) for number, example in enumerate(examples) for slot in example.slots]
-        return outputs[0].cpu().numpy()[tuple(np.transpose(slots))]
+            return np.empty((models, 0, self.table.gold.shape[1]), dtype=np.float32)
+        steps = torch.from_numpy(self.steps(examples)).to(self.table.device).repeat(models, 1, 1)
+        outputs = self.table.outputs(weights, pack_texts(steps))
+        texts, parts = np.transpose([(at, slot.part) for at, example in enumerate(examples) for slot in example.slots])
+        return outputs.cpu().numpy()[:, texts, parts]
+
+
+class Arm:
+    """What one fold's intact or shuffled texts gave at each point of the grid, and the best model among them."""
+
+    best: Stopped
+
+    def __init__(self, points: list[dict[str, float]]) -> None:
+        self.points = points
+        self.predictions = [np.empty(0)] * len(points)
+        self.epochs = [0] * len(points)
+
+    def add(self, stop: Stopped, predictions: np.ndarray) -> None:
+        if not any(self.epochs) or stop.loss < self.best.loss:
+            self.best = stop
+        place = self.place(stop)
+        self.predictions[place], self.epochs[place] = predictions, stop.epochs
+
+    def place(self, stop: Stopped) -> int:
+        return self.points.index(_point(stop))
 
 
 def plan_fits(data: Data, folds: Sequence[Fold], settings: Lstm | OrderTest, parts: Sequences) -> dict[Fit, Trial]:
@@ -85,39 +107,49 @@ def train(
     parts = Sequences(data, settings, how, device, cache, lambda: report(0, {}))
     fits, points = plan_fits(data, folds, settings, parts), grid(settings)
     tests = {fold.number: fold.test for fold in folds}
-    predicted: dict[Trial, dict[int, np.ndarray]] = {trial: {} for trial in fits.values()}
-    best: dict[Trial, Stopped] = {}
+    trials = {trial: Arm(points) for trial in fits.values()}
     curves: dict[int, Curves] = {fold.number: {} for fold in folds}
     for fit, (number, arm) in fits.items():
         curves[number].setdefault(arm, fit.curve)
     finished = 0
     notices: list[str] = []
     for some in into_stacks(list(fits), parts.table):
-        running = len(some) * len(some[0].patiences)
-        stack = Stack(some, parts.table)
+        stack, stopped = Stack(some, parts.table), []
+        expected = len(some) * len(some[0].patiences)
         for epoch, stops in enumerate(stack.epochs(), 1):
-            for stop in stops:
-                number, arm = trial = fits[stop.fit]
-                outputs = parts.outputs(stop.weights, tests[number])
-                predicted[trial][points.index(_point(stop))] = decide(data.questions, outputs)
-                if trial not in best or stop.loss < best[trial].loss:
-                    best[trial] = stop
-            finished, running = finished + len(stops), running - len(stops)
-            report((finished + running * epoch / settings.epochs) / (len(predicted) * len(points)), curves)
+            stopped += stops
+            running = (expected - len(stopped)) * epoch / settings.epochs
+            report((finished + len(stopped) + running) / (len(trials) * len(points)), curves)
+        finished += expected
         notices += stack.stepper.notices
         del stack
+        # The models of one fold have the same test texts, so they predict as a stack too.
+        for number, test in tests.items():
+            if stops := [stop for stop in stopped if fits[stop.fit][0] == number]:
+                outputs = parts.outputs(lstm.stack([stop.weights for stop in stops]), test)
+                for stop, own in zip(stops, outputs, strict=True):
+                    trials[fits[stop.fit]].add(stop, decide(data.questions, own))
     for number in tests:
-        chosen = {arm: stop for (fold, arm), stop in best.items() if fold == number}
-        predictions = {"model": predicted[number, "intact"][points.index(_point(chosen["intact"]))]}
-        notes: dict = {"embedding": how, "notices": notices}
-        if isinstance(settings, OrderTest):
-            predictions |= {arm: np.stack([predicted[number, arm][at] for at in range(len(points))]) for arm in chosen}
-            notes["chosen"] = {arm: _point(stop) for arm, stop in chosen.items()}
+        arms = {name: arm for (fold, name), arm in trials.items() if fold == number}
         if number == FINAL:
-            weights = {name: tensor.cpu().contiguous() for name, tensor in chosen["intact"].weights._asdict().items()}
+            best = arms["intact"].best.weights
+            weights = {name: tensor.cpu().contiguous() for name, tensor in best._asdict().items()}
             save_file(weights, model_folder / WEIGHTS_FILE)
-        kept = {arm: {name: v[: stop.epochs] for name, v in stop.fit.curve.items()} for arm, stop in chosen.items()}
-        yield Outcome(number, predictions, kept, notes)
+        outcome = _outcome(number, arms, whole_grid=isinstance(settings, OrderTest))
+        outcome.notes |= {"embedding": how, "notices": notices}
+        yield outcome
+
+
+def _outcome(number: int, arms: dict[str, Arm], whole_grid: bool) -> Outcome:
+    intact = arms["intact"]
+    outcome = Outcome(number, {"model": intact.predictions[intact.place(intact.best)]}, {})
+    for name, arm in arms.items():
+        outcome.curves[name] = {kind: losses[: arm.best.epochs] for kind, losses in arm.best.fit.curve.items()}
+    if whole_grid:
+        outcome.predictions |= {name: np.stack(arm.predictions) for name, arm in arms.items()}
+        outcome.notes["chosen"] = {name: _point(arm.best) for name, arm in arms.items()}
+        outcome.notes["epochs"] = {name: arm.epochs for name, arm in arms.items()}
+    return outcome
 
 
 def predict(folder: Path, model: Manifest, examples: list[Example], device: torch.device, cache: Path) -> np.ndarray:
@@ -125,7 +157,7 @@ def predict(folder: Path, model: Manifest, examples: list[Example], device: torc
     unknown = np.full((len(rows_of(examples)), width(model.questions)), np.nan, dtype=np.float32)
     data = Data(model.questions, examples, unknown, pairs=unknown[:0], simulated=False)
     parts = Sequences(data, model.settings, model.notes["embedding"], device, cache, lambda: None)
-    return parts.outputs(lstm.Weights(**load_file(folder / WEIGHTS_FILE, device=str(device))), examples)
+    return parts.outputs(lstm.Weights(**load_file(folder / WEIGHTS_FILE, device=str(device))), examples)[0]
 
 
 def embedding_for(data: Data, settings: Recurrent) -> str:

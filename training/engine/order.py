@@ -1,6 +1,6 @@
 """The order test's statistics: is a model of intact texts better than one of shuffled texts?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
@@ -62,25 +62,57 @@ def paired_test(
 
     Both resample whole texts, because the parts of one text are not independent.
     """
-    measure = main_measure(questions)
-    asked = [next(question for question in questions if question.classes)] if measure == "macro_f1" else questions
+    texts, text_of = np.unique(groups, return_inverse=True)
+    # Each text stands here twice, once with either model's predictions. A resample says how often each counts.
+    measure = _weighted_measure(
+        questions,
+        np.concatenate([gold, gold]),
+        np.concatenate([first, second]),
+        np.concatenate([text_of, text_of + len(texts)]),
+    )
 
-    def difference(truth: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
-        return float((score(asked, truth, one)[measure] or 0) - (score(asked, truth, other)[measure] or 0))
+    def difference(kept: np.ndarray, swapped: np.ndarray) -> float:
+        return measure(np.concatenate([kept, swapped])) - measure(np.concatenate([swapped, kept]))
 
     rng = np.random.default_rng(seed)
-    texts, text_of = np.unique(groups, return_inverse=True)
-    observed = difference(gold, first, second)
+    never = np.zeros(len(texts), dtype=np.int64)
+    observed = difference(never + 1, never)
     drawn, as_large = [], 0
     for _ in range(RESAMPLES):
         times = np.bincount(rng.integers(len(texts), size=len(texts)), minlength=len(texts))
-        rows = np.repeat(np.arange(len(gold)), times[text_of])
-        drawn.append(difference(gold[rows], first[rows], second[rows]))
-        swap = (rng.random(len(texts)) < 0.5)[text_of, None]
-        swapped = difference(gold, np.where(swap, second, first), np.where(swap, first, second))
+        drawn.append(difference(times, never))
+        swap = (rng.random(len(texts)) < 0.5).astype(np.int64)
+        swapped = difference(1 - swap, swap)
         as_large += abs(swapped) >= abs(observed) - 1e-12
     interval = np.quantile(drawn, [LEVEL / 2, 1 - LEVEL / 2])
     return {"difference": observed, "interval": interval.tolist(), "p": (as_large + 1) / (RESAMPLES + 1)}
+
+
+def _weighted_measure(
+    questions: Sequence[Question], gold: np.ndarray, predicted: np.ndarray, text_of: np.ndarray
+) -> Callable[[np.ndarray], float]:
+    """The main measure, as a function of how many times each text counts."""
+
+    def mean_rho(times: np.ndarray) -> float:
+        rows = np.repeat(np.arange(len(gold)), times[text_of])
+        return float(score(questions, gold[rows], predicted[rows])["mean_rho"] or 0)
+
+    if main_measure(questions) == "mean_rho":
+        return mean_rho
+
+    # F1 needs only sums over the texts, which is far quicker than scoring every resample's rows.
+    columns = next(question.columns for question in questions if question.classes)
+    real, guessed = gold[:, columns], predicted[:, columns]
+    hits, chosen = np.zeros((2, text_of.max() + 1, real.shape[1]))
+    np.add.at(hits, text_of, np.nan_to_num(real * guessed))
+    np.add.at(chosen, text_of, np.nan_to_num(real + guessed))
+
+    def macro_f1(times: np.ndarray) -> float:
+        all_hits, all_chosen = times @ hits, times @ chosen
+        defined = all_chosen > 0
+        return float(np.mean(2 * all_hits[defined] / all_chosen[defined])) if defined.any() else 0
+
+    return macro_f1
 
 
 def verdict(test: dict[str, Any], measure: str) -> str:

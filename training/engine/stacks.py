@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,6 +23,8 @@ ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-7, "weight_decay": 0, "amsgrad":
 TEXTS_PER_EVALUATION = 64
 # Inputs of one step, in numbers. A CPU is fastest while they fit its cache; a GPU wants all it can hold.
 STACK_SIZE = {"cpu": 5_000_000, "cuda": 200_000_000}
+# A GPU's fastest matrix products need rows of a multiple of 16 bytes: here two units of four gates in bfloat16.
+UNIT_MULTIPLE = {"cpu": 1, "cuda": 2}
 
 
 @dataclass(eq=False)
@@ -50,6 +53,23 @@ class Stopped:
     epochs: int
 
 
+class Packed(NamedTuple):
+    """Some texts as `lstm.forward` takes them: their real parts' rows in the table, and each part's place in `rows`."""
+
+    rows: Tensor
+    places: Tensor
+
+
+def pack_texts(steps: Tensor) -> list[Packed]:
+    """Batches for evaluation, from `steps` shaped (models, texts, parts)."""
+    batches = []
+    for some in steps.split(TEXTS_PER_EVALUATION, dim=1):
+        order, places = lstm.pack(some)
+        rows = some.flatten(1).gather(1, order[:, : int(places.max()) + 1])
+        batches.append(Packed(rows, places))
+    return batches
+
+
 class Table:
     """Every part's embedding and answers. The last row, which -1 indexes, stands for padding."""
 
@@ -70,14 +90,9 @@ class Table:
         return self.features.index_select(0, steps.flatten() % len(self.features)).view(*steps.shape, -1)
 
     @torch.no_grad()
-    def outputs(self, weights: lstm.Weights, steps: Tensor) -> Tensor:
-        """Each model's outputs, without dropout, for its own texts: `steps` is (models, texts, parts)."""
-        results = []
-        for some in steps.split(TEXTS_PER_EVALUATION, dim=1):
-            order, places = lstm.pack(some)
-            rows = some.flatten(1).gather(1, order[:, : int(places.max()) + 1])
-            results.append(lstm.forward(weights, self.inputs(rows), places))
-        return torch.cat(results, dim=1)
+    def outputs(self, weights: lstm.Weights, texts: Sequence[Packed]) -> Tensor:
+        """Each model's outputs, without dropout, for its own texts."""
+        return torch.cat([lstm.forward(weights, self.inputs(rows), places) for rows, places in texts], dim=1)
 
     def losses(self, outputs: Tensor, steps: Tensor, class_weights: Tensor) -> Tensor:
         """Each model's mean loss over its answered parts."""
@@ -106,25 +121,30 @@ class Stack:
         # All of a fit's randomness comes from its own generator, so its neighbours in the stack cannot affect it.
         self.rngs = {fit: np.random.default_rng(fit.seed) for fit in fits}
         features, columns = table.features.shape[1], table.gold.shape[1]
-        models = [lstm.initial_weights(fit.units, features, columns, self.rngs[fit]) for fit in fits]
-        start = lstm.Weights(*(tensor.to(self.device) for tensor in lstm.stack(models)))
+        models = (lstm.initial_weights(fit.units, features, columns, self.rngs[fit]) for fit in fits)
+        start = lstm.stack([model.to(self.device) for model in models])
+        start = start.resized(round_up(start.units, UNIT_MULTIPLE[self.device.type]))
         self.stepper = Stepper(self.device, uses_graphs(self.settings.cuda_graphs, self.device))
         self.rates = sorted({fit.dropout for fit in fits})
         self.input_masks = self._masks(self.rates, features, table.features.dtype)
-        self.state_masks = self._masks([self.settings.recurrent_dropout], start.bias.shape[-1], torch.float32)
+        self.state_masks = self._masks([self.settings.recurrent_dropout], start.units, torch.float32)
         self.best = start.take(slice(None))
         self.moments = [lstm.Weights(*map(torch.zeros_like, start)) for _ in range(2)]
         self.adam_steps = [torch.zeros((), device=self.device) for _ in start]
         self._hold(start)
+        self.draws = self._draw()
 
     def epochs(self) -> Iterator[list[Stopped]]:
         """Train until every fit has stopped, yielding after each epoch those that just did."""
         waiting = {fit: sorted(fit.patiences) for fit in self.fits}
         best = dict.fromkeys(self.fits, (np.inf, 0))
         for epoch in range(1, self.settings.epochs + 1):
-            trained = self._epoch().tolist()
-            outputs = self.table.outputs(self.weights, self.validation)
-            validated = self.table.losses(outputs, self.validation, self.class_weights).tolist()
+            training_losses = self._epoch()
+            outputs = self.table.outputs(self.weights, self.packed_validation)
+            validation_losses = self.table.losses(outputs, self.validation, self.class_weights)
+            # A GPU is still at work here, so the next epoch's draws cost no time.
+            self.draws = self._draw()
+            trained, validated = training_losses.tolist(), validation_losses.tolist()
             improved = []
             for index, fit in enumerate(self.fits):
                 if waiting[fit]:
@@ -164,6 +184,7 @@ class Stack:
         texts = round_up(max(len(fit.train) for fit in self.fits), self.fits[0].batch)
         self.train = self._padded([fit.train for fit in self.fits], texts)
         self.validation = self._padded([f.validation for f in self.fits], max(len(f.validation) for f in self.fits))
+        self.packed_validation = pack_texts(self.validation)
         self.class_weights = torch.from_numpy(np.stack([fit.class_weights for fit in self.fits])).to(self.device)
 
     def _padded(self, tables: Sequence[np.ndarray], texts: int) -> Tensor:
@@ -176,17 +197,23 @@ class Stack:
         chosen = torch.tensor(indices, device=self.device)
         self.fits, self.best = [self.fits[index] for index in indices], self.best.take(chosen)
         self.moments = [moment.take(chosen) for moment in self.moments]
+        self.draws = self.draws[:, indices]
         self._hold(self.weights.take(chosen))
 
-    def _epoch(self) -> Tensor:
-        models, texts, parts = self.train.shape
+    def _draw(self) -> np.ndarray:
+        """For one epoch: each fit's order of texts, and each text's input mask and state mask."""
+        models, texts, _ = self.train.shape
         draws = np.empty((3, models, texts), dtype=np.int64)
         for index, fit in enumerate(self.fits):
             draws[0, index] = np.arange(texts)
             self.rngs[fit].shuffle(draws[0, index, : len(fit.train)])
             draws[1:, index] = self.rngs[fit].integers(MASKS, size=(2, texts))
             draws[1, index] += self.rates.index(fit.dropout) * 2 * MASKS
-        shuffle, input_masks, state_masks = torch.from_numpy(draws).to(self.device)
+        return draws
+
+    def _epoch(self) -> Tensor:
+        models, _, parts = self.train.shape
+        shuffle, input_masks, state_masks = torch.from_numpy(self.draws).to(self.device).contiguous()
         batch = self.fits[0].batch
         steps = self.train.gather(1, shuffle[..., None].expand(-1, -1, parts)).view(models, -1, batch, parts)
         order, places = lstm.pack(steps)
@@ -213,7 +240,7 @@ class Stack:
     def _step(self, steps: Tensor, places: Tensor, rows: Tensor, row_masks: Tensor, state_masks: Tensor) -> Tensor:
         inputs = self.table.inputs(rows)
         inputs *= self.input_masks.index_select(0, row_masks.flatten()).view_as(inputs)
-        keep = self.state_masks[state_masks].mT.contiguous()
+        keep = self.state_masks[state_masks]
         losses = self.table.losses(lstm.forward(self.weights, inputs, places, keep), steps, self.class_weights)
         gradients = [gradient.contiguous() for gradient in torch.autograd.grad(losses.sum(), self.weights)]
         # Adam works number by number, so one update of the stack equals one for each model.

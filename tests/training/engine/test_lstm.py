@@ -15,7 +15,7 @@ from training.engine.lstm_recipes import Sequences, plan_fits  # noqa: E402
 from training.engine.predicting import predict  # noqa: E402
 from training.engine.questions import lay_out  # noqa: E402
 from training.engine.settings import MINILM, settings_for  # noqa: E402
-from training.engine.stacks import Fit, Stack, Table  # noqa: E402
+from training.engine.stacks import Fit, Stack, Table, pack_texts  # noqa: E402
 
 CPU = torch.device("cpu")
 
@@ -79,7 +79,7 @@ def test_a_stack_and_its_graphs_are_freed_without_the_garbage_collector(fake_gra
 def test_stopping_restores_the_weights_of_the_best_epoch():
     table, fit = noise_table(), noise_fit(0, 8, 0.1, [3])
     stop, held = stops([fit], table)[0, 3], torch.from_numpy(fit.validation[None])
-    loss = table.losses(table.outputs(stop.weights, held), held, torch.from_numpy(fit.class_weights[None]))
+    loss = table.losses(table.outputs(stop.weights, pack_texts(held)), held, torch.from_numpy(fit.class_weights[None]))
     assert float(loss) == pytest.approx(fit.curve["validation"][-4]) == min(fit.curve["validation"])
 
 
@@ -96,8 +96,22 @@ def test_the_recurrence_matches_torch_and_drops_the_same_units_at_every_part():
             "bias_hh_l0": torch.zeros(16),
         }
     )
-    ours = lstm.forward(weights, inputs[None], torch.arange(5).view(1, 1, 5), keep.view(1, 4, 1))
+    ours = lstm.forward(weights, inputs[None], torch.arange(5).view(1, 1, 5), keep.view(1, 1, 4))
     torch.testing.assert_close(ours[0, 0], reference(inputs)[0] @ weights.output[0].T)
+
+
+def test_the_recurrence_for_gpus_matches_the_one_for_cpus(monkeypatch):
+    def fused_cell(from_input, from_state, cell):
+        """The GPU's kernel, by way of the public cell that it implements."""
+        reference = torch.nn.LSTMCell(from_input.shape[1], cell.shape[1], bias=False)
+        reference.weight_ih.data = torch.eye(from_input.shape[1])
+        return *reference(from_input + from_state, (torch.zeros_like(cell), cell)), None
+
+    monkeypatch.setattr(torch.ops.aten, "_thnn_fused_lstm_cell", fused_cell)
+    rng = np.random.default_rng(0)
+    weights = lstm.stack([lstm.initial_weights(units, 6, 3, rng) for units in (4, 3)])
+    by_part, keep = torch.randn(5, 2, 7, 16), torch.rand(2, 7, 4)
+    torch.testing.assert_close(lstm._recur_fused(weights, by_part, keep), lstm._recur(weights, by_part, keep))
 
 
 def test_both_dropouts_are_applied_at_their_rates():

@@ -20,7 +20,7 @@ import pandas as pd
 from analysis import merges
 from partwise.errors import Refused
 
-COLUMNS = ["text_id", "experiencer", "annotator", "part", "confidence", "seconds", "arm", "batch"]
+COLUMNS = ["text_id", "experiencer", "annotator", "part", "confidence", "seconds", "arm", "round", "batch"]
 SPAN = r"^p(\d+):(\d+)-(\d+)$"
 LAST_PART = 20
 

@@ -28,7 +28,6 @@ class Report(models.Model):
 
 
 @receiver(erased)
-def forget_reports(annotator: Annotator, answers: bool, **arguments: Any) -> None:
-    """A report has figures for each pair of annotators, so erasing someone's answers must reach it."""
-    if answers:
-        Report.objects.filter(study=annotator.study_id).delete()
+def forget_reports(annotator: Annotator, **arguments: Any) -> None:
+    """A report has figures for each pair of annotators, by name, so an erasure must reach it."""
+    Report.objects.filter(study=annotator.study_id).delete()

@@ -95,6 +95,6 @@ def adjudicate(
         Row(part, ADJUDICATOR, text.pk, part, experiencer, values, None, None, None, None)
         for part, values in sorted(progression.items())
     ]
-    storing.insert(study, rows, lambda done: None)
+    storing.insert(study, storing.by_pseudonym(study, rows), lambda done: None)
     action = "Adjudicated" if rows else "Removed the adjudication of"
     history.record(user, study, f"{action} text {text} for the experiencer {experiencer}.")

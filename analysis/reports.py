@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 import orjson
+from django.db import transaction
 from django.db.models import Count, Max
 from django.utils import timezone
 
@@ -13,12 +14,13 @@ from analysis.models import Report
 from analysis.options import ReportOptions
 from annotation.exports.choices import Export
 from annotation.models import Answer, Study
+from annotation.studies import lock
 from corpora.importing import Progress
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 
 # Raise it when the report's content changes, so that stored reports are computed again.
-FORMAT = 1
+FORMAT = 2
 KEPT = 10
 READING_SHARE = 0.45
 
@@ -83,28 +85,54 @@ def fingerprint(study: Study, labels: str) -> str:
     assignments = Export(study, labels=labels).assignments
     answers = Answer.objects.filter(assignment__in=assignments).aggregate(Count("pk"), Max("pk"))
     counted = list(assignments.order_by("pk").values_list("pk", flat=True))
-    state = [FORMAT, study.protocol.codebook(), counted, answers]
+    state = [FORMAT, study.protocol.title, study.protocol.codebook(), counted, answers]
     return blake2b(orjson.dumps(state), digest_size=16).hexdigest()
 
 
 def current(study: Study, options: ReportOptions) -> Report | None:
     """The stored report that is up to date, if there is one."""
     options = settled(study, options)
-    return study.reports.filter(options=asdict(options), fingerprint=fingerprint(study, options.labels)).last()
+    found = study.reports.filter(options=asdict(options), fingerprint=fingerprint(study, options.labels)).last()
+    if found:
+        _update_left_out(found)
+    return found
 
 
-def is_current(report: Report) -> bool:
-    return report.fingerprint == fingerprint(report.study, report.options["labels"])
+def refresh(report: Report) -> bool:
+    """Returns whether the report is still about the answers that count, and if so brings it up to date."""
+    is_current = report.fingerprint == fingerprint(report.study, report.options["labels"])
+    if is_current:
+        _update_left_out(report)
+    return is_current
+
+
+def _update_left_out(report: Report) -> None:
+    """People start and stop all the time, which changes no statistic and so needs no new report."""
+    content = orjson.loads(report.content)
+    left_out = dict(Export(report.study, labels=report.options["labels"]).left_out())
+    if content["assignments_left_out"] != left_out:
+        report.content = orjson.dumps(content | {"assignments_left_out": left_out}).decode()
+        Report.objects.filter(pk=report.pk).update(content=report.content)
 
 
 def store(study: Study, options: ReportOptions, progress: Progress = quiet) -> Report:
     options = settled(study, options)
-    # Taken first, so that answers which arrive meanwhile make the report look old rather than new.
-    before = fingerprint(study, options.labels)
-    content = orjson.dumps(build(study, options, progress)).decode()
-    report = study.reports.create(options=asdict(options), fingerprint=before, content=content)
+    while True:
+        # Taken first, so that answers which arrive meanwhile make the report look old rather than new.
+        before, erasures = fingerprint(study, options.labels), erasures_in(study)
+        content = orjson.dumps(build(study, options, progress)).decode()
+        with transaction.atomic():
+            lock(study.pk)
+            # An erasure deletes the stored reports, and must not miss one that was being computed.
+            if erasures_in(study) == erasures:
+                report = study.reports.create(options=asdict(options), fingerprint=before, content=content)
+                break
     study.reports.filter(pk__in=list(study.reports.order_by("-pk").values_list("pk", flat=True)[KEPT:])).delete()
     return report
+
+
+def erasures_in(study: Study) -> set[tuple[int, str]]:
+    return set(study.annotators.exclude(erased="").values_list("pk", "erased"))
 
 
 def queue(study: Study, options: ReportOptions, user: Any) -> Job:

@@ -1,6 +1,8 @@
 """Storing a submitted page, exactly once."""
 
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,11 +13,12 @@ from django.db.models import F
 
 from annotation import flow, seats
 from annotation.flow import Form, Outcome, Place
+from annotation.layout import Layout
 from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Status
 from annotation.protocols.questions import Question
 from annotation.redacting import without_any_ids
 from annotation.spans import given_experiencers
-from annotation.steps import Reading, Script, with_gold
+from annotation.steps import Reading, Script
 from annotation.studies import lock
 from partwise.bulk import to_json
 
@@ -58,14 +61,8 @@ def sitting_for(token: str) -> Sitting:
         Reading(pk, parts, given_experiencers(given, protocol.subject))
         for pk, parts, given in placed.values_list("text", "text__parts", "text__experiencers")
     ]
-    # Nobody sees a text twice, so only someone's first batch in a study has the gold texts.
-    if (
-        protocol.gold
-        and not Assignment.objects.filter(annotator=assignment.annotator_id, pk__lt=assignment.pk).exists()
-    ):
-        texts = with_gold(protocol, texts)
     prefill = assignment.arm == Assignment.Arm.PREFILL
-    script = Script(protocol, texts, assignment.round.capacity, prefill, seed=token)
+    script = Script(protocol, texts, Layout(**assignment.layout), assignment.round.capacity, prefill, seed=token)
     return Sitting(assignment.pk, assignment.study_id, script, assignment.round.codes)
 
 
@@ -91,8 +88,10 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     if state.status not in MAY_CONTINUE or list(form.get("step", ())) != [str(state.place.position)]:
         return None
     script, seconds = sitting.script, max(now - state.shown_at, 0)
+    saved = checksum(form)
     form = without_prolific_ids(flow.questions_of(script, flow.current_step(script, state.place)), form)
     outcome = flow.advance(script, state.place, form, seconds)
+    outcome = outcome._replace(place=replace(outcome.place, saved=saved))
     following = flow.current_step(script, outcome.place)
     ending = following.kind == "end" or outcome.screened_out
     stage = "practice" if outcome.screened_out else following.kind
@@ -106,6 +105,11 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
         record(sitting, outcome, round(seconds, 2))
         status = end(sitting, outcome, now) if ending else state.status
     return State(status, outcome.place, now)
+
+
+def checksum(form: Form) -> int:
+    entered = [(name, values) for name, values in form.items() if name != "csrfmiddlewaretoken"]
+    return zlib.crc32(repr(sorted(entered)).encode())
 
 
 def record(sitting: Sitting, outcome: Outcome, seconds: float) -> None:

@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import ProtectedError
 from django.dispatch import Signal
 
-from annotation import history, review, seats
-from annotation.models import MAY_CONTINUE, Annotator, Answer, Check, Status, Study
+from annotation import history, identities, review, seats
+from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Status, Study, new_pseudonym
 from annotation.studies import lock
 from partwise.errors import Refused
 
-# Sent with `annotator` and `answers`, inside the transaction and before anything is cleared.
+# Sent with `annotator` and `answers`, inside the transaction. Their ID and answers are still there,
+# but a name has already made way for a pseudonym.
 erased = Signal()
 
 
@@ -32,26 +33,54 @@ def delete_study(study: Study) -> None:
 
 
 @transaction.atomic
-def erase(annotator: Annotator, answers: bool, user: Any = None) -> None:
+def erase(annotator: Annotator, answers: bool, user: Any = None) -> bool:
     """Forget who this is, and end any unfinished work. With `answers`, also delete all that they entered.
 
-    The pseudonym and the assignments' bare records stay, so that counts add up.
+    A pseudonym and the assignments' bare records stay, so that counts add up. So do adjudications, which are the
+    study's decisions. Returns False if there was nothing left to erase.
     """
     study = lock(annotator.study_id)
     annotator.refresh_from_db()
+    if annotator.pseudonym in identities.NOT_PEOPLE:
+        raise Refused(f"'{annotator}' is the name of combined labels and not of a person, so it cannot be erased.")
+    own = annotator.assignments.exclude(source=Assignment.Source.ADJUDICATED)
     # Waits for a page that is being stored, and keeps out the next one.
-    assignments = list(annotator.assignments.select_for_update())
+    assignments = list(own.select_for_update())
+    entered = Answer.objects.filter(assignment__in=own)
+    if annotator.erased and (not answers or (annotator.erased == Annotator.Erased.ANSWERS and not entered.exists())):
+        return False
+
+    forget_names(study, annotator)
     erased.send(Annotator, annotator=annotator, answers=answers)
     for assignment in assignments:
         if assignment.status in MAY_CONTINUE:
             seats.release(assignment, Status.WITHDRAWN)
         elif answers and assignment.status == Status.FINISHED and assignment.seat_id:
             review.vacate(assignment, Status.WITHDRAWN)
-    annotator.assignments.update(session_id="", browser="", memory={})
+    own.update(session_id="", browser="", memory={})
     if answers:
-        Answer.objects.filter(assignment__annotator=annotator).delete()
-        Check.objects.filter(assignment__annotator=annotator).delete()
-        annotator.assignments.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
+        entered.delete()
+        Check.objects.filter(assignment__in=own).delete()
+        own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
     annotator.prolific_id = ""
-    annotator.save(update_fields=["prolific_id"])
-    history.record(user, study, f"Erased the ID {'and the answers ' * answers}of annotator {annotator}.", annotator)
+    annotator.erased = Annotator.Erased.ANSWERS if answers else Annotator.Erased.ID
+    annotator.save()
+    history.record(user, study, summary(annotator, answers), annotator)
+    return True
+
+
+def summary(annotator: Annotator, answers: bool) -> str:
+    what = "the ID and the answers" if answers else "the ID"
+    return f"Erased {what} of annotator {annotator}."
+
+
+def forget_names(study: Study, annotator: Annotator) -> None:
+    """Only digests stay, so that importing an old file again brings back neither the name nor the answers."""
+    if annotator.prolific_id:
+        annotator.digests.append(identities.digest(study, annotator.prolific_id))
+    if identities.is_named(annotator):
+        name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
+        annotator.digests.append(identities.digest(study, name))
+        for entry in history.of(annotator):
+            entry.change_message = entry.change_message.replace(f"annotator {name}.", f"annotator {annotator}.")
+            entry.save(update_fields=["change_message"])

@@ -128,11 +128,18 @@ class Seat(models.Model):
 
 
 class Annotator(models.Model):
+    class Erased(models.TextChoices):
+        ID = "id"
+        ANSWERS = "answers"
+
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotators", db_index=False)
     pseudonym = models.CharField(max_length=100, default=new_pseudonym)
     # Empty when erased, simulated or imported. Only the payment pages show it.
     prolific_id = models.CharField(max_length=64, blank=True, db_index=True)
     blocked = models.BooleanField(default=False)
+    erased = models.CharField(max_length=10, choices=Erased, blank=True)
+    # Of the names and IDs that are not stored: see annotation.identities.
+    digests = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [
@@ -195,6 +202,8 @@ class Assignment(models.Model):
     expires_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
 
+    # The fields of an annotation.layout.Layout. Empty where there is no batch.
+    layout = models.JSONField(default=dict, blank=True)
     # Where the annotator is: see annotation.flow.Place. `stage` and `work_done` describe that step.
     position = models.PositiveIntegerField(default=0)
     memory = models.JSONField(default=dict, blank=True)

@@ -101,8 +101,9 @@ def timing_of(round: Round, times: Collection[float]) -> Timing:
 
 def dropouts(round: Round) -> dict[str, Counter[str]]:
     """For each stretch of the batch in order, how many left there, by status. Call `expire_leases` first."""
-    width = math.ceil(round.capacity / STRETCHES)
-    spans = [(first, min(first + width - 1, round.capacity)) for first in range(1, round.capacity + 1, width)]
+    most = round.capacity + round.protocol.gold_parts
+    width = math.ceil(most / STRETCHES)
+    spans = [(first, min(first + width - 1, most)) for first in range(1, most + 1, width)]
     stretches = [f"Parts {first}–{last}" if last > first else f"Part {first}" for first, last in spans]
     places = ["Instructions", *["Practice"] * bool(round.protocol.practice), *stretches]
     found: dict[str, Counter[str]] = {place: Counter() for place in [*places, *["Feedback"] * round.protocol.feedback]}

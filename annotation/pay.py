@@ -1,6 +1,7 @@
 """Time and money. Sums are whole pence or cents."""
 
 import math
+from typing import NamedTuple
 
 from django.conf import settings
 
@@ -9,9 +10,24 @@ from annotation.protocols.schema import Protocol
 SYMBOLS = {"GBP": "£", "USD": "$"}
 
 
+class Terms(NamedTuple):
+    """What a round offers, under the names of its fields."""
+
+    minutes: int
+    reward: int
+    lease_minutes: float
+
+
+def terms_for(protocol: Protocol, work: int) -> Terms:
+    """For a round whose largest batch has this many units of work."""
+    minutes = estimate_minutes(protocol, work)
+    reward = reward_for(minutes, protocol.pay.hourly_rate)
+    return Terms(minutes, reward, protocol.lease_minutes or time_limit(minutes))
+
+
 def estimate_minutes(protocol: Protocol, work: int) -> int:
     """For a batch with this many units of work. At the default pace, 24 parts take 20 minutes."""
-    work += len(protocol.practice) + sum(len(text.parts) for text in protocol.gold)
+    work += len(protocol.practice) + protocol.gold_parts
     return math.ceil(max(work * protocol.pay.seconds_per_part, protocol.reading_seconds + 120) / 60)
 
 

@@ -22,7 +22,8 @@ LIMITS["seed"] = (0, 2**63 - 1)
 
 @dataclass(frozen=True)
 class Options:
-    capacity: int = 24
+    # None stands for the protocol's own.
+    capacity: int | None = None
     rounds: int = 1
     paired: int = 0
     annotators: int = 2
@@ -58,35 +59,36 @@ def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
     from annotation import packing
 
     for name, (least, most) in LIMITS.items():
-        if not least <= getattr(options, name) <= most:
-            raise Refused(f"'{name}' is {getattr(options, name)}. Give a number from {least} to {most:,}.")
-    protocol, texts = study.protocol, unplanned_texts(study, options.capacity)
+        value = getattr(options, name)
+        if value is not None and not least <= value <= most:
+            raise Refused(f"'{name}' is {value}. Give a number from {least} to {most:,}.")
+    protocol = study.protocol
+    capacity = options.capacity or protocol.capacity
+    texts = unplanned_texts(study, capacity)
     plan: list[PlannedRound] = []
     last = study.rounds.aggregate(last=Max("number"))["last"] or 0
 
     def add_round(batches: list[list[PlannedText]], paired: bool) -> None:
-        minutes = pay.estimate_minutes(protocol, max(map(work_of, batches)))
+        terms = pay.terms_for(protocol, max(map(work_of, batches)))
         round = Round(
             study=study,
             number=last + len(plan) + 1,
             paired=paired,
-            capacity=options.capacity * (2 if paired else 1),
+            capacity=capacity * (2 if paired else 1),
             seed=options.seed,
-            minutes=minutes,
-            reward=pay.reward_for(minutes, protocol.pay.hourly_rate),
-            lease_minutes=protocol.lease_minutes or pay.time_limit(minutes),
+            **terms._asdict(),
         )
         plan.append(PlannedRound(round, batches, options.annotators if paired else 1))
 
     if options.paired:
         if options.paired > len(texts):
             raise Refused(f"{len(texts)} texts cannot fill {options.paired} paired batches. Ask for fewer.")
-        chosen = packing.set_aside([text.work for text in texts], options.paired, 2 * options.capacity, options.seed)
+        chosen = packing.set_aside([text.work for text in texts], options.paired, 2 * capacity, options.seed)
         add_round([[texts[index] for index in batch] for batch in chosen], paired=True)
         taken = {index for batch in chosen for index in batch}
         texts = [text for index, text in enumerate(texts) if index not in taken]
     if texts:
-        packed = packing.pack([text.work for text in texts], options.capacity, options.seed)
+        packed = packing.pack([text.work for text in texts], capacity, options.seed)
         batches = [[texts[index] for index in batch] for batch in packed]
         if options.rounds > len(batches):
             raise Refused(f"{len(batches)} batches cannot make {options.rounds} rounds. Ask for fewer rounds.")
@@ -134,7 +136,7 @@ def make_plan(study: Study, options: Options) -> list[PlannedRound]:
         if (
             current.protocol_source != study.protocol_source
             or study.rounds.filter(number__gte=plan[0].round.number).exists()
-            or not texts.issubset(unplanned_texts(current, options.capacity))
+            or not texts.issubset(unplanned_texts(current, options.capacity or current.protocol.capacity))
         ):
             raise Refused("Someone has just changed this study or its texts. Look at it, then plan again.")
         number = Batch.objects.filter(round__study=study).aggregate(last=Max("number"))["last"] or 0

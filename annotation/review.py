@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.dispatch import Signal
 
 from annotation import history, quality
-from annotation.exports.selection import raw_assignments
+from annotation.exports.selection import raw_assignments, with_standing
 from annotation.models import COMPLETED, USABLE, Annotator, Assignment, Round, Seat, Status, Study
 from annotation.monitoring import UNDECIDED
 from annotation.redacting import without_any_ids
@@ -24,6 +24,31 @@ CHUNK = 900
 seats_reopened = Signal()
 
 
+# For each standing but "finished".
+WHY_UNCOUNTED = {
+    "surplus": "it does not hold its seat, which was reopened or went to someone else",
+    "failed_checks": "it failed the attention checks",
+    "excluded": "it is excluded",
+    "withdrawn": "the annotator withdrew",
+}
+
+
+class Decision(NamedTuple):
+    """What came of a decision."""
+
+    changed: bool
+    counts: bool
+    message: str
+
+
+def decided(assignment: Assignment, changed: bool, what: str) -> Decision:
+    standing = with_standing(Assignment.objects.filter(pk=assignment.pk)).get().standing
+    if standing == "finished":
+        return Decision(changed, True, f"{what} Its answers count.")
+    reason = WHY_UNCOUNTED.get(standing, "it is not finished")
+    return Decision(changed, False, f"{what} Its answers do not count, because {reason}.")
+
+
 @contextmanager
 def deciding(assignment: Assignment) -> Iterator[Study]:
     with transaction.atomic():
@@ -32,14 +57,23 @@ def deciding(assignment: Assignment) -> Iterator[Study]:
         yield study
 
 
-def accept(assignment: Assignment, user: Any) -> None:
+def accept(assignment: Assignment, user: Any) -> Decision:
     """Accepted answers count even if the attention checks failed. A surplus finisher gets their seat, if it is free."""
     with deciding(assignment) as study:
         if assignment.status not in COMPLETED:
             raise Refused(f"{assignment} is not finished, so it cannot be accepted.")
+        done = []
         if set_review(assignment, Review.ACCEPTED):
-            history.record(user, study, f"Accepted assignment {assignment.pk}.", assignment)
-        take_free_seat(assignment, study, user)
+            done.append(f"Accepted assignment {assignment.pk}.")
+        done += take_free_seat(assignment, study)
+        return recorded(assignment, user, done, f"Assignment {assignment.pk} was accepted already.")
+
+
+def recorded(assignment: Assignment, user: Any, done: list[str], why_not: str) -> Decision:
+    """`done` has a sentence for each change."""
+    for change in done:
+        history.record(user, assignment.study, change, assignment)
+    return decided(assignment, bool(done), " ".join(done) or f"Nothing changed. {why_not}")
 
 
 @transaction.atomic
@@ -56,42 +90,48 @@ def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
     return len(ids)
 
 
-def exclude(assignment: Assignment, reason: str, user: Any) -> None:
+def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
     """The answers leave exports and statistics. The seat stays taken until it is reopened."""
     reason = " ".join(reason.replace("\0", "").split())
     if not 0 < len(reason) <= MAX_REASON:
         raise Refused(f"Give a reason for the exclusion, in up to {MAX_REASON:,} characters.")
     reason = without_any_ids(reason)
     with deciding(assignment) as study:
-        if set_review(assignment, Review.EXCLUDED, reason):
-            history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
+        if not set_review(assignment, Review.EXCLUDED, reason):
+            return Decision(False, False, f"Nothing changed. Assignment {assignment.pk} was excluded already.")
+        history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
+        return Decision(True, False, f"Excluded assignment {assignment.pk}.")
 
 
-def undo(assignment: Assignment, user: Any) -> None:
+def undo(assignment: Assignment, user: Any) -> Decision:
     """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
     with deciding(assignment) as study:
+        done = []
         if set_review(assignment, ""):
-            history.record(user, study, f"Undid the decision on assignment {assignment.pk}.", assignment)
-        take_free_seat(assignment, study, user)
+            done.append(f"Undid the decision on assignment {assignment.pk}.")
+        done += take_free_seat(assignment, study)
+        return recorded(assignment, user, done, f"Assignment {assignment.pk} has no decision that can be undone.")
 
 
-def take_free_seat(assignment: Assignment, study: Study, user: Any) -> None:
+def take_free_seat(assignment: Assignment, study: Study) -> list[str]:
     expire_leases(study.pk)
     free = Seat.objects.filter(assignments=assignment, taken=False)
-    if assignment.status == Status.SURPLUS and free.update(taken=True):
-        set_status(assignment, Status.FINISHED)
-        history.record(user, study, f"Gave assignment {assignment.pk} its seat back.", assignment)
+    if assignment.status != Status.SURPLUS or not free.update(taken=True):
+        return []
+    set_status(assignment, Status.FINISHED)
+    return [f"Gave assignment {assignment.pk} its seat back."]
 
 
-def reopen_seat(assignment: Assignment, user: Any) -> bool:
-    """Make a finished assignment surplus. Returns whether the seat is free, or went to someone who also finished."""
+def reopen_seat(assignment: Assignment, user: Any) -> Decision:
+    """Make a finished assignment surplus. Its seat is free, or goes to someone who also finished."""
     with deciding(assignment) as study:
         if assignment.status != Status.FINISHED or assignment.seat_id is None:
             raise Refused(f"{assignment} is not the finished holder of a seat, so there is none to reopen.")
-        heir = vacate(assignment, Status.SURPLUS)
-        outcome = f" It now counts assignment {heir.pk}, which had also finished." if heir else ""
-        history.record(user, study, f"Reopened the seat of assignment {assignment.pk}.{outcome}", assignment)
-        return heir is None
+        message = f"Reopened the seat of assignment {assignment.pk}."
+        if heir := vacate(assignment, Status.SURPLUS):
+            message += f" It now counts assignment {heir.pk}, which had also finished."
+        history.record(user, study, message, assignment)
+        return Decision(True, False, message)
 
 
 def vacate(holder: Assignment, status: str) -> Assignment | None:
@@ -108,13 +148,15 @@ def vacate(holder: Assignment, status: str) -> Assignment | None:
     return heir
 
 
-def set_blocked(annotator: Annotator, blocked: bool, user: Any) -> None:
-    """A blocked annotator gets no further seat in the study, and may finish the one that they hold."""
-    with transaction.atomic():
-        study = lock(annotator.study_id)
-        annotator.blocked = blocked
-        if study.annotators.filter(pk=annotator.pk, blocked=not blocked).update(blocked=blocked):
-            history.record(user, study, f"{'Blocked' if blocked else 'Unblocked'} annotator {annotator}.", annotator)
+@transaction.atomic
+def set_blocked(annotator: Annotator, blocked: bool, user: Any) -> bool:
+    """A blocked annotator gets no further seat, and may finish the one that they hold. Returns whether this is new."""
+    study = lock(annotator.study_id)
+    annotator.blocked = blocked
+    if not study.annotators.filter(pk=annotator.pk, blocked=not blocked).update(blocked=blocked):
+        return False
+    history.record(user, study, f"{'Blocked' if blocked else 'Unblocked'} annotator {annotator}.", annotator)
+    return True
 
 
 def set_review(assignment: Assignment, review: str, reason: str = "") -> bool:

@@ -21,11 +21,28 @@ def get_round(study: Study, number: int) -> Round:
     return rounds[number]
 
 
+def check_ready(round: Round, *, simulated: bool = False) -> None:
+    """Refuse a round that nobody should be sent to."""
+    study = Study.objects.select_related("corpus").get(pk=round.study_id)
+    if study.simulated and not simulated:
+        raise Refused(f"The study '{study}' holds simulated answers, so it cannot take real people. Create another.")
+    if round.opened_at is None:
+        placed = Text.objects.filter(placements__batch__round=round)
+        unusable = placed.exclude(status__in=study.corpus.usable_statuses)
+        if count := unusable.count():
+            some = ", ".join(unusable.order_by("pk").values_list("key", flat=True)[:5])
+            raise Refused(
+                f"The corpus '{study.corpus}' needs review, and round {round.number} has texts that nobody has "
+                f"accepted: {count:,}, such as {some}. Accept them in the review, or discard the plan and plan again."
+            )
+
+
 @transaction.atomic
-def open_round(round: Round) -> None:
+def open_round(round: Round, *, simulated: bool = False) -> None:
     """The first opening freezes the round's texts and protocol."""
     study = lock(round.study_id)
     round.refresh_from_db()
+    check_ready(round, simulated=simulated)
     if round.opened_at is None:
         round.opened_at, round.protocol_source = timezone.now(), study.protocol_source
         round.save(update_fields=["opened_at", "protocol_source"])

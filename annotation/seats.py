@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
+from annotation.layout import Layout, draw_layout
 from annotation.measures import measure
 from annotation.models import HOLDING, MAY_CONTINUE, Annotator, Assignment, Check, Placement, Round, Seat, Status
 from annotation.studies import admit, lock
@@ -41,6 +42,13 @@ def own_assignment(round: Round, visitor: Visitor) -> Assignment | None:
     if any(given and constant_time_compare(given, stored) for given, stored in proofs):
         return found
     raise NoSeat("id_in_use")
+
+
+def started_in_browser(round: Round, visitor: Visitor) -> Assignment | None:
+    """The latest assignment of this round that the visitor's browser began, whoever was using it."""
+    if not visitor.browser:
+        return None
+    return round.assignments.filter(browser=visitor.browser).order_by("pk").last()
 
 
 @transaction.atomic
@@ -75,6 +83,7 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
         seat=seat,
         source=Assignment.Source.SIMULATED if simulated else Assignment.Source.ANNOTATOR,
         arm=choose_arm(round, seat),
+        layout=choose_layout(round, seat, is_first=annotator is None or not has_had_a_batch(annotator))._asdict(),
         session_id=visitor.session_id,
         browser=visitor.browser,
         started_at=now,
@@ -84,7 +93,7 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
 
 
 def choose_seat(round: Round, prolific_id: str) -> Seat | None:
-    free = round.seats.filter(taken=False).order_by("pk")
+    free = round.seats.filter(taken=False).select_related("batch").order_by("pk")
     # Within a study a text is in one batch only, but another study may use the same corpus.
     elsewhere = Assignment.objects.filter(annotator__prolific_id=prolific_id).exclude(study=round.study_id)
     if prolific_id and (batches := list(elsewhere.values_list("batch", flat=True))):
@@ -95,6 +104,19 @@ def choose_seat(round: Round, prolific_id: str) -> Seat | None:
         started = free.filter(batch__seats__taken=True).annotate(partners=Count("batch__seats"))
         return started.order_by("-partners", "pk").first() or free.first()
     return free.first()
+
+
+def has_had_a_batch(annotator: Annotator) -> bool:
+    return annotator.assignments.filter(round__isnull=False).exists()
+
+
+def choose_layout(round: Round, seat: Seat, is_first: bool) -> Layout:
+    """Nobody sees a text twice, so only someone's first batch in a study has the gold texts."""
+    placed = Placement.objects.filter(batch=seat.batch_id).order_by("position")
+    lengths = list(placed.values_list("text__part_count", flat=True))
+    earlier = Assignment.objects.filter(batch=seat.batch_id).count()
+    seed = f"{round.seed}:{round.number}:{seat.batch.number}:{earlier}"
+    return draw_layout(round.protocol, lengths, gold=is_first, seed=seed)
 
 
 def choose_arm(round: Round, seat: Seat) -> str:

@@ -16,7 +16,7 @@ from annotation import answering, flow, seats
 from annotation.flow import Place
 from annotation.models import MAY_CONTINUE, Round, Study
 from annotation.protocols.questions import Question, as_posted
-from annotation.rounds import close_round, open_round
+from annotation.rounds import check_ready, close_round, open_round
 from annotation.spans import words
 from annotation.steps import Script, Step
 from annotation.studies import admit, lock
@@ -37,9 +37,12 @@ def simulate(
         raise Refused("The pre-fill effect is a chance. Give a number from 0 to 1.")
     with transaction.atomic():
         admit(lock(study.pk), simulated=True)
+        # Inside the transaction, so that a refusal does not leave the study marked as simulated.
+        for round in study.rounds.exclude(status=Round.Status.CLOSED):
+            check_ready(round, simulated=True)
     done, total = 0, sum(round.seats.filter(taken=False).count() for round in study.rounds.all())
     for round in study.rounds.exclude(status=Round.Status.CLOSED).order_by("number"):
-        open_round(round)
+        open_round(round, simulated=True)
         for _ in range(round.seats.filter(taken=False).count()):
             with transaction.atomic():
                 work_through(round, random.Random(f"{seed}:{study.slug}:{round.number}:{done}"), seed, prefill_effect)
@@ -112,6 +115,7 @@ def answer(question: Question, number: int, mood: float, rng: random.Random) -> 
         level = 0.5 + 0.4 * math.cos(2 * math.pi * (mood - 0.2) + 2.4 * (number - 1)) + rng.gauss(0, 0.13)
         return [choices[min(len(choices) - 1, max(0, round(level * (len(choices) - 1))))]]
     index = int(mood * len(choices)) % len(choices)
-    return (
-        [choices[index], choices[index - 1]] if question.type == "multiple" and rng.random() < 0.3 else [choices[index]]
-    )
+    chosen = [choices[index], choices[index - 1]]
+    if question.type == "multiple" and rng.random() < 0.3 and not set(chosen) & set(question.exclusive):
+        return chosen
+    return chosen[:1]

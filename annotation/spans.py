@@ -15,7 +15,6 @@ WORD = regex.compile(
     r"|['’]s\b(*SKIP)(*FAIL)"
     r"|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+(?:['’](?!s\b)\w+)*"
 )
-JOINER = re.compile(r"(?:['’]s)?[^\S\n]*|[-&/]|\. ?| & ")
 
 
 class Span(NamedTuple):
@@ -34,6 +33,14 @@ def parse_span(experiencer: str) -> Span | None:
     return Span(*map(int, match.groups())) if match else None
 
 
+def is_same_person(first: str, second: str) -> bool:
+    """Whether two experiencers have one name, or spans that overlap."""
+    one, other = parse_span(first), parse_span(second)
+    if one is None or other is None:
+        return first == second
+    return one.part == other.part and one.start < other.end and other.start < one.end
+
+
 def span_text(experiencer: str, parts: Sequence[Part]) -> str:
     span = parse_span(experiencer)
     return part_text(parts[span.part - 1])[span.start : span.end] if span else ""
@@ -48,14 +55,3 @@ def given_experiencers(stored: Iterable[Any], subject: str) -> list[tuple[int, s
 def words(part: Part) -> list[tuple[int, int]]:
     """The start and end of everything that can be marked."""
     return [(offset + m.start(), offset + m.end()) for _, offset, text in segments(part) for m in WORD.finditer(text)]
-
-
-def join_words(part: Part, number: int, chosen: Iterable[str]) -> list[Span]:
-    """Chosen words, each given by its start, as spans. Neighbours with no comma between them name one experiencer."""
-    ends = {str(start): (start, end) for start, end in words(part)}
-    text, spans = part_text(part), list[Span]()
-    for start, end in sorted({ends[value] for value in chosen}):
-        if spans and JOINER.fullmatch(text, spans[-1].end, start):
-            start = spans.pop().start
-        spans.append(Span(number, start, end))
-    return spans

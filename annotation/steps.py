@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from annotation.layout import Layout
 from annotation.protocols.schema import GoldPart, Protocol
 from corpora.parts import Part
 
@@ -39,10 +40,28 @@ class Script:
     """All that is fixed about one assignment."""
 
     protocol: Protocol
-    texts: Sequence[Reading]
+    batch: Sequence[Reading]
+    layout: Layout
     capacity: int
     prefill: bool
     seed: str
+
+    @cached_property
+    def texts(self) -> list[Reading]:
+        """In the order of reading, gold included."""
+        texts = list(self.batch)
+        given = [] if self.layout.gold_is_marked else [(1, self.protocol.subject)]
+        for gold in self.protocol.gold:
+            texts.append(Reading(None, [part.part for part in gold.parts], given, gold.parts))
+        return [texts[index] for index in self.layout.texts]
+
+    @cached_property
+    def most_work(self) -> int:
+        """What progress is measured against. The batch's own size could give away the length of a text."""
+        return self.capacity + sum(len(text.gold) for text in self.texts)
+
+    def is_marked(self, text: Reading) -> bool:
+        return self.protocol.experiencers == "marked" and (self.layout.gold_is_marked or not text.gold)
 
     @cached_property
     def unmarked_steps(self) -> list[Step]:
@@ -59,7 +78,7 @@ class Script:
 
 
 def known_experiencers(protocol: Protocol, text: Reading) -> Sequence[tuple[int, str]]:
-    if protocol.experiencers == "subject" or text.gold:
+    if protocol.experiencers == "subject":
         return [(1, protocol.subject)]
     return text.given or ([] if protocol.experiencers == "marked" else [(1, protocol.subject)])
 
@@ -70,23 +89,14 @@ def work_by_part(protocol: Protocol, text: Reading) -> list[int]:
     return [max(1, sum(first <= part for first, _ in known)) for part in range(1, len(text.parts) + 1)]
 
 
-def with_gold(protocol: Protocol, texts: Sequence[Reading]) -> list[Reading]:
-    """Gold texts follow the first real one, and are spread through the batch."""
-    mixed = list(texts)
-    for index, gold in reversed(list(enumerate(protocol.gold))):
-        reading = Reading(None, [part.part for part in gold.parts], gold=gold.parts)
-        mixed.insert(1 + index * len(texts) // len(protocol.gold), reading)
-    return mixed
-
-
 def build_steps(script: Script, marks: Marks) -> list[Step]:
     protocol, done = script.protocol, 0
-    checks = place_checks(script.texts, protocol.checks.count)
+    checks = [tuple(place) for place in script.layout.checks]
     steps = [Step("instructions", 0)]
     for part in range(1, len(protocol.practice) + 1):
         steps += [Step("practice", 0, part=part, experiencer=protocol.subject, page=attempt) for attempt in (0, 1)]
     for index, text in enumerate(script.texts):
-        marking = protocol.experiencers == "marked" and not text.gold
+        marking = script.is_marked(text)
         for part, work in enumerate(work_by_part(protocol, text), 1):
             people = script.experiencers(index, part, marks)
             if marking or not people:
@@ -102,20 +112,3 @@ def build_steps(script: Script, marks: Marks) -> list[Step]:
     if protocol.feedback:
         steps.append(Step("feedback", done))
     return [*steps, Step("end", done)]
-
-
-def place_checks(texts: Sequence[Reading], count: int) -> list[tuple[int, int]]:
-    """Each check as (text, the part that it follows): halfway through the second text, then spread up to the last.
-
-    A check stands in for a new part, so it needs a text of several. Where all have one part, it follows that part.
-    """
-    real = [index for index, text in enumerate(texts) if not text.gold]
-    hosts = [index for index in real if len(texts[index].parts) > 1] or real
-    if len(hosts) > max(1, min(count, 2)):
-        hosts = hosts[1:]
-    chosen = [hosts[round(n * (len(hosts) - 1) / max(count - 1, 1))] for n in range(count)]
-    places = []
-    for index in dict.fromkeys(chosen):
-        here, length = chosen.count(index), len(texts[index].parts)
-        places += [(index, max(1, length * (n + 1) // (here + 1))) for n in range(here)]
-    return places

@@ -4,14 +4,21 @@ import re
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Max
+from django.dispatch import Signal
 
-from annotation.models import Study
+from annotation import pay
+from annotation.models import Round, Study
 from annotation.protocols.loading import load_protocol
+from annotation.protocols.questions import check_columns
+from annotation.protocols.schema import Protocol
 from corpora.models import Corpus
 from partwise.errors import Refused
 
 # What must be the same in all rounds, for their answers to form one table.
 FROZEN_KEYS = ("questions", "pages", "subject", "experiencers")
+# Sent with `round`, before its minutes and reward change. A receiver may refuse.
+repricing = Signal()
 
 
 def get_study(slug: str) -> Study:
@@ -26,7 +33,7 @@ def get_study(slug: str) -> Study:
 def create_study(slug: str, corpus: Corpus, protocol_source: str, user: Any = None) -> Study:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", slug):
         raise Refused(f"'{slug}' cannot name a study. Use up to 50 letters, digits, hyphens and underscores.")
-    load_protocol(protocol_source)
+    check_columns(load_protocol(protocol_source).questions)
     study, created = Study.objects.get_or_create(
         slug=slug, defaults={"corpus": corpus, "protocol_source": protocol_source}
     )
@@ -43,8 +50,11 @@ def lock(study_id: int) -> Study:
 
 
 @transaction.atomic
-def update_protocol(study: Study, protocol_source: str) -> None:
-    """Rounds that have opened keep the protocol that they opened with. Later ones take this."""
+def update_protocol(study: Study, protocol_source: str) -> list[Round]:
+    """Rounds that have opened keep the protocol that they opened with. Later ones take this.
+
+    Returns the rounds whose minutes and reward have changed with it.
+    """
     new, old = load_protocol(protocol_source), lock(study.pk).protocol
     frozen = [key for key in FROZEN_KEYS if getattr(new, key) != getattr(old, key)]
     if frozen and (study.rounds.filter(opened_at__isnull=False).exists() or study.assignments.exists()):
@@ -55,13 +65,35 @@ def update_protocol(study: Study, protocol_source: str) -> None:
     planned = [key for key in ("experiencers", "pay", "lease_minutes") if getattr(new, key) != getattr(old, key)]
     if planned and study.rounds.filter(opened_at__isnull=True).exists():
         raise Refused(f"{planned[0]}: the plan was made with the old value. Discard the plan first, then plan again.")
+    if new.questions != old.questions:
+        check_columns(new.questions)
     study.protocol_source = protocol_source
     study.save(update_fields=["protocol_source"])
+    return reprice(study, old, new)
+
+
+def reprice(study: Study, old: Protocol, new: Protocol) -> list[Round]:
+    """Practice, gold texts and reading time are work, so the rounds that will ask for them must pay for them."""
+    changed: list[Round] = []
+    unopened = study.rounds.filter(opened_at__isnull=True).annotate(work=Max("batches__work"))
+    for round in unopened.order_by("number"):
+        terms = pay.terms_for(new, round.work)
+        if terms != pay.terms_for(old, round.work):
+            repricing.send(Round, round=round)
+            round.minutes, round.reward, round.lease_minutes = terms
+            round.save(update_fields=terms._fields)
+            changed.append(round)
+    return changed
 
 
 def admit(study: Study, *, simulated: bool) -> None:
     """Note that real or simulated answers enter a study, which must be locked. It never holds both."""
     if study.simulated is None:
+        if simulated and study.rounds.filter(opened_at__isnull=False).exists():
+            raise Refused(
+                f"A round of '{study}' has been opened to real people, and simulated answers would shut them out. "
+                "Create another study on the same corpus for simulated ones."
+            )
         study.simulated = simulated
         study.save(update_fields=["simulated"])
     elif study.simulated != simulated:

@@ -60,6 +60,7 @@ class StoredReportView(APIView):
     def get(self, request: Request, slug: str, id: int) -> HttpResponse:
         """A report as it was computed. A study keeps its latest ten."""
         found = get_object_or_404(member_study(request, slug).reports, pk=id)
+        reports.refresh(found)
         return HttpResponse(found.content, content_type="application/json")
 
 

@@ -5,8 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import erasure, review
-from annotation.admin.annotators import find
+from annotation import erasure, identities, review
 from annotation.models import Annotator
 from api.base import InStudy, MemberViewSet, StrictSerializer, member_study, validated
 
@@ -16,7 +15,7 @@ class AnnotatorSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Annotator
-        fields = ["id", "study", "pseudonym", "blocked"]
+        fields = ["id", "study", "pseudonym", "blocked", "erased"]
 
 
 class ErasureSerializer(StrictSerializer):
@@ -36,7 +35,7 @@ class AnnotatorFilter(InStudy):
 class AnnotatorViewSet(MemberViewSet):
     """The people who answered, by pseudonym. Each study has its own pseudonyms."""
 
-    queryset = Annotator.objects.prefetch_related("study")
+    queryset = identities.people(Annotator.objects.prefetch_related("study"))
     serializer_class = AnnotatorSerializer
     filterset_class = AnnotatorFilter
     through = "study"
@@ -46,7 +45,7 @@ class AnnotatorViewSet(MemberViewSet):
     def find(self, request: Request) -> Response:
         """Whom a Prolific ID belongs to. It is a POST, to keep the ID out of logs."""
         given = validated(SearchSerializer, request.data)
-        annotator = find(member_study(request, given["study"]), given["prolific_id"])
+        annotator = identities.find(member_study(request, given["study"]), given["prolific_id"])
         if annotator is None:
             raise exceptions.NotFound("Nobody in this study has that ID. An erased ID cannot be found.")
         return Response(AnnotatorSerializer(annotator).data)
@@ -68,6 +67,6 @@ class AnnotatorViewSet(MemberViewSet):
     @extend_schema(request=ErasureSerializer)
     @action(["POST"], detail=True)
     def erase(self, request: Request, pk: str) -> Response:
-        """Forget their Prolific ID, and their answers if asked. This cannot be undone, so pay them first."""
+        """Forget their Prolific ID or name, and their answers if asked. This cannot be undone, so pay them first."""
         erasure.erase(self.get_object(), validated(ErasureSerializer, request.data)["answers"], request.user)
         return self.retrieve(request)

@@ -38,6 +38,16 @@ class AssignmentSerializer(serializers.ModelSerializer):
         fields += ["started_at", "ended_at"]
 
 
+class DecisionSerializer(AssignmentSerializer):
+    changed = serializers.BooleanField(source="decision.changed", help_text="False if the call did nothing.")
+    message = serializers.CharField(
+        source="decision.message", help_text="What happened, and whether the answers count."
+    )
+
+    class Meta(AssignmentSerializer.Meta):
+        fields = [*AssignmentSerializer.Meta.fields, "changed", "message"]
+
+
 class AssignmentFilter(InStudy):
     round = IntegerFilter("round__number", help_text="Its number.")
     annotator = django_filters.CharFilter("annotator__pseudonym", help_text="The pseudonym.")
@@ -58,29 +68,31 @@ class AssignmentViewSet(MemberViewSet):
     def get_queryset(self) -> QuerySet[Any]:
         return with_standing(super().get_queryset())
 
-    def decide(self, rule: Callable[..., object], *arguments: str) -> Response:
-        rule(self.get_object(), *arguments, self.request.user)
-        return self.retrieve(self.request)
+    def decide(self, rule: Callable[..., review.Decision], *arguments: str) -> Response:
+        decision = rule(self.get_object(), *arguments, self.request.user)
+        assignment = self.get_object()
+        assignment.decision = decision
+        return Response(DecisionSerializer(assignment).data)
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def accept(self, request: Request, pk: str) -> Response:
         """Count the answers, even if the attention checks failed. This pays nobody."""
         return self.decide(review.accept)
 
-    @extend_schema(request=ReasonSerializer)
+    @extend_schema(request=ReasonSerializer, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def exclude(self, request: Request, pk: str) -> Response:
         """Leave the answers out of exports and statistics. This rejects nobody on Prolific."""
         return self.decide(review.exclude, validated(ReasonSerializer, request.data)["reason"])
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def undo(self, request: Request, pk: str) -> Response:
         """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
         return self.decide(review.undo)
 
-    @extend_schema(request=None)
+    @extend_schema(request=None, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def reopen(self, request: Request, pk: str) -> Response:
         """Offer the seat to someone else. The answers are kept, and no longer count."""

@@ -49,11 +49,12 @@ class NewStudySerializer(ProtocolSerializer):
 def plan_option(name: str, meaning: str) -> serializers.IntegerField:
     least, most = planning.LIMITS[name]
     default = getattr(planning.Options, name)
-    return serializers.IntegerField(min_value=least, max_value=most, default=default, help_text=meaning)
+    absent = {"required": False} if default is None else {"default": default}
+    return serializers.IntegerField(min_value=least, max_value=most, help_text=meaning, **absent)
 
 
 class PlanOptionsSerializer(StrictSerializer):
-    capacity = plan_option("capacity", "The most parts in a batch.")
+    capacity = plan_option("capacity", "The most parts in a batch. By default the protocol's, or 24.")
     rounds = plan_option("rounds", "How many rounds to release the batches in.")
     paired = plan_option("paired", "How many double batches to set aside for agreement.")
     annotators = plan_option("annotators", "Seats on each paired batch.")

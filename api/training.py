@@ -11,7 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from api.base import MemberViewSet, member_study, validated
+from api.base import MemberViewSet, StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
 from corpora.readers.files import Source
 from training import runs, storage
@@ -52,14 +52,14 @@ class FoldSerializer(serializers.ModelSerializer):
         fields = ["number", "curves", "finished_at"]
 
 
-class NewRunSerializer(serializers.Serializer):
+class NewRunSerializer(StrictSerializer):
     study = serializers.SlugField()
     recipe = serializers.ChoiceField(list(RECIPES))
     settings = serializers.DictField(default=dict, help_text='Changes to the defaults, such as {"epochs": 5}.')
     dataset = serializers.IntegerField(required=False, help_text="By default, the answers so far are frozen.")
 
 
-class NewTextsSerializer(serializers.Serializer):
+class NewTextsSerializer(StrictSerializer):
     texts = serializers.ListField(
         child=serializers.DictField(),
         min_length=1,

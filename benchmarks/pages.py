@@ -53,7 +53,7 @@ def prepare(answers):
         user.user_permissions.add(Permission.objects.get(codename="pay"))
         study = seed(answers, user=user)
         last = study.rounds.latest("number")
-        rounds.open_round(last)
+        rounds.open_round(last, simulated=True)
         review.accept_unremarkable(study, last, user)
     return user
 

@@ -35,7 +35,7 @@ def seed(answers, slug="seeded", rounds=1, user=None):
         studies.admit(study, simulated=True)
         courses = [[make_course(study.protocol, course, rng) for _ in range(VARIANTS)] for course in range(COURSES)]
         for planned in planning.make_plan(study, planning.Options(rounds=rounds, paired=paired)):
-            open_round(planned.round)
+            open_round(planned.round, simulated=True)
             fill_round(planned, courses, rng)
             close_round(planned.round)
     return study

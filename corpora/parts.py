@@ -1,6 +1,10 @@
 """A part as it is stored: a string, or in a dialogue a list of [speaker, text] messages."""
 
+import regex
+
 Part = str | list[list[str]]
+RIGHT_TO_LEFT_WORD = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]\w*")
+LEFT_TO_RIGHT_WORD = regex.compile(r"\p{Bidi_Class=L}\w*")
 
 
 def part_text(part: Part) -> str:
@@ -25,6 +29,14 @@ def segments(part: Part) -> list[tuple[str, int, str]]:
 def part_words(parts: list[Part]) -> str:
     """All that is said, on one line and without speakers."""
     return " ".join([part if isinstance(part, str) else " ".join([text for _, text in part]) for part in parts])
+
+
+def direction(text: str) -> str:
+    """The way that most words run. A browser's own guess goes by the first letter, which may be a name's."""
+    if text.isascii():
+        return "ltr"
+    backwards = len(RIGHT_TO_LEFT_WORD.findall(text))
+    return "rtl" if backwards and backwards >= len(LEFT_TO_RIGHT_WORD.findall(text)) else "ltr"
 
 
 def length_problem(count: int, fewest: int | None, most: int | None) -> str:

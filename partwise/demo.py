@@ -41,7 +41,7 @@ def annotator_link(name: str) -> str:
         slugs = (f"{name}-{number}" if number > 1 else name for number in count(1))
         slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
         study = create_study(slug, sample_corpus(name), with_settings(preset(name), ["reading_seconds=5"]))
-        round = make_plan(study, Options(capacity=3 if name == "events" else 24))[0].round
+        round = make_plan(study, Options(capacity=3 if name == "events" else None))[0].round
         open_round(round)
     return f"{round.entry_url}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=demo&SESSION_ID={secrets.token_hex(12)}"
 

@@ -23,8 +23,15 @@ def start(study: Study, settings: Settings, user: Any = None, dataset: Dataset |
     """Freeze the study's answers, unless a dataset is given, and queue the folds. What cannot work is refused now."""
     from training.engine.folds import split
 
-    dataset = dataset or freeze(study, user)
-    numbers = list(split(examples_from(dataset, settings).examples, settings))
+    numbers: list[int] = []
+
+    def make_folds(frozen: Dataset) -> None:
+        numbers.extend(split(examples_from(frozen, settings).examples, settings))
+
+    if dataset:
+        make_folds(dataset)
+    else:
+        dataset = freeze(study, user, check=make_folds)
     with transaction.atomic():
         run = Run.objects.create(
             study=study,

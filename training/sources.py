@@ -1,13 +1,16 @@
 """The frozen datasets that runs train on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from annotation.datasets import content, freezing
 from annotation.datasets.models import Dataset
+from annotation.exports.choices import Export
 from annotation.exports.selection import included
-from annotation.models import Answer, Assignment, Study
+from annotation.models import Answer, Study
+from annotation.spans import is_same_person
 from corpora.parts import part_text
 from partwise.errors import Refused
 from training.engine.settings import Settings
@@ -16,11 +19,25 @@ if TYPE_CHECKING:
     from training.engine.examples import Data
 
 
-def freeze(study: Study, user: Any) -> Dataset:
-    """The adjudicated progressions if every annotated text has one, and otherwise the answers that count."""
-    settled = Answer.objects.filter(assignment__study=study, assignment__source=Assignment.Source.ADJUDICATED)
-    unsettled = Answer.objects.filter(assignment__in=included(study)).exclude(text__in=settled.values("text"))
-    return freezing.freeze(study, user, labels="adjudicated" if settled.exists() and not unsettled.exists() else "raw")
+def freeze(study: Study, user: Any, check: Callable[[Dataset], object]) -> Dataset:
+    """The adjudicated progressions if they settle every answer that counts, and otherwise those answers."""
+    return freezing.freeze(study, user, labels="adjudicated" if is_settled(study) else "raw", check=check)
+
+
+def is_settled(study: Study) -> bool:
+    fields = ("text", "part", "experiencer")
+    adjudicated = Answer.objects.filter(assignment__in=Export(study, labels="adjudicated").assignments)
+    settled = defaultdict(list)
+    for text, part, experiencer in adjudicated.values_list(*fields):
+        settled[text, part].append(experiencer)
+    if not settled:
+        return False
+    raw = Answer.objects.filter(assignment__in=included(study))
+    for text, part, experiencer in raw.values_list(*fields).distinct():
+        # An adjudicator keeps one of the spans that annotators marked for the same person.
+        if not any(is_same_person(experiencer, other) for other in settled[text, part]):
+            return False
+    return True
 
 
 def find_dataset(study: Study, pk: int | None) -> Dataset | None:
@@ -34,7 +51,9 @@ def examples_from(dataset: Dataset, settings: Settings) -> "Data":
     from training.engine.examples import prepare
 
     rows = list(content.rows(dataset))
-    return prepare([*rows, *_unanswered_parts(dataset, rows)], dataset.protocol.codebook(), settings)
+    data = prepare([*rows, *_unanswered_parts(dataset, rows)], dataset.protocol.codebook(), settings)
+    # An adjudicated row does not say whether it settles simulated answers.
+    return replace(data, simulated=dataset.simulated)
 
 
 def _unanswered_parts(dataset: Dataset, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

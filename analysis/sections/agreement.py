@@ -109,13 +109,22 @@ def _f1(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block
 
 
 def _confusion(found: Mapping[str, Any], shown: list[str], key: str) -> Block:
-    title, matrix = f"Confusion matrix: {key}", found["confusion"]
+    title, matrix, columns = f"Confusion matrix: {key}", found["confusion"], shown
     reading = (
-        f"Of {found['same_answer']['n']:,} pairs of answers, how many had the row's label from one annotator and the "
-        "column's from the other. Neither is the reference, so the two halves mirror each other."
+        "When one annotator chose the row's label, how often another chose the column's. Neither is the reference, so "
+        f"each of the {found['same_answer']['n']:,} pairs of answers stands twice, once from each side. "
     )
+    if found["metric"] == "masi":
+        columns = [*shown, "Nothing instead"]
+        matrix = [[*row, unmatched] for row, unmatched in zip(matrix, found["unmatched"], strict=True)]
+        reading += (
+            "A label that the other left out is divided among those that they chose instead. "
+            "The diagonal's share of the whole is micro-F1."
+        )
+    else:
+        reading += "The diagonal's share of the whole is the share of equal answers."
     rows = [[label, *row] for label, row in zip(shown, matrix, strict=True)]
-    return Block(title, reading, ["Label", *shown], rows, heatmap(title, shown, shown, matrix))
+    return Block(title, reading, ["Label", *columns], rows, heatmap(title, shown, columns, matrix))
 
 
 def _scales(report: Report) -> Block:

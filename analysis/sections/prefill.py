@@ -5,10 +5,16 @@ from collections.abc import Mapping
 from analysis.sections.blocks import Block, Figure, Report, Section, dots, name
 
 TITLE = "Pre-fill experiment"
+NOT_RANDOMISED = (
+    "Some rounds were pre-filled and others were not, but no round has both arms. Rounds also differ in their texts "
+    "and their annotators, so nothing can be said about the effect of pre-filling. To measure it, set prefill: random."
+)
 
 
 def prefill(report: Report) -> Section:
-    found = report["prefill"]
+    found, left_out = report["prefill"], report["prefill_not_randomised"]
+    if not found and left_out:
+        return Section(TITLE, [], NOT_RANDOMISED)
     if not found:
         return Section(TITLE)
     people = found["annotators"]
@@ -17,6 +23,8 @@ def prefill(report: Report) -> Section:
         f"blank (n = {people['blank']:,}), from each text's second part on. The 95% intervals take annotators as the "
         "unit, or batches where that is wider."
     )
+    if left_out:
+        introduction += f" Rounds with one arm only are left out, with their {left_out:,} answers."
     change = {name(key): arms for key, arms in found["change_rate"].items()}
     alpha = {name(key): arms for key, arms in found["alpha"].items()}
     blocks = [

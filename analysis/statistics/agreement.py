@@ -10,6 +10,7 @@ from analysis import frame as frames
 from analysis.frame import Question
 from analysis.statistics import pairs, pooled
 from analysis.statistics.alpha import alpha
+from analysis.statistics.description import nearest
 from analysis.statistics.resampling import Estimate, Resampler, estimate
 from analysis.statistics.tally import Tally, tally
 
@@ -54,7 +55,7 @@ def of_question(frame: pd.DataFrame, question: Question, resampler: Resampler) -
     return found | {
         "fleiss_kappa": pooled.fleiss_kappa(met, len(values), resampler),
         "f1": scores | {"classes": dict(zip(question.classes, scores["classes"], strict=True))},
-        "confusion": pooled.confusion(met, values),
+        **pooled.confusion(met, values),
         "confidence_correlation": _against_confidence(frame, met),
     }
 
@@ -93,7 +94,8 @@ def _on_change(frame: pd.DataFrame, question: Question, resampler: Resampler) ->
 
 
 def _lowest_confidence(frame: pd.DataFrame) -> np.ndarray:
-    return frame.groupby("_unit")["confidence"].transform("min").fillna(-1).to_numpy(dtype=int)
+    lowest = frame.groupby("_unit")["confidence"].transform("min").fillna(-1)
+    return nearest(lowest.to_numpy()).astype(int)
 
 
 def _against_confidence(frame: pd.DataFrame, met: Tally) -> Estimate:

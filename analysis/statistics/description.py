@@ -27,6 +27,11 @@ def frequencies(values: np.ndarray, steps: Sequence[int] | None = None) -> dict[
     return {str(int(step)): int(counts.get(step, 0)) for step in steps or sorted(counts.index)}
 
 
+def nearest(values: np.ndarray) -> np.ndarray:
+    """A fraction, which is a mean or median over annotators, is counted at the nearest step, halves going up."""
+    return np.floor(values + 0.5)
+
+
 def sample(frame: pd.DataFrame) -> dict[str, int]:
     raters = frame["_unit"].value_counts()
     return {
@@ -48,7 +53,7 @@ def lengths(frame: pd.DataFrame) -> dict[str, Any]:
 
 def confidence(frame: pd.DataFrame) -> dict[str, Any]:
     values = frame.groupby(["_text", "_annotator"])["confidence"].first().to_numpy()
-    return summary(values) | {"counts": frequencies(values, range(5))}
+    return summary(values) | {"counts": frequencies(nearest(values), range(5))}
 
 
 def labels(frame: pd.DataFrame, question: Question) -> dict[str, Any]:
@@ -92,12 +97,11 @@ def _of_progressions(frame: pd.DataFrame, chosen: np.ndarray, question: Question
 
 
 def scale(frame: pd.DataFrame, question: Question) -> dict[str, Any]:
-    """A fractional rating, which only an adjudicated mean can be, is counted at the nearest step, halves going up."""
     values = frame[question.key].to_numpy()
     parts, part_names = frames.part_groups(frame)
     steps = abs(values - np.roll(values, 1))[frame["_follows"].to_numpy()]
     return summary(values) | {
-        "counts": frequencies(np.floor(values + 0.5), range(question.min, question.max + 1)),
+        "counts": frequencies(nearest(values), range(question.min, question.max + 1)),
         "by_part": {name: summary(values[parts == place]) for place, name in enumerate(part_names)},
         "absolute_change": summary(steps),
     }

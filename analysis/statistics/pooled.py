@@ -59,12 +59,26 @@ def f1(tally: Tally, members: np.ndarray, resampler: Resampler, undefined: str =
     return {"classes": classes, "micro": micro, "macro": macro}
 
 
-def confusion(tally: Tally, members: np.ndarray) -> list[list[int]]:
-    """Pairs of answers in which one chose the row's class and the other the column's.
+def confusion(tally: Tally, members: np.ndarray) -> dict[str, list[Any]]:
+    """For each time that someone chose the row's class, what another annotator chose.
 
-    It is symmetric, since neither annotator is the reference. Of two label sets, the shared classes count on the
-    diagonal, and each class that only one has counts against each that only the other has.
+    Neither is the reference, so a pair of answers stands twice, once from each side. The diagonal's share of a row is
+    then that class's F1, and its share of the whole is micro-F1, which for one choice is the share of equal answers.
+
+    Of two label sets, a class that only one holds is divided among the classes that only the other holds. If there are
+    none, it counts as `unmatched`.
     """
-    first, second = members[tally.a], members[tally.b]
-    apart = ((first & ~second).T * tally.pairs.astype(float)) @ (second & ~first)
-    return (apart + apart.T + np.diag(tally.pairs @ (first & second))).astype(int).tolist()
+    own = members[np.concatenate([tally.a, tally.b])]
+    other = members[np.concatenate([tally.b, tally.a])]
+    pairs = np.tile(tally.pairs, 2).astype(float)
+    only_own, only_other = own & ~other, other & ~own
+    instead = only_other.sum(axis=1)
+    apart = (only_own.T * (pairs / np.maximum(instead, 1))) @ only_other
+    matrix = apart + np.diag(pairs @ (own & other))
+    unmatched = (pairs * (instead == 0)) @ only_own
+    return {"confusion": [_counts(row) for row in matrix], "unmatched": _counts(unmatched)}
+
+
+def _counts(values: np.ndarray) -> list[float]:
+    """Whole numbers stay whole."""
+    return [int(value) if value.is_integer() else value for value in values.round(6).tolist()]

@@ -28,9 +28,25 @@ Clusters = dict[str, np.ndarray]
 """For each kind of cluster, the one that each row of the frame belongs to."""
 
 
+def is_randomised(frame: pd.DataFrame) -> pd.Series:
+    """The rows of the rounds that hold both arms. Rounds also differ in their texts, their people and their time."""
+    rounds = pd.factorize(frame["round"])[0]
+    return frame["arm"].groupby(rounds).transform("nunique") == len(ARMS)
+
+
+def not_randomised(frame: pd.DataFrame) -> int:
+    """In a study that has both arms, how many answers the experiment leaves out."""
+    if frame["arm"].nunique() < len(ARMS):
+        return 0
+    return int((frame["arm"].notna() & ~is_randomised(frame)).sum())
+
+
 def experiment(frame: pd.DataFrame, questions: Sequence[Question]) -> dict[str, Any] | None:
-    """None unless both arms have answers after a first part. Differences are pre-filled minus blank."""
-    arms = [np.flatnonzero(frame["_follows"] & (frame["arm"] == arm)) for arm in ARMS]
+    """None unless a round has answers after a first part in both arms. Differences are pre-filled minus blank."""
+    if frame["arm"].nunique() < len(ARMS):
+        return None
+    compared = frame["_follows"] & is_randomised(frame)
+    arms = [np.flatnonzero(compared & (frame["arm"] == arm)) for arm in ARMS]
     if not all(map(len, arms)):
         return None
     annotator, batch = frame["_annotator"].to_numpy(), pd.factorize(frame["batch"])[0]

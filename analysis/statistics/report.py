@@ -47,7 +47,11 @@ def compute(
     report |= {"agreement": by_question, "pairs": agreement.of_pairs(shared, questions, resampler)}
     progress((steps - 1) / steps, "Spans and pre-filling")
     spans = span_agreement(shared, resampler) if with_spans else None
-    return report | {"spans": spans, "prefill": prefill.experiment(frame, questions)}
+    return report | {
+        "spans": spans,
+        "prefill": prefill.experiment(frame, questions),
+        "prefill_not_randomised": prefill.not_randomised(frame),
+    }
 
 
 def _range(question: Question) -> dict[str, Any]:

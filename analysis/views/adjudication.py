@@ -9,7 +9,7 @@ from typing import Any
 from django import forms
 
 from analysis.progressions import Case, Progression
-from annotation.protocols.questions import Question, as_posted
+from annotation.protocols.questions import Question, Value, WrongAnswer, as_posted, in_words
 from annotation.protocols.schema import Protocol
 from annotation.spans import parse_span
 from corpora.models import Text
@@ -39,6 +39,14 @@ class AdjudicationForm(forms.Form):
         return self.cleaned_data.get("version", -1)
 
     def clean(self) -> None:
+        if self.errors:
+            return
+        for part, _ in self.parts:
+            for question in self.questions:
+                try:
+                    self._answer(part, question)
+                except WrongAnswer:
+                    self.add_error(f"{part}-{question.key}", "These choices do not go together.")
         if not self.errors and not self.progression():
             self.add_error(None, "Give at least one answer.")
 
@@ -46,22 +54,28 @@ class AdjudicationForm(forms.Form):
         found: Progression = {}
         for part, _ in self.parts:
             for question in self.questions:
-                value = self.cleaned_data[f"{part}-{question.key}"]
-                if question.type != "scale":
-                    value = question.read(as_posted(value))
-                elif value is not None and value.is_integer():
-                    value = int(value)
+                value = self._answer(part, question)
                 if value is not None:
                     found.setdefault(part, {})[question.key] = value
         return found
+
+    def _answer(self, part: int, question: Question) -> Value:
+        value = self.cleaned_data[f"{part}-{question.key}"]
+        if question.type == "scale":
+            return int(value) if value is not None and value.is_integer() else value
+        if value == []:
+            # No ticks means "none of them" only where there is an answer to settle.
+            settled = self.case.adjudicated.get(part, {}).get(question.key)
+            return [] if self.case.answers(part, question.key) or settled is not None else None
+        return question.read(as_posted(value))
 
     def by_part(self) -> Iterator[dict[str, Any]]:
         for part, content in self.parts:
             yield {"number": part, "text": part_text(content), "rows": [self._row(part, q) for q in self.questions]}
 
     def _row(self, part: int, question: Question) -> dict[str, Any]:
-        field, labels = self[f"{part}-{question.key}"], {option.key: option.label for option in question.options}
-        answers = [as_posted(given.get(part, {}).get(question.key)) for given in self.case.raw.values()]
+        field = self[f"{part}-{question.key}"]
+        answers = [given.get(part, {}).get(question.key) for given in self.case.raw.values()]
         return {
             "question": question,
             "title": question.key.replace("_", " "),
@@ -69,7 +83,7 @@ class AdjudicationForm(forms.Form):
             "value": as_posted(field.value()),
             "error": " ".join(map(str, self.errors.get(field.name, []))),
             "required": field.field.required,
-            "answers": [", ".join(labels.get(key, key) for key in answer) for answer in answers],
+            "answers": [in_words(answer, question.option_names) for answer in answers],
             "is_disputed": self.case.is_disputed(part, question.key),
         }
 

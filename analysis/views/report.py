@@ -56,8 +56,9 @@ def stored_report(request: HttpRequest, study: Study, pk: int, ending: str = "")
     found = study.reports.filter(pk=pk).first()
     if found is None:  # Only the latest few are kept.
         return redirect("report", study.slug)
+    is_current = reports.refresh(found)
     if not ending:
-        return _show(request, study, found, is_current=reports.is_current(found))
+        return _show(request, study, found, is_current=is_current)
     if ending == "json":
         response = HttpResponse(found.content, content_type="application/json")
     else:

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
-from annotation import erasure, history, review
+from annotation import erasure, history, identities, review
 from annotation.admin.pages import page_of, study_page, study_view
 from annotation.exports.selection import raw_assignments, with_standing
 from annotation.models import Annotator, Assignment, Study
@@ -17,12 +17,13 @@ from partwise.membership import visible
 @sensitive_post_parameters("who")
 def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        if found := find(study, request.POST.get("who", "")):
+        if found := identities.find(study, request.POST.get("who", "")):
             return redirect("study_annotator", study.slug, found.pk)
         messages.error(request, "Nobody in this study has that ID or pseudonym. An erased ID cannot be found.")
         return redirect(request.path)
     only_blocked = "blocked" in request.GET
-    listed = study.annotators.filter(blocked=True) if only_blocked else study.annotators.all()
+    people = identities.people(study.annotators.all())
+    listed = people.filter(blocked=True) if only_blocked else people
     page = page_of(request, listed.order_by("pseudonym").values_list("pk", "pseudonym", "blocked"))
     theirs = Assignment.objects.filter(annotator__in=[pk for pk, _, _ in page])
     counts = dict(theirs.values_list("annotator").annotate(Count("pk")))
@@ -30,23 +31,16 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     return study_page(request, study, "annotation/admin/annotators.html", "Annotators", "annotators", **context)
 
 
-def find(study: Study, pasted: str) -> Annotator | None:
-    """By pseudonym, by Prolific ID, or by the address that Prolific makes of an ID."""
-    pasted = pasted.replace("\0", "").strip()
-    name = pasted.partition("@")[0]
-    by_id = study.annotators.filter(prolific_id__in=[name, name.lower()]).first() if name else None
-    return by_id or study.annotators.filter(pseudonym=pasted).first()
-
-
 @study_view
 def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    annotator = get_object_or_404(study.annotators, pk=pk)
+    annotator = get_object_or_404(identities.people(study.annotators.all()), pk=pk)
     if request.method == "POST":
         act(request, annotator)
         return redirect(request.path)
     same_person = Annotator.objects.filter(prolific_id=annotator.prolific_id).exclude(pk=pk).select_related("study")
     context = {
         "annotator": annotator,
+        "is_named": identities.is_named(annotator),
         "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related("round")[:100],
         "elsewhere": visible(same_person, request.user, "study") if annotator.prolific_id else [],
         "entries": history.of(annotator)[:20],
@@ -57,10 +51,14 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def act(request: HttpRequest, annotator: Annotator) -> None:
     action, scope = request.POST.get("action"), request.POST.get("scope")
     if action in ("block", "unblock"):
-        review.set_blocked(annotator, action == "block", request.user)
-        messages.success(request, f"Annotator {annotator} is {action}ed.")
+        if review.set_blocked(annotator, action == "block", request.user):
+            messages.success(request, f"Annotator {annotator} is {action}ed.")
+        else:
+            messages.warning(request, f"Nothing changed: annotator {annotator} was {action}ed already.")
     elif action == "erase" and scope in ("id", "answers") and request.POST.get("sure"):
-        erasure.erase(annotator, scope == "answers", request.user)
-        messages.success(request, f"Erased the ID {'and the answers ' * (scope == 'answers')}of {annotator}.")
+        if erasure.erase(annotator, scope == "answers", request.user):
+            messages.success(request, erasure.summary(annotator, scope == "answers"))
+        else:
+            messages.warning(request, "Nothing changed: that was erased already.")
     else:
         messages.error(request, "Nothing was erased. Choose what to erase, and tick the box to confirm.")

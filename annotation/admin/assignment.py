@@ -16,7 +16,7 @@ from annotation.exports.selection import raw_assignments
 from annotation.models import COUNTED, Answer, Assignment, Study
 from annotation.monitoring import UNDECIDED
 from annotation.pages.story import highlights, part_html
-from annotation.protocols.questions import Question, as_posted
+from annotation.protocols.questions import Question, as_posted, in_words
 from annotation.spans import parse_span, span_text
 from corpora.models import Text
 
@@ -92,7 +92,4 @@ def progressions(assignment: Assignment, ids: list[int], questions: Sequence[Que
 
 def cells(answer: Answer, questions: Sequence[Question], mark_changes: bool = True) -> list[Cell]:
     changed = (answer.changed or ()) if mark_changes else ()
-    return [
-        Cell(", ".join(as_posted(answer.values.get(q.key))) or "–", q.type + " changed" * (q.key in changed))
-        for q in questions
-    ]
+    return [Cell(in_words(answer.values.get(q.key)), q.type + " changed" * (q.key in changed)) for q in questions]

@@ -39,7 +39,10 @@ def assignments(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if "unremarkable" in request.POST:
             count = review.accept_unremarkable(study, round, request.user)
-            messages.success(request, f"Accepted {count:,} assignment{pluralize(count)}.")
+            if count:
+                messages.success(request, f"Accepted {count:,} assignment{pluralize(count)}.")
+            else:
+                messages.warning(request, "Nothing changed. All that wait have a flag or failed their checks.")
         else:
             ids = [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
             decide(request, list(everyone.filter(pk__in=ids).order_by("pk")))
@@ -79,8 +82,8 @@ def described(study: Study, assignments: QuerySet[Assignment], flags: dict[int, 
 
 
 def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
-    """Carry out the posted decision wherever it applies, and say what happened. Returns whether it did anywhere."""
-    rules: dict[str, Callable[[Assignment, Any], Any]] = {
+    """Carry out the posted decision wherever it applies, and say what happened. Returns whether all went as asked."""
+    rules: dict[str, Callable[[Assignment, Any], review.Decision]] = {
         "accept": review.accept,
         "exclude": lambda assignment, user: review.exclude(assignment, request.POST.get("reason", ""), user),
         "undo": review.undo,
@@ -96,10 +99,21 @@ def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
                 outcomes.append(rules[decision](assignment, request.user))
             except Refused as error:
                 refusals.append(str(error))
-    if outcomes:
-        which = f"assignment {chosen[0].pk}" if len(chosen) == 1 else f"{len(outcomes)} of {len(chosen)} assignments"
-        passed_on = f" {outcomes.count(False)} went to someone who had also finished." * (False in outcomes)
-        messages.success(request, f"{DONE[decision]} {which}.{passed_on}")
+    # These need the researcher's attention: nothing happened, or the work still does not count.
+    is_meant_to_count = decision in ("accept", "undo")
+    surprises = [each for each in outcomes if not each.changed or (is_meant_to_count and not each.counts)]
+    changed = [each for each in outcomes if each.changed]
+    if len(chosen) == 1 and changed and not surprises:
+        messages.success(request, changed[0].message)
+    elif len(chosen) > 1 and changed:
+        messages.success(request, f"{DONE[decision]} {len(changed)} of {len(chosen)} assignments.")
+    if surprises:
+        messages.warning(request, the_first_few([each.message for each in surprises]))
     if refusals:
-        messages.error(request, " ".join(list(dict.fromkeys(refusals))[:3]))
-    return bool(outcomes)
+        messages.error(request, the_first_few(list(dict.fromkeys(refusals))))
+    return not surprises and not refusals
+
+
+def the_first_few(sentences: Sequence[str]) -> str:
+    more = f" The same goes for {len(sentences) - 3} more." if len(sentences) > 3 else ""
+    return " ".join(sentences[:3]) + more

@@ -34,9 +34,13 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     if request.POST.get("change") in CHANGES:
         change, verb = CHANGES[request.POST["change"]]
         with showing_refusals(request), transaction.atomic():
+            before = round.status
             change(round)
-            history.record(request.user, study, f"{verb} round {round.number}.", round)
-            messages.success(request, f"{verb} round {round.number}.")
+            if round.status == before:
+                messages.warning(request, f"Nothing changed: round {round.number} was {round.status} already.")
+            else:
+                history.record(request.user, study, f"{verb} round {round.number}.", round)
+                messages.success(request, f"{verb} round {round.number}.")
         return redirect(request.path)
     expire_leases(study.pk)
     tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)

@@ -13,8 +13,6 @@ class DatasetsConfig(AppConfig):
 
 
 def on_erasure(annotator: Any, answers: bool, **more: object) -> None:
-    from annotation.datasets.erasing import remove_annotator
+    from annotation.datasets.erasing import erase_from_datasets
 
-    # A dataset holds no ID, so forgetting only that leaves it as it is.
-    if answers:
-        remove_annotator(annotator.study_id, annotator.pseudonym)
+    erase_from_datasets(annotator, answers)

@@ -9,7 +9,9 @@ from annotation import pay
 from annotation.datasets import content
 from annotation.datasets.models import Dataset
 from annotation.exports.choices import COMBINED, kinds_for
+from annotation.exports.formats import NO_CHOICE
 from annotation.exports.selection import in_words
+from annotation.protocols import markdown
 from annotation.protocols.questions import Question
 
 SOURCES = {
@@ -60,8 +62,9 @@ class Counts:
             self.progressions += len({(r["assignment"], r["text_id"], r["experiencer"]) for r in records})
             for question in closed:
                 answers = [record[question.key] for record in records if record[question.key] is not None]
-                many = question.type == "multiple"
-                self.values[question.key].update([key for keys in answers for key in keys] if many else answers)
+                if question.type == "multiple":
+                    answers = [key for keys in answers for key in keys or [NO_CHOICE]]
+                self.values[question.key].update(answers)
             if dataset.labels in COMBINED:
                 self.tied += sum(bool(record["ties"]) for record in records)
             else:
@@ -172,40 +175,44 @@ def pay_row(round: dict[str, Any]) -> list[Any]:
 
 def codebook(dataset: Dataset, counts: Counts) -> Iterator[str]:
     yield "## Codebook"
-    heading = ""
     for question in dataset.protocol.questions:
-        # A heading also stands over the scales that follow it, whose labels may complete its sentence.
-        heading = question.heading or (heading if question.type == "scale" else "")
+        heading = dataset.protocol.headings[question.key]
         yield f"### `{question.key}`"
         if heading:
-            yield f"Under the heading: {plain(heading)}"
+            yield f"Under the heading: {wording(heading)}"
         yield from question_entry(question, counts.values[question.key])
     yield "### Other columns"
     present = kinds_for(dataset.protocol, dataset.labels)
     yield table(["Column", "Meaning"], [(f"`{name}`", COLUMNS[name]) for name in present if name in COLUMNS])
     yield (
-        "`answers.jsonl` holds every value exactly. In `answers.csv`, lists are joined with `|`, and a text that a "
-        "spreadsheet would run as a formula has an apostrophe in front."
+        "`answers.jsonl` holds every value exactly. In `answers.csv`, lists are joined with `|`, a choice of no option "
+        "is `[]`, and a text that a spreadsheet would run as a formula has an apostrophe in front."
     )
 
 
 def question_entry(question: Question, counts: Counter[Any]) -> Iterator[str]:
     kind = {"single": "One choice", "multiple": "Any number of choices", "scale": "A scale", "text": "Free text"}
-    yield f"{kind[question.type]}: {plain(question.label)}"
+    yield f"{kind[question.type]}: {wording(question.label)}"
     if question.type == "scale":
         ends = {question.min: question.min_label, question.max: question.max_label}
         points = range(question.min, question.max + 1)
-        rows = [(str(point), plain(ends.get(point, "")), f"{counts[point]:,}") for point in points]
+        rows = [(str(point), wording(ends.get(point, "")), f"{counts[point]:,}") for point in points]
         if between := sum(count for value, count in counts.items() if value not in points):
             rows.append(("between points", "a mean or a median", f"{between:,}"))
         yield table(["Value", "Meaning", "Rows"], rows)
     elif question.options:
-        rows = [(f"`{option.key}`", plain(option.label), f"{counts[option.key]:,}") for option in question.options]
+        rows = [(f"`{option.key}`", wording(option.label), f"{counts[option.key]:,}") for option in question.options]
+        if counts[NO_CHOICE]:
+            rows.append((f"`{NO_CHOICE}`", "none of the options", f"{counts[NO_CHOICE]:,}"))
         yield table(["Value", "Meaning", "Rows"], rows)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def wording(source: str) -> str:
+    return plain(markdown.plain(source))
 
 
 def plain(words: object) -> str:

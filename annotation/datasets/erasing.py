@@ -1,6 +1,7 @@
 """The one change that reaches a frozen dataset."""
 
 import hashlib
+import re
 import zlib
 from operator import itemgetter
 
@@ -12,18 +13,21 @@ from annotation.datasets.freezing import encode, unfinished
 from annotation.datasets.models import Chunk, Dataset
 from annotation.exports.answers import answer_kinds
 from annotation.exports.choices import COMBINED
-from annotation.exports.formats import json_lines
 from annotation.exports.selection import in_chunks
+from annotation.models import Annotator, Assignment
 from annotation.studies import lock
 
 
 @transaction.atomic
-def remove_annotator(study_id: int, pseudonym: str) -> None:
-    """Take someone's answers out of all of a study's datasets, and mark those that held any as changed."""
-    lock(study_id)
-    unfinished(study_id).delete()
-    for dataset in Dataset.objects.filter(study=study_id):
-        if remove_rows(dataset, pseudonym):
+def erase_from_datasets(annotator: Annotator, answers: bool) -> None:
+    """Leave nothing but someone's pseudonym in a study's datasets, and with `answers` take out their rows.
+
+    The datasets that this changes are marked.
+    """
+    lock(annotator.study_id)
+    unfinished(annotator.study_id).delete()
+    for dataset in Dataset.objects.filter(study=annotator.study_id):
+        if rewrite_rows(dataset, annotator, answers):
             digest, dataset.rows = hashlib.sha256(), 0
             for lines in content.unpacked(dataset, "content"):
                 digest.update(lines)
@@ -33,13 +37,23 @@ def remove_annotator(study_id: int, pseudonym: str) -> None:
             dataset.save()
 
 
-def remove_rows(dataset: Dataset, pseudonym: str) -> bool:
-    as_row, found = itemgetter(*answer_kinds(dataset.protocol)), False
-    sought = json_lines(["annotator"], [[pseudonym]]).strip(b"{}\n")
+def rewrite_rows(dataset: Dataset, annotator: Annotator, answers: bool) -> bool:
+    """Rows are known by their assignment, since the annotator may have had another name when they were frozen."""
+    theirs = set(annotator.assignments.values_list("pk", flat=True))
+    sought = re.compile(rb'"assignment":(?:%b)\b' % b"|".join(b"%d" % pk for pk in theirs))
+    as_row, changed = itemgetter(*answer_kinds(dataset.protocol)), False
     stored = dataset.chunks.values_list("pk", "votes" if dataset.labels in COMBINED else "content")
     for ((pk, data),) in in_chunks(stored, 1):
-        if sought in (lines := zlib.decompress(data)):
-            kept = [as_row(record) for record in content.parse(lines) if record["annotator"] != pseudonym]
-            Chunk.objects.filter(pk=pk).update(**encode(dataset, kept)[1])
-            found = True
-    return found
+        lines = zlib.decompress(data)
+        if not sought.search(lines):
+            continue
+        records, kept = content.parse(lines), []
+        for record in records:
+            if record["assignment"] not in theirs:
+                kept.append(record)
+            elif not answers or record["source"] == Assignment.Source.ADJUDICATED:
+                kept.append(record | {"annotator": annotator.pseudonym})
+        if kept != records:
+            Chunk.objects.filter(pk=pk).update(**encode(dataset, list(map(as_row, kept)))[1])
+            changed = True
+    return changed

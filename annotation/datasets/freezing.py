@@ -39,8 +39,12 @@ def freeze(
     labels: str = "",
     include: str = "counted",
     progress: Progress = lambda *_: None,
+    check: Callable[[Dataset], object] = lambda dataset: None,
 ) -> Dataset:
-    """If an earlier dataset is the same in every way, that one is returned."""
+    """If an earlier dataset is the same in every way, that one is returned.
+
+    `check` can read the dataset before anyone else sees it. If it refuses, nothing is left behind.
+    """
     export, name = Export(study, labels=labels, include=include), one_line(name)
     if len(name) > 100:
         raise Refused("A dataset's name has at most 100 characters.")
@@ -67,11 +71,12 @@ def freeze(
             dataset.rows += lines.count(b"\n")
             done += len(rows)
             progress(done, max(done, total), "Freezing")
+        dataset.sha256 = digest.hexdigest()
+        check(dataset)
         with undisturbed(dataset):
-            for earlier in study.datasets.filter(sha256=digest.hexdigest(), changed_at=None, **fields):
+            for earlier in study.datasets.filter(sha256=dataset.sha256, changed_at=None, **fields):
                 if earlier.facts == dataset.facts:
                     return earlier
-            dataset.sha256 = digest.hexdigest()
             dataset.save(update_fields=["sha256", "rows"])
             history.record(user, study, f"Froze dataset {dataset.pk}, with {dataset.rows:,} rows.", dataset)
         return dataset
@@ -107,7 +112,7 @@ def queue_freezing(study: Study, user: Any, **options: str) -> Job:
     return enqueue(run_freezing, arguments, title=f"Freeze a dataset of {study}", user=user)
 
 
-def run_freezing(progress: Progress, study_id: int, user_id: int, **options: str) -> dict[str, Any]:
+def run_freezing(progress: Progress, study_id: int, user_id: int, **options: Any) -> dict[str, Any]:
     study, user = Study.objects.get(pk=study_id), get_user_model().objects.filter(pk=user_id).first()
     dataset = freeze(study, user, progress=progress, **options)
     return {"dataset": dataset.pk, "url": reverse("study-data", args=[study.slug]) + "#datasets"}

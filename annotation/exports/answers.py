@@ -41,7 +41,7 @@ TRAILING: dict[str, Kind] = {
     "assignment": "integer",
     "experiencer_text": "text",
 }
-QUESTION_KINDS: dict[str, Kind] = {"single": "text", "multiple": "list", "scale": "number", "text": "text"}
+QUESTION_KINDS: dict[str, Kind] = {"single": "text", "multiple": "choices", "scale": "number", "text": "text"}
 CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
 # For each assignment, what all its rows share.

@@ -23,6 +23,8 @@ FORMATS = {
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # Excel splits at semicolons in many countries. There an unquoted "a;=b" would become a formula.
 NEEDS_QUOTES = re.compile(r'[ ",;\t\r\n]')
+# The answer that none of the options applies. No option can have this key, and it reads as JSON.
+NO_CHOICE = "[]"
 # Padded, because servers and proxies drop what is left in their buffers when a response is cut off.
 BROKEN_OFF = b'"This export broke off here, and is not complete.'.ljust(2**16)
 
@@ -81,6 +83,8 @@ def spell(chunk: Chunk, kinds: dict[str, Kind], cell: Callable[[Any], str]) -> I
     for kind, values in zip(kinds.values(), columns_of(chunk), strict=False):
         if kind == "list":
             values = ["|".join(value) if value else None for value in values]
+        elif kind == "choices":
+            values = [None if value is None else "|".join(value) or NO_CHOICE for value in values]
         columns.append(map(Spellings(cell).__getitem__, values))
     return zip(*columns, strict=True)
 

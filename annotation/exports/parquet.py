@@ -17,7 +17,7 @@ def as_parquet(table: Table) -> Iterator[bytes]:
         ) from None
 
     types = {"text": pa.string(), "integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
-    types["list"] = pa.list_(pa.string())
+    types["list"] = types["choices"] = pa.list_(pa.string())
     schema = pa.schema([(name, types[kind]) for name, kind in table.kinds.items()])
     pipe, group = Pipe(), []
     with ParquetWriter(pipe, schema) as writer:

@@ -4,7 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 Row = Sequence[Any]
 # What a column holds, besides None. A list holds strings, and "records" is a list of dictionaries.
-Kind = Literal["text", "integer", "number", "boolean", "list", "records"]
+# "choices" is a list that is an answer even when it is empty, so no format may write that as it writes None.
+Kind = Literal["text", "integer", "number", "boolean", "list", "choices", "records"]
 
 
 class Columns:

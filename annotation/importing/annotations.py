@@ -1,5 +1,6 @@
 """Importing annotations: the one function behind the command, the admin's upload and the API."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -8,11 +9,12 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation import history
+from annotation import history, identities
 from annotation.exports.selection import raw_assignments
+from annotation.identities import MAJORITY
 from annotation.importing import storing, xenvent
 from annotation.importing.files import read_answers
-from annotation.importing.rows import ADJUDICATED, MAJORITY, OPTIONAL, Known, Origin, Row, RowReader
+from annotation.importing.rows import ADJUDICATED, OPTIONAL, Known, Origin, Row, RowReader, question_columns
 from annotation.models import Assignment, Study
 from annotation.protocols.loading import preset
 from annotation.studies import admit, create_study, lock
@@ -21,7 +23,6 @@ from corpora.models import Corpus, Text
 from corpora.preparing import content_digest
 from corpora.readers.files import Source, load
 from corpora.readers.records import Record
-from corpora.readers.tables import column_name
 from partwise.errors import Refused
 from partwise.membership import visible
 
@@ -70,7 +71,7 @@ def import_annotations(
             f"There is no study '{slug}' to import into. Import the texts and create the study first: only the "
             "x-enVENT release brings its own."
         )
-    keys = [column_name(key) for key in study.protocol.by_key]
+    keys = list(question_columns(study.protocol).values())
     return _import(study, read_answers(source, keys, encoding=encoding, sheet=sheet), adjudicated, user, progress)
 
 
@@ -100,20 +101,29 @@ def _import(study: Study, records: Iterator[Record], adjudicated: bool, user: An
     def refusal(row: Row, cause: str) -> Refused:
         return first._replace(row=row.number).refusal(cause)
 
-    settled = storing.settle(rows, list(protocol.by_key), first.unit, refusal)
+    has_ids = any(map(identities.is_private, {row.origin.annotator for row in rows}))
+    counts = Counter(blank=blank)
     # Only this step holds the study, so annotators carry on while the file is read.
     with transaction.atomic():
         locked = lock(study.pk)
         if locked.protocol.questions != protocol.questions:
             raise Refused("The study's questions changed during the import. Import the file again.")
+        allowed = storing.by_pseudonym(locked, rows)
+        settled = storing.settle(allowed, list(protocol.by_key), first.unit, refusal)
         new = storing.without_stored(locked, settled, refusal)
+        counts.update(erased=len(rows) - len(allowed), repeated=len(allowed) - len(settled))
         if new:
             _admit(locked, reader.sources)
             _keep_majority_apart(locked, {row.origin for row in new})
             _freeze({row.text for row in new}, {text.pk: text.version for text in texts.values()})
-            storing.insert(locked, new, lambda done: progress(done, len(new), "Saving"))
+            joined = storing.insert(locked, new, lambda done: progress(done, len(new), "Saving"))
+            unmarked = (joined[row.origin] for row in new if row.origin.standing != "excluded")
+            counts["excluded"] = sum(assignment.review == Assignment.Review.EXCLUDED for assignment in unmarked)
             history.record(user, locked, f"Imported answers from a file: {len(new):,}.")
-    return Outcome(locked, len(new), len(settled) - len(new), _notices(reader, rows, blank, len(rows) - len(settled)))
+        else:
+            transaction.set_rollback(True)  # A name that brings no answer is not stored.
+    notices = _notices(reader, counts, has_ids) + _about_dropped_texts(study.corpus, new)
+    return Outcome(locked, len(new), len(settled) - len(new), notices)
 
 
 def _admit(study: Study, sources: set[str]) -> None:
@@ -142,18 +152,33 @@ def _freeze(used: set[int], versions: dict[int, int]) -> None:
             raise Refused("A text was edited during the import. Import the file again.")
 
 
-def _notices(reader: RowReader, rows: list[Row], blank: int, repeated: int) -> list[str]:
-    known = {*OPTIONAL, "text_id", "part", *map(column_name, reader.protocol.by_key)}
+def _notices(reader: RowReader, counts: Counter[str], has_ids: bool) -> list[str]:
+    known = {*OPTIONAL, "text_id", "part", *question_columns(reader.protocol).values()}
     unknown = [name[:40] for name in reader.columns if name not in known]
-    has_ids = any(map(storing.PROLIFIC_ID.fullmatch, {row.origin.annotator for row in rows}))
     notices = {
         f"These columns match no question, and were left out: {', '.join(unknown[:30])}.": unknown,
-        f"Rows with no answer, left out: {blank:,}.": blank,
-        f"Rows that repeat an earlier one, left out: {repeated:,}.": repeated,
+        f"Rows with no answer, left out: {counts['blank']:,}.": counts["blank"],
+        f"Rows that repeat an earlier one, left out: {counts['repeated']:,}.": counts["repeated"],
+        f"Rows of annotators whose answers were erased, left out: {counts['erased']:,}.": counts["erased"],
+        f"Answers that belong to work that you excluded, and so do not count: {counts['excluded']:,}.": counts[
+            "excluded"
+        ],
         "These are adjudicated labels. Beside raw ones, they export only when you choose them.": reader.adjudicated,
         "Annotators named by a Prolific ID appear under a pseudonym.": has_ids,
     }
     return [notice for notice, applies in notices.items() if applies]
+
+
+def _about_dropped_texts(corpus: Corpus, rows: list[Row]) -> list[str]:
+    unusable = corpus.texts.filter(status__in=[Text.Status.DROPPED, Text.Status.REJECTED])
+    dropped = dict(unusable.values_list("pk", "key"))
+    answered = Counter(dropped[row.text] for row in rows if row.text in dropped)
+    if not answered:
+        return []
+    return [
+        f"Answers for texts that the corpus has dropped or rejected: {answered.total():,}, such as those for "
+        f"{', '.join(list(answered)[:5])}. They are stored, and count like any others."
+    ]
 
 
 def _release_study(slug: str, user: Any) -> Study:

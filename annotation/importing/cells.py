@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from annotation.protocols.questions import Question, Value
+from annotation.redacting import without_ids
 from corpora.readers.fields import as_list, identifier, scalar
 from partwise.errors import Refused
 
@@ -50,8 +51,8 @@ def several(cell: Any) -> list[Any]:
     return [each for each in listed if each not in (None, "")]
 
 
-def reader(question: Question, *, fractions: bool) -> Callable[[Any], Value]:
-    """A function from a cell to the question's answer."""
+def reader(question: Question, *, combined: bool) -> Callable[[Any], Value]:
+    """A function from a cell to the question's answer. `combined` answers sum up several people's."""
     if question.type == "text":
         return lambda cell: _text(cell, question)
     spellings = _spellings(question)
@@ -59,7 +60,7 @@ def reader(question: Question, *, fractions: bool) -> Callable[[Any], Value]:
     @lru_cache(maxsize=1000, typed=True)
     def one(cell: Any) -> Any:
         if question.type == "scale":
-            return number(cell, question.key, question.min, question.max, whole=not fractions)
+            return number(cell, question.key, question.min, question.max, whole=not combined)
         given = identifier(cell)
         key = given if given in question.choices else spellings.get(given.lower())
         if key is None and not is_missing(cell):
@@ -71,6 +72,9 @@ def reader(question: Question, *, fractions: bool) -> Callable[[Any], Value]:
 
     def many(cell: Any) -> Value:
         chosen = set(map(plain, several(cell)))
+        # An empty list says that no option applies, where that can be an answer. An empty cell says nothing.
+        if as_list(cell, expected=False) == [] and (combined or not question.required):
+            return []
         return [key for key in question.choices if key in chosen] or None
 
     return many if question.type == "multiple" else plain
@@ -80,13 +84,18 @@ def _spellings(question: Question) -> dict[str, str | None]:
     """Options by their key in any case, or by the label that annotators see, unless that could mean two."""
     found: dict[str, str | None] = {}
     for option in question.options:
-        for spelling in {option.key.lower(), option.key.lower().replace("_", " "), option.label.lower()}:
+        for spelling in {
+            option.key.lower(),
+            option.key.lower().replace("_", " "),
+            question.option_names[option.key].lower(),
+            option.label.lower(),
+        }:
             found[spelling] = None if spelling in found else option.key
     return found
 
 
 def _text(cell: Any, question: Question) -> Value:
-    text = scalar(cell, question.key)
+    text = without_ids(scalar(cell, question.key))
     try:
         return question.read([text])
     except ValueError:

@@ -7,7 +7,7 @@ from annotation.exports.formats import unguard
 from annotation.importing.rows import OPTIONAL, REQUIRED
 from corpora.readers.files import Source, check_unpacked, open_zip, read_member
 from corpora.readers.records import DELIMITED, JSON, Record, read_records
-from corpora.readers.tables import Columns, column_name
+from corpora.readers.tables import Columns
 from partwise.errors import Refused
 
 MAX_ROWS = 2_000_000
@@ -19,10 +19,11 @@ def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, s
     if source.suffix == ".zip":
         source = _from_dataset(source)
     if source.suffix == ".parquet":
-        records = _parquet(source)
+        records = _parquet(source, keys)
     else:
         required = ("text_id", ("part", "parts"), "annotator") if source.suffix in JSON else REQUIRED
-        records = _by_part(read_records(source, required, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet))
+        records = read_records(source, required, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet)
+        records = _by_part(records, Columns((), keys))
     is_guarded = source.suffix in DELIMITED
     for count, record in enumerate(records):
         if count == MAX_ROWS:
@@ -41,7 +42,7 @@ def _from_dataset(source: Source) -> Source:
         return Source(DATASET_ANSWERS, read_member(archive, archive.getinfo(DATASET_ANSWERS)))
 
 
-def _by_part(records: Iterator[Record]) -> Iterator[Record]:
+def _by_part(records: Iterator[Record], columns: Columns) -> Iterator[Record]:
     """Unfold the export that has one record per progression."""
     for record in records:
         if "part" in record.fields:
@@ -51,10 +52,10 @@ def _by_part(records: Iterator[Record]) -> Iterator[Record]:
         if not isinstance(parts, list) or not all(isinstance(part, dict) and "part" in part for part in parts):
             raise record.refusal('parts must be a list of answers, such as [{"part": 1, "emotion": "joy"}].')
         for part in parts:
-            yield record._replace(fields=record.fields | {column_name(key): value for key, value in part.items()})
+            yield record._replace(fields=record.fields | {columns.name(key): value for key, value in part.items()})
 
 
-def _parquet(source: Source) -> Iterator[Record]:
+def _parquet(source: Source, keys: Sequence[str]) -> Iterator[Record]:
     try:
         import pyarrow
         from pyarrow import parquet
@@ -62,9 +63,9 @@ def _parquet(source: Source) -> Iterator[Record]:
         raise Refused("Reading Parquet needs pyarrow. Install it with: pip install 'partwise[parquet]'.") from error
     try:
         file = parquet.ParquetFile(io.BytesIO(source.data))
-        about, columns = file.metadata, Columns([(name,) for name in REQUIRED])
+        about, columns = file.metadata, Columns([(name,) for name in REQUIRED], keys)
         check_unpacked(source.name, [about.row_group(at).total_byte_size for at in range(about.num_row_groups)])
-        names = [column_name(name) for name in file.schema_arrow.names]
+        names = list(map(columns.name, file.schema_arrow.names))
         if columns.missing(names):
             raise columns.refusal(source.name, names)
         rows = (row for batch in file.iter_batches(5000) for row in batch.rename_columns(names).to_pylist())

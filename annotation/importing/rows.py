@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from annotation.identities import MAJORITY
 from annotation.importing import cells
 from annotation.models import Assignment
+from annotation.protocols.questions import RESERVED
 from annotation.protocols.schema import Protocol
 from annotation.spans import parse_span
 from corpora.cleaning import one_line
@@ -22,7 +24,6 @@ ORIGIN = ("annotator", "source", "status", "arm", "round", "batch", "assignment"
 OPTIONAL = ("experiencer", "experiencer_text", "text", "confidence", "prefilled", "changed", "seconds", *ORIGIN)
 STANDINGS = (*Assignment.Status.values, "excluded", "failed_checks")
 ADJUDICATED = Assignment.Source.ADJUDICATED.value
-MAJORITY = "majority"
 LARGEST = 2**31 - 1
 
 
@@ -66,14 +67,21 @@ class Row:
     seconds: float | None
 
 
+def question_columns(protocol: Protocol) -> dict[str, str]:
+    """Each question's column. Case does not matter, unless a key differs from another column in nothing else."""
+    names = [*RESERVED, *map(column_name, protocol.by_key)]
+    return {key: column_name(key) if names.count(column_name(key)) == 1 else key for key in protocol.by_key}
+
+
 class RowReader:
     """Notes the sources and the columns that it has met."""
 
     def __init__(self, protocol: Protocol, texts: Mapping[str, Known], *, adjudicated: bool) -> None:
         self.protocol, self.texts, self.adjudicated = protocol, texts, adjudicated
+        column = question_columns(protocol)
         self.readers = {
-            fractions: [(q.key, column_name(q.key), cells.reader(q, fractions=fractions)) for q in protocol.questions]
-            for fractions in (False, True)
+            combined: [(q.key, column[q.key], cells.reader(q, combined=combined)) for q in protocol.questions]
+            for combined in (False, True)
         }
         self.origin = lru_cache(maxsize=1000, typed=True)(self._origin)
         self.sources: set[str] = set()
@@ -104,9 +112,9 @@ class RowReader:
             raise Refused("the part is missing. Parts count from 1.")
         _check_words(get("text"), part_text(text.parts[part - 1]), f"part {part} of text {key}")
 
-        fractions = origin.is_combined
+        combined = origin.is_combined
         values = {
-            key: value for key, column, read in self.readers[fractions] if (value := read(get(column))) is not None
+            key: value for key, column, read in self.readers[combined] if (value := read(get(column))) is not None
         }
         return Row(
             number,
@@ -115,7 +123,7 @@ class RowReader:
             part,
             self._experiencer(get("experiencer"), get("experiencer_text"), text.parts, part),
             values,
-            cells.number(get("confidence"), "confidence", 0, 4, whole=not fractions),
+            cells.number(get("confidence"), "confidence", 0, 4, whole=not combined),
             cells.TRUTHS.get(cells.word(get("prefilled"), "prefilled", cells.TRUTHS)),
             self._changed(get("changed")),
             cells.number(get("seconds"), "seconds", 0, LARGEST, whole=False),

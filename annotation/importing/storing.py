@@ -1,19 +1,20 @@
 """Checked rows into the database. An answer that is there already is never changed."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from django.utils import timezone
 
-from annotation.exports.selection import with_standing
+from annotation import identities
 from annotation.importing.rows import ADJUDICATED, Origin, Row
 from annotation.models import Annotator, Answer, Assignment, Status, Study
+from annotation.protocols.questions import Value
+from annotation.redacting import without_ids
 from partwise.bulk import insert_rows, to_json
 from partwise.errors import Refused
 
-PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
 PROVENANCE = ("round", "batch", "assignment")
 CHUNK = 5000
 
@@ -24,6 +25,30 @@ Refusal = Callable[[Row, str], Refused]
 def identity(annotator: str, source: str, text: int, experiencer: str, part: int) -> Identity:
     """What an answer is known by. A part has one adjudicated answer, whoever gave it."""
     return "" if source == ADJUDICATED else annotator, text, experiencer, part
+
+
+def by_pseudonym(study: Study, rows: Sequence[Row]) -> list[Row]:
+    """The rows under their annotators' pseudonyms, without those of anyone whose answers were erased.
+
+    The study must be locked, in a transaction that is undone if the import is refused: newcomers are stored here.
+    """
+    directory, newcomers = identities.Directory(study), []
+    origins: dict[Origin, Origin | None] = {}
+    for origin in dict.fromkeys(row.origin for row in rows):
+        annotator = directory.get(origin.annotator)
+        if annotator is None:
+            annotator = identities.new_annotator(study, origin.annotator)
+            directory.add(annotator)
+            newcomers.append(annotator)
+        is_erased = annotator.erased == Annotator.Erased.ANSWERS and origin.source != ADJUDICATED
+        origins[origin] = None if is_erased else origin._replace(annotator=annotator.pseudonym)
+    Annotator.objects.bulk_create(newcomers, batch_size=CHUNK)
+    kept = []
+    for row in rows:
+        if renamed := origins[row.origin]:
+            row.origin = renamed
+            kept.append(row)
+    return kept
 
 
 def settle(rows: Iterable[Row], keys: Sequence[str], unit: str, refusal: Refusal) -> dict[Identity, Row]:
@@ -39,6 +64,7 @@ def settle(rows: Iterable[Row], keys: Sequence[str], unit: str, refusal: Refusal
             continue
         if sure.setdefault(key[:2], row).confidence != row.confidence:
             raise refusal(row, f"a text has one confidence, but {unit} {sure[key[:2]].number} gives it another.")
+
     for (annotator, text, experiencer, part), row in found.items():
         if rated := sure.get((annotator, text)):
             row.confidence = rated.confidence
@@ -53,11 +79,10 @@ def settle(rows: Iterable[Row], keys: Sequence[str], unit: str, refusal: Refusal
 def without_stored(study: Study, rows: dict[Identity, Row], refusal: Refusal) -> list[Row]:
     """The rows that the study lacks. It must be locked."""
     names = {annotator for annotator, *_ in rows}
-    annotators = {pk: name for name, pk in _annotators(study).items() if name in names}
     assignments = {
-        pk: (annotators.get(annotator, ""), source)
-        for pk, annotator, source in study.assignments.values_list("pk", "annotator", "source")
-        if ("" in names if source == ADJUDICATED else annotator in annotators)
+        pk: (name, source)
+        for pk, name, source in study.assignments.values_list("pk", "annotator__pseudonym", "source")
+        if ("" if source == ADJUDICATED else name) in names
     }
     rows = dict(rows)
     for chunk in chunks(assignments):
@@ -65,22 +90,32 @@ def without_stored(study: Study, rows: dict[Identity, Row], refusal: Refusal) ->
         answers = Answer.objects.filter(assignment__in=chunk).values_list(*fields)
         for assignment, text, experiencer, part, values, confidence in answers:
             row = rows.pop(identity(*assignments[assignment], text, experiencer, part), None)
-            given = {key: value for key, value in values.items() if value is not None}
-            if row and (row.values != given or row.confidence not in (None, confidence)):
+            if row is None:
+                continue
+            is_same = row.values == values or _essence(row.values) == _essence(values)
+            if not is_same or row.confidence not in (None, confidence):
                 raise refusal(
                     row,
-                    f"the study holds a different answer from {row.origin.annotator} for this part, and an import "
-                    "never overwrites. Remove the row, or import into a new study.",
+                    "the study holds a different answer from this annotator for this part, and an import never "
+                    "overwrites. Remove the row, or import into a new study.",
                 )
     return list(rows.values())
 
 
-def insert(study: Study, rows: Sequence[Row], progress: Callable[[int], None]) -> None:
+def _essence(values: Mapping[str, Value]) -> dict[str, Value]:
+    """What any file keeps of an answer. Some write a choice of no option as an empty cell."""
+    given = {key: value for key, value in values.items() if value not in (None, [])}
+    return {key: without_ids(value) if isinstance(value, str) else value for key, value in given.items()}
+
+
+def insert(study: Study, rows: Sequence[Row], progress: Callable[[int], None]) -> dict[Origin, Assignment]:
+    """The rows must name their annotators by pseudonym. Returns the assignments that they joined."""
     assignments = _assignments(study, list(dict.fromkeys(row.origin for row in rows)))
     fields = ("assignment", "text", "part", "experiencer", "values", "confidence", "prefilled", "changed", "seconds")
     for done, chunk in enumerate(chunks(rows)):
         progress(done * CHUNK)
-        insert_rows(Answer, fields, [(assignments[row.origin], *_cells(row)) for row in chunk])
+        insert_rows(Answer, fields, [(assignments[row.origin].pk, *_cells(row)) for row in chunk])
+    return assignments
 
 
 def chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
@@ -94,31 +129,33 @@ def _cells(row: Row) -> tuple[Any, ...]:
     return row.text, row.part, row.experiencer, to_json(row.values), row.confidence, row.prefilled, changed, row.seconds
 
 
-def _annotators(study: Study) -> dict[str, int]:
-    """By the names that a file may give them: the pseudonym, or the Prolific ID."""
-    known = study.annotators.values_list("pk", "pseudonym", "prolific_id")
-    return {name: pk for pk, *names in known for name in names if name}
-
-
-def _assignments(study: Study, origins: Sequence[Origin]) -> dict[Origin, int]:
+def _assignments(study: Study, origins: Sequence[Origin]) -> dict[Origin, Assignment]:
     """Rows join the assignment that an earlier import made for the same origin."""
-    annotators = _annotators(study)
-    # A Prolific ID gets a pseudonym like anyone's, or it would show in every export and report.
-    newcomers = {
-        name: Annotator(study=study, **{"prolific_id" if PROLIFIC_ID.fullmatch(name) else "pseudonym": name})
-        for name in dict.fromkeys(origin.annotator for origin in origins)
-        if name not in annotators
-    }
-    Annotator.objects.bulk_create(newcomers.values(), batch_size=CHUNK)
-    annotators |= {name: annotator.pk for name, annotator in newcomers.items()}
+    annotators = dict(study.annotators.values_list("pseudonym", "pk"))
+    earlier = defaultdict(list)
+    for assignment in study.assignments.filter(round=None).order_by("pk"):
+        earlier[_work_of(assignment)].append(assignment)
+    found, new = {}, []
+    for origin in origins:
+        wanted = _assignment(study, annotators[origin.annotator], origin)
+        same = [assignment for assignment in earlier[_work_of(wanted)] if _takes_rows_of(assignment, wanted)]
+        found[origin] = same[0] if same else wanted
+        if not same:
+            new.append(wanted)
+    Assignment.objects.bulk_create(new, batch_size=CHUNK)
+    return found
 
-    earlier = with_standing(study.assignments.filter(round=None))
-    fields = ("pk", "provenance", "annotator", "source", "standing", "arm")
-    known = {(*rest, *map(given.get, PROVENANCE)): pk for pk, given, *rest in earlier.values_list(*fields)}
-    keys = {origin: (annotators[origin.annotator], *origin[1:]) for origin in origins}
-    new = {key: _assignment(study, key[0], origin) for origin, key in keys.items() if key not in known}
-    Assignment.objects.bulk_create(new.values(), batch_size=CHUNK)
-    return {origin: known.get(key) or new[key].pk for origin, key in keys.items()}
+
+def _work_of(assignment: Assignment) -> tuple[object, ...]:
+    return assignment.annotator_id, assignment.source, assignment.arm, *map(assignment.provenance.get, PROVENANCE)
+
+
+def _takes_rows_of(stored: Assignment, wanted: Assignment) -> bool:
+    """A researcher's exclusion holds for more rows of the same work, whatever a file says of them."""
+    excluded = Assignment.Review.EXCLUDED
+    if stored.review == excluded:
+        return stored.source != ADJUDICATED or wanted.review == excluded
+    return wanted.review != excluded and (stored.status, stored.failed_checks) == (wanted.status, wanted.failed_checks)
 
 
 def _assignment(study: Study, annotator: int, origin: Origin) -> Assignment:

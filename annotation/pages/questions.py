@@ -19,6 +19,7 @@ def problem_message(problem: str) -> str:
         "missing": _("Please answer this question."),
         "unknown": _("That is not one of the choices. Please choose again."),
         "long": _("This answer is too long. Please shorten it."),
+        "exclusive": _("These choices do not go together. Please choose again."),
         "nobody": _("Mark at least one person or group."),
         "crowd": _("That is too many. Keep those who matter most."),
         "early": _("Please take a little longer to read the instructions."),
@@ -74,7 +75,7 @@ def question_html(protocol: Protocol, key: str, before: str, chosen: Posted, was
                 f'<fieldset class="{classes}" id="q-{key}"{described}><legend>{label}{changed}</legend>{below}'
                 f'<div class="choices">{choices_html(question, chosen, was or ())}</div></fieldset>'
             )
-        return heading_html(question, find_question(protocol, before) if before else None) + body
+        return heading_html(protocol, question, find_question(protocol, before) if before else None) + body
 
 
 def choices_html(question: Question, chosen: Posted, was: Posted) -> str:
@@ -82,29 +83,36 @@ def choices_html(question: Question, chosen: Posted, was: Posted) -> str:
     if question.type == "scale":
         labels = {point: point for point in question.choices}
         for point, meaning in scale_ends(question):
-            labels[str(point)] += f'<span class="unseen"> {meaning}</span>'
+            labels[str(point)] += f'<span class="unseen"> {escape(markdown.plain(meaning))}</span>'
     kind = "checkbox" if question.type == "multiple" else "radio"
     if kind == "radio" and not question.required:
         labels[""] = f'–<span class="unseen"> {_("no answer")}</span>'
-    return "".join(
-        f'<label><input type="{kind}" name="{question.key}" value="{escape(value)}"'
-        f"{' checked' * (value in chosen)}{' data-was' * (value in was)}><span>{label}</span></label>"
-        for value, label in labels.items()
-    )
+    pieces = []
+    for value, label in labels.items():
+        states = {" checked": chosen, " data-was": was, " data-alone": question.exclusive}
+        attributes = "".join(state for state, values in states.items() if value in values)
+        control = f'<input type="{kind}" name="{question.key}" value="{escape(value)}"{attributes}>'
+        pieces.append(f"<label>{control}<span>{label}</span></label>")
+    return "".join(pieces)
 
 
 def scale_ends(question: Question | None) -> list[tuple[int, str]]:
     if question is None or question.type != "scale":
         return []
     ends = [(question.min, question.min_label), (question.max, question.max_label)]
-    return [(point, escape(meaning)) for point, meaning in ends if meaning]
+    return [(point, meaning) for point, meaning in ends if meaning]
 
 
-def heading_html(question: Question, before: Question | None) -> str:
-    """A run of like scales says once what its ends mean."""
-    ends = scale_ends(question)
-    if not question.heading and (not ends or ends == scale_ends(before)):
+def heading_html(protocol: Protocol, question: Question, before: Question | None) -> str:
+    """A group has its heading once on every page, and a run of like scales says once what its ends mean."""
+    heading, ends = protocol.headings.get(question.key, ""), scale_ends(question)
+    above = protocol.headings.get(before.key, "") if before else ""
+    opens_group = bool(question.heading) or heading != above
+    if not opens_group and (not ends or ends == scale_ends(before)):
         return ""
-    heading = f"<h2>{markdown.render(question.heading, inline=True)}</h2>" if question.heading else ""
-    meanings = "".join(f"<span>{point} = {meaning}</span>" for point, meaning in ends)
-    return f'<div class="heading">{heading}<p class="ends" aria-hidden="true">{meanings}</p></div>'
+    title = ""
+    if opens_group:
+        # A rule ends the group above where this question belongs to none.
+        title = f"<h2>{markdown.render(heading, inline=True)}</h2>" if heading else "<hr>"
+    meanings = "".join(f"<span>{point} = {markdown.render(meaning, inline=True)}</span>" for point, meaning in ends)
+    return f'<div class="heading">{title}<p class="ends">{meanings}</p></div>'

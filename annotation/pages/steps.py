@@ -10,18 +10,19 @@ from django.utils.translation import gettext_noop
 
 from annotation import flow
 from annotation.flow import Form, Place, Rejected
+from annotation.marking import Marking
+from annotation.pages import marking as marking_page
 from annotation.pages import story
 from annotation.pages.frames import fill_frame, phrase
 from annotation.pages.questions import find_question, problem_message, questions_html
 from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
-from annotation.spans import Span, parse_span, span_text, words
+from annotation.spans import parse_span, span_text
 from annotation.steps import Script, Step
-from corpora.parts import Part
+from corpora.parts import Part, direction, part_words
 
 SPEAKERS = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
 TEMPLATES = {"instructions": "annotation/instructions.html", "feedback": "annotation/feedback.html"}
-STALE = gettext_noop("That page was already saved. This is where you are now.")
 
 
 class Frame(NamedTuple):
@@ -45,8 +46,7 @@ def step_page(
         "address": frame.address,
         "csrf_token": escape(frame.csrf_token),
         "step": frame.step,
-        # Against the capacity, since the batch's own size could give away the length of a text.
-        "progress": str(100 if step.kind == "feedback" else min(99, 100 * step.work_done // script.capacity)),
+        "progress": str(100 if step.kind == "feedback" else min(99, 100 * step.work_done // script.most_work)),
         "error_title": f"{phrase(protocol.language, gettext_noop('Error:'))} " if problems else "",
         "notices": "".join(f'<p class="notice" role="status">{n}</p>' for n in notices + practice_notes(script, place))
         + (error_summary(protocol, problems) if problems else ""),
@@ -57,7 +57,7 @@ def step_page(
         "wait": str(max(0, math.ceil(protocol.reading_seconds - frame.seconds_shown))),
     }
     if step.kind not in TEMPLATES:
-        gaps |= story_gaps(script, place, step, rejected.kept if rejected else (), form)
+        gaps |= story_gaps(script, place, step, rejected.marking if rejected else None)
     # A check looks like any other step.
     kind = "rate" if step.kind == "check" else step.kind
     return fill_frame(TEMPLATES.get(kind, "annotation/step.html"), protocol, kind, frame.preview, gaps)
@@ -70,25 +70,28 @@ def parts_html(protocol: Protocol, parts: Sequence[Part], wraps: Sequence[Sequen
     return [story.part_html(part, speaker_name, wraps[n] if wraps else ()) for n, part in enumerate(parts)]
 
 
-def story_gaps(script: Script, place: Place, step: Step, kept: Sequence[Span], form: Form | None) -> dict[str, str]:
+def story_gaps(script: Script, place: Place, step: Step, refused: Marking | None) -> dict[str, str]:
     protocol = script.protocol
     if step.kind == "practice":
         parts, present = [part.part for part in protocol.practice[: step.part]], []
     else:
         parts = list(script.texts[step.text].parts[: step.part])
         present = script.experiencers(step.text, step.part, place.marks)
-    spans = [*map(parse_span, present), *kept] if step.kind == "mark" else [parse_span(step.experiencer)]
+    spans = list(map(parse_span, present if step.kind == "mark" else [step.experiencer]))
     wraps = [story.highlights(spans, number) for number in range(1, step.part + 1)]
+    gaps = {"heading": phrase(protocol.language, heading(step))}
+    # The first part decides which side each speaker has, so that they never swap.
+    gaps["direction"] = ' dir="rtl"' if direction(part_words(parts[:1])) == "rtl" else ""
     if step.kind == "mark":
-        wraps[-1] = story.word_boxes(parts[-1], wraps[-1])
+        markable, marking = flow.markable(script, place, step), refused or flow.marking_of(place, step)
+        wraps[-1] += marking_page.word_boxes(markable, marking)
+        gaps["settled"] = settled_html(protocol, parts, present, marking)
+        gaps["marked"] = marking_page.people_html(protocol.language, markable, marking)
     shown = parts_html(protocol, parts, wraps)
     if step.kind == "check":
         shown.append(check_instruction(script, place, step))
-    gaps = {"earlier": "".join(shown[:-1]), "newest": shown[-1]}
-    gaps["heading"] = phrase(protocol.language, heading(step))
-    if step.kind == "mark":
-        gaps["marked"] = marked_html(protocol, parts, present, kept, form)
-    elif step.experiencer and protocol.experiencers != "subject":
+    gaps |= {"earlier": "".join(shown[:-1]), "newest": shown[-1]}
+    if step.experiencer and protocol.experiencers != "subject":
         about = phrase(protocol.language, gettext_noop("Answer for"))
         gaps["newest"] += f'<p class="who">{about} <mark>{name_html(protocol, step.experiencer, parts)}</mark></p>'
     return gaps
@@ -105,28 +108,20 @@ def heading(step: Step) -> str:
 def check_instruction(script: Script, place: Place, step: Step) -> str:
     question, wanted = script.protocol.checked_question, flow.check_answer(script, place, step)
     option = next((option.label for option in question.options if option.key == wanted), wanted)
-    return markdown.render(markdown.fill(script.protocol.wording.check, question=question.label, option=option))
+    instruction = markdown.fill(script.protocol.wording.check, question=question.label, option=option)
+    if question.type == "multiple":
+        instruction += "\n\n" + phrase(script.protocol.language, gettext_noop("Do not add any other option."))
+    return markdown.render(instruction)
 
 
 def name_html(protocol: Protocol, experiencer: str, parts: Sequence[Part]) -> str:
-    return escape(span_text(experiencer, parts) or protocol.wording.subject)
+    return escape(span_text(experiencer, parts)) or markdown.render(protocol.wording.subject, inline=True)
 
 
-def marked_html(
-    protocol: Protocol, parts: Sequence[Part], present: list[str], kept: Sequence[Span], form: Form | None
-) -> str:
-    """Those from earlier parts are settled. The subject and spans kept on this page can still be unticked."""
-
-    def box(name: str, value: str, experiencer: str, checked: bool) -> str:
-        field = f'<input type="checkbox" name="{name}" value="{value}"{" checked" * checked}>'
-        return f"<li><label>{field} {name_html(protocol, experiencer, parts)}</label></li>"
-
-    items = [f"<li><mark>{name_html(protocol, experiencer, parts)}</mark></li>" for experiencer in present]
+def settled_html(protocol: Protocol, parts: Sequence[Part], present: list[str], marking: Marking) -> str:
+    items = [marking_page.settled_item(name_html(protocol, experiencer, parts)) for experiencer in present]
     if protocol.subject not in present:
-        items.append(box("subject", "1", protocol.subject, len(parts) == 1 if form is None else "subject" in form))
-    for span in kept:
-        starts = " ".join(str(start) for start, _ in words(parts[-1]) if span.start <= start < span.end)
-        items.append(box("kept", starts, span.key, True))
+        items.append(marking_page.subject_item(name_html(protocol, protocol.subject, parts), marking))
     return "".join(items)
 
 
@@ -149,7 +144,8 @@ def error_summary(protocol: Protocol, problems: dict[str, str]) -> str:
             if problem == "early" or key == "word":
                 items.append(problem_message(problem))
             else:
-                items.append(f'<a href="#q-{key}">{escape(find_question(protocol, key).label.replace("*", ""))}</a>')
+                label = markdown.plain(find_question(protocol, key).label)
+                items.append(f'<a href="#q-{key}">{escape(label)}</a>')
         title = translation.gettext("This page is not saved yet. Please look at:")
     listed = "".join(f"<li>{item}</li>" for item in items)
     return f'<div class="errors" role="alert" tabindex="-1" autofocus><h2>{title}</h2><ul>{listed}</ul></div>'

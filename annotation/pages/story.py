@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from annotation.spans import Span, words
-from corpora.parts import Part, segments
+from annotation.spans import Span
+from corpora.parts import Part, direction, segments
 
 # A stretch of a part to wrap: start, end, and the markup before and after it.
 Wrap = tuple[int, int, str, str]
@@ -16,9 +16,9 @@ def part_html(part: Part, speakers: Callable[[str], str], wraps: Sequence[Wrap] 
         body = wrapped(text, offset, wraps) if wraps else escape(text)
         if speaker:
             name = f'<b class="speaker{" unseen" * (speaker == last_speaker)}">{speakers(speaker)}</b> '
-            pieces.append(f'<p class="message {speaker}">{name}<span dir="auto">{body}</span></p>')
+            pieces.append(f'<p class="message {speaker}">{name}<span dir="{direction(text)}">{body}</span></p>')
         else:
-            pieces.append(f'<p dir="auto">{body}</p>')
+            pieces.append(f'<p dir="{direction(text)}">{body}</p>')
         last_speaker = speaker
     return "".join(pieces)
 
@@ -35,18 +35,3 @@ def wrapped(text: str, offset: int, wraps: Sequence[Wrap]) -> str:
 
 def highlights(spans: Iterable[Span | None], number: int) -> list[Wrap]:
     return [(span.start, span.end, "<mark>", "</mark>") for span in spans if span and span.part == number]
-
-
-def word_boxes(part: Part, known: Sequence[Wrap]) -> list[Wrap]:
-    """Every word as a checkbox, which works by mouse, touch and keyboard with no script. Known spans stay marked."""
-    boxes = [
-        (
-            start,
-            end,
-            f'<label class="word"><input type="checkbox" name="word" value="{start}"><span>',
-            "</span></label>",
-        )
-        for start, end in words(part)
-        if not any(start < to and since < end for since, to, *_ in known)
-    ]
-    return [*known, *boxes]

@@ -15,6 +15,15 @@ def render(source: str, inline: bool = False) -> str:
     return html.replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
 
 
+def plain(source: str) -> str:
+    """The words alone, for tables, charts and lists of errors."""
+    pieces = []
+    for line in parser.parseInline(source):
+        for token in line.children or ():
+            pieces.append(" " if token.type.endswith("break") else token.content)
+    return "".join(pieces)
+
+
 def fill(wording: str, **values: object) -> str:
     """Replace each {name}. Other braces are left alone."""
     for name, value in values.items():

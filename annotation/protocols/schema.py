@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from annotation.protocols import markdown
 from annotation.protocols.questions import Key, Question, Section, Words, repeated
 from corpora.parts import Part
 
@@ -27,7 +28,7 @@ class Wording(Section):
     confidence_high: str = "extremely"
     feedback: str = "Is there anything that you would like to tell us about this study?"
     finished: str = "Your answers are saved. Thank you for your work."
-    declined: str = "You have not taken part, and we have stored nothing about you."
+    declined: str = "You have not taken part, and we have stored nothing from this visit."
     withdrawn: str = "You have withdrawn from the study. Your answers will not be used."
     no_seat: str = "All places in this study have been taken. We are sorry for the wasted trip."
     failed_practice: str = "The practice answers did not match what this study needs, so it ends here."
@@ -98,6 +99,7 @@ class Protocol(Section):
     questions: tuple[Question, ...] = Field(min_length=1, max_length=100)
     pages: tuple[tuple[str, ...], ...] = ()
     prefill: Literal["always", "never", "random"] = "always"
+    capacity: int = Field(24, ge=1, le=10_000)
     reading_seconds: float = Field(60, ge=0, le=3600)
     lease_minutes: float | None = Field(None, gt=0, le=60 * 24 * 365)
     confidence: bool = True
@@ -120,6 +122,21 @@ class Protocol(Section):
     @cached_property
     def question_pages(self) -> tuple[tuple[Question, ...], ...]:
         return tuple(tuple(self.by_key[key] for key in page) for page in self.pages) or (self.questions,)
+
+    @property
+    def gold_parts(self) -> int:
+        return sum(len(text.parts) for text in self.gold)
+
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """The heading that each question stands under. Only a run of like questions carries one to another page."""
+        page_of = {question.key: page for page in self.question_pages for question in page}
+        headings, heading, previous = {}, "", self.questions[0]
+        for question in self.questions:
+            continues = previous in page_of[question.key] or previous.type == question.type
+            heading = question.heading or (heading if continues else "")
+            headings[question.key], previous = heading, question
+        return headings
 
     @cached_property
     def checked_question(self) -> Question:
@@ -149,7 +166,13 @@ class Protocol(Section):
     def codebook(self) -> list[dict[str, Any]]:
         """The questions as plain data, for statistics, training and data cards."""
         details = {"single": {"options"}, "multiple": {"options"}, "scale": {"min", "max"}, "text": set()}
-        return [q.model_dump(mode="json", include={"key", "type", "label", *details[q.type]}) for q in self.questions]
+        entries = []
+        for question in self.questions:
+            entry = question.model_dump(mode="json", include={"key", "type", "label", *details[question.type]})
+            for labelled in [entry, *entry.get("options", ())]:
+                labelled["label"] = markdown.plain(labelled["label"])
+            entries.append(entry)
+        return entries
 
     @model_validator(mode="after")
     def check_pages(self) -> Self:

@@ -35,14 +35,15 @@ def page(request: HttpRequest, template: str, protocol: Protocol, **context: Any
         return uncached(render(request, f"annotation/{template}.html", {"protocol": protocol, **context}))
 
 
-def ending_page(request: HttpRequest, protocol: Protocol, codes: Mapping[str, str], ending: str) -> HttpResponse:
+def ending_page(
+    request: HttpRequest, protocol: Protocol, codes: Mapping[str, str], ending: str, notice: str = ""
+) -> HttpResponse:
     """The last page. Without `codes`, as in a preview, it shows none."""
     wording, outcome = ENDINGS.get(ending, ("", ""))
     code = codes.get(outcome, "")
     words = getattr(protocol.wording, wording, "")
-    return page(
-        request, "end", protocol, ending=ending, outcome=outcome, words=words, code=code, link=COMPLETION_URL + code
-    )
+    context = {"ending": ending, "outcome": outcome, "words": words, "notice": notice}
+    return page(request, "end", protocol, code=code, link=COMPLETION_URL + code, **context)
 
 
 def csrf_token(request: HttpRequest) -> str:

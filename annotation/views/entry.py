@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods
 
 from annotation import pay, seats
-from annotation.models import Round, Status
+from annotation.models import MAY_CONTINUE, Round
 from annotation.prolific import arrivals
 from annotation.prolific.models import listing_of
 from annotation.protocols import markdown
@@ -53,15 +53,25 @@ def arrive(request: HttpRequest, round: Round) -> HttpResponse:
 def consent(request: HttpRequest, round: Round) -> HttpResponse:
     visitor = identify(request)
     if "decline" in request.POST:
-        if assignment := seats.own_assignment(round, visitor):
-            seats.release(assignment, Status.WITHDRAWN)
-            return redirect("work", assignment.token)
-        return ending_page(request, round.protocol, round.codes, "declined")
+        return decline(request, round, visitor)
     problems = {"consent": not request.POST.get("consent"), "prolific_id": not visitor.prolific_id}
     if any(problems.values()):
         return round_welcome(request, round, problems=problems)
     listing = listing_of(round)
     return redirect("work", (arrivals.admit(listing, visitor) if listing else seats.take_seat(round, visitor)).token)
+
+
+def decline(request: HttpRequest, round: Round, visitor: Visitor) -> HttpResponse:
+    """This page may be left over from before the visitor consented, so it must not claim that nothing is stored."""
+    assignment = seats.own_assignment(round, visitor)
+    if assignment:
+        return redirect("withdraw", assignment.token)
+    is_unnamed = not visitor.prolific_id and "someone_else" not in request.POST
+    if is_unnamed and (started := seats.started_in_browser(round, visitor)):
+        # Two people may share the browser, so only the visitor can say whose work this is.
+        context = {"token": started.token, "unfinished": started.status in MAY_CONTINUE}
+        return page(request, "started", round.protocol, **context)
+    return ending_page(request, round.protocol, round.codes, "declined")
 
 
 def identify(request: HttpRequest) -> Visitor:

@@ -11,9 +11,10 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation import flow, pay
 from annotation.flow import Place, Rejected
+from annotation.layout import draw_layout
 from annotation.pages.steps import Frame, step_page
 from annotation.protocols.schema import Protocol
-from annotation.steps import Reading, Script, with_gold, work_by_part
+from annotation.steps import Reading, Script, work_by_part
 from annotation.views.common import csrf_token, ending_page, uncached
 from annotation.views.entry import welcome_page
 
@@ -21,10 +22,10 @@ from annotation.views.entry import welcome_page
 def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], *, gold: bool = False) -> HttpResponse:
     """A whole view: the caller decides who may see these texts, and whether they may see the gold ones."""
     work = sum(sum(work_by_part(protocol, text)) for text in texts)
-    texts = with_gold(protocol, texts) if gold else texts
-    script = Script(protocol, texts, work, prefill=protocol.prefill != "never", seed="preview")
+    layout = draw_layout(protocol, [len(text.parts) for text in texts], gold=gold, seed="preview")
+    script = Script(protocol, texts, layout, work, prefill=protocol.prefill != "never", seed="preview")
     # A page from before the protocol or the texts changed no longer verifies, and starts over.
-    salt = hashlib.sha256(repr((protocol, texts)).encode()).hexdigest()
+    salt = hashlib.sha256(repr((protocol, texts, layout)).encode()).hexdigest()
     rejected, form = None, None
     try:
         place = Place(**signing.loads(request.POST.get("step", ""), salt=salt))

@@ -4,14 +4,22 @@ import time
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation import answering, seats
 from annotation.answering import Sitting, State
-from annotation.flow import Rejected
+from annotation.flow import UNSCRIPTED, Form, Rejected
 from annotation.models import MAY_CONTINUE, Assignment, Status
-from annotation.pages.steps import STALE, Frame, step_page
+from annotation.pages.steps import Frame, step_page
 from annotation.views.common import csrf_token, ending_page, page, uncached
+
+REPEATED = gettext_noop("That page was already saved. This is where you are now.")
+CHANGED = gettext_noop(
+    "That page was already saved, and a saved answer cannot change. "
+    "Your first answer stays, and the change that you just sent was not stored."
+)
+OUT_OF_DATE = gettext_noop("That page was out of date, so what you just sent was not stored.")
 
 
 def load(token: str) -> tuple[Sitting, State]:
@@ -28,20 +36,34 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
     now, notice, rejected, form = time.time(), "", None, None
     if request.method == "POST":
         posted = dict(request.POST.lists())
+        # The page's script posts in the background. Without it, the browser navigates.
+        if request.META.get("HTTP_SEC_FETCH_MODE") == "navigate":
+            posted[UNSCRIPTED] = []
         try:
             saved = answering.submit(sitting, state, posted, now)
         except Rejected as error:
             rejected, form = error, posted
         else:
-            # A browser that navigated here is redirected, so that reloading is harmless. The page's script, which
-            # posts in the background, gets the next page at once.
-            if request.META.get("HTTP_SEC_FETCH_MODE") == "navigate":
+            if saved is None:
+                state = answering.state_of(sitting)
+                notice = why_not_stored(posted, state)
+            elif UNSCRIPTED in posted:
+                # So that reloading the next page sends nothing.
                 return HttpResponseRedirect(request.path, status=303)
-            state, notice = (saved, "") if saved else (answering.state_of(sitting), STALE)
+            else:
+                state = saved
     if state.status not in MAY_CONTINUE:
-        return ending_page(request, sitting.script.protocol, sitting.codes, state.status)
+        notice = CHANGED if notice == CHANGED else ""
+        return ending_page(request, sitting.script.protocol, sitting.codes, state.status, notice)
     frame = Frame(request.path, csrf_token(request), str(state.place.position), notice, now - state.shown_at)
     return uncached(HttpResponse(step_page(sitting.script, state.place, frame, rejected, form)))
+
+
+def why_not_stored(form: Form, state: State) -> str:
+    if answering.checksum(form) == state.place.saved:
+        return REPEATED
+    earlier_steps = map(str, range(state.place.position))
+    return CHANGED if "".join(form.get("step", ())) in earlier_steps else OUT_OF_DATE
 
 
 @require_safe

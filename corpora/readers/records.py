@@ -107,7 +107,7 @@ def _objects(place: str, values: Iterable[tuple[int, Any]], columns: Columns) ->
     for number, value in values:
         if not isinstance(value, dict):
             raise Refused(f'{place} {number}: expected an object such as {{"name": "value"}}, not {str(value)[:40]!r}.')
-        fields = {column_name(key): each for key, each in value.items()}
+        fields = {columns.name(key): each for key, each in value.items()}
         if len(fields) < len(value):
             raise Refused(f"{place} {number}: two field names differ only in case or spacing. Rename one.")
         if columns.missing(fields) is not None:

@@ -38,6 +38,10 @@ class Columns(NamedTuple):
     required: Sequence[Collection[str]]
     optional: Collection[str] = ()
 
+    def name(self, title: str) -> str:
+        """An optional column that is named with its case keeps it."""
+        return title if title in self.optional else column_name(title)
+
     def missing(self, names: Collection[str]) -> Collection[str] | None:
         return next((group for group in self.required if not any(name in names for name in group)), None)
 
@@ -149,7 +153,7 @@ def _names(where: str, header: list[str], columns: Columns) -> list[str]:
         raise Refused(f"{where}: the header has more than the limit of {MAX_COLUMNS:,} columns.")
     names: list[str] = []
     for position, title in enumerate(header, 1):
-        name = column_name(title.replace("\0", "")) or f"column_{position}"
+        name = columns.name(title.replace("\0", "")) or f"column_{position}"
         if name in names and columns.knows(name):
             raise Refused(f"{where}: two columns are named {title}. Rename or remove one.")
         names.append(f"{name}_{position}" if name in names else name)

@@ -1,12 +1,16 @@
-// Improves pages that work without it: saving in the background, number keys, and the reading countdown.
+// Improves pages that work without it: saving in the background, keys, marking, and the reading countdown.
 "use strict";
 
 const SAVE_TIMEOUT = 30000;
+// Keys are ignored for this many milliseconds after a page appears. The style sheet does the same for taps.
+const SETTLING = 300;
+let shownAt = 0;
 const find = (selector) => document.querySelector(selector);
 // The style sheet needs the newest part's height to pin its end on a phone.
 const heights = new ResizeObserver(([{ target }]) => target.style.setProperty("--height", `${target.offsetHeight}px`));
 
 function prepare() {
+  shownAt = performance.now();
   const newest = find(".step:not(.confidence, .mark) .newest");
   heights.disconnect();
   if (newest) {
@@ -26,22 +30,56 @@ function countDown(button, note, until) {
   if (seconds > 0) setTimeout(countDown, 250, button, note, until);
 }
 
-// The page is replaced only once the server has answered, so a failed save leaves the choices on screen.
-async function save(form, submitter) {
+// Returns the server's page. After a failure it returns nothing, and the choices stay on screen.
+async function send(form, name, value) {
   const body = new URLSearchParams(new FormData(form));
-  if (submitter?.name) body.append(submitter.name, submitter.value);
+  if (name) body.append(name, value);
   const address = form.getAttribute("action");
-  form.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(address, { method: "POST", body, signal: AbortSignal.timeout?.(SAVE_TIMEOUT) });
     if (response.status === 403) await renewToken(form, address);
     if (!response.ok) throw new Error(response.statusText);
-    show(parse(await response.text()));
+    return parse(await response.text());
   } catch {
-    form.removeAttribute("aria-busy");
     find("[data-unsaved]").hidden = false;
     find("[data-unsaved]").scrollIntoView({ block: "nearest" });
   }
+}
+
+// A page's requests go one after another, so that an older set of ticks never overwrites a newer one.
+let requests = Promise.resolve();
+function inTurn(form, request) {
+  requests = requests.then(() => form.isConnected && request()).catch(reportError);
+}
+
+function save(form) {
+  form.setAttribute("aria-busy", "true");
+  inTurn(form, async () => {
+    const page = await send(form);
+    if (page) show(page);
+    else form.removeAttribute("aria-busy");
+  });
+}
+
+// The server groups the ticked words into people and keeps them, so the list on screen is what is stored.
+function updateMarks(form, edit = "") {
+  inTurn(form, async () => {
+    const sentTicks = new Set(new FormData(form).getAll("word"));
+    const page = await send(form, "edit", edit);
+    if (!page) return;
+    const list = page.querySelector("[data-marked]");
+    if (!list || page.querySelector("[role=status], .errors:not([hidden])")) return show(page);
+    find("[data-unsaved]").hidden = true;
+    form.elements.step.value = page.querySelector("[name=step]").value;
+    const hadFocus = find("[data-marked]").contains(document.activeElement);
+    find("[data-marked]").replaceChildren(...list.childNodes);
+    if (hadFocus) (find("[data-marked] :is(button, summary)") ?? find(".primary")).focus();
+    // Only the words that the button changed: others may have been ticked since the request left.
+    for (const word of edit ? page.querySelectorAll("[name=word]") : []) {
+      const shown = form.querySelector(`[name=word][value="${word.value}"]`);
+      if (word.checked !== sentTicks.has(word.value)) shown.checked = word.checked;
+    }
+  });
 }
 
 // The cookie was deleted or replaced. With a fresh token, the next try can succeed.
@@ -52,7 +90,9 @@ async function renewToken(form, address) {
 }
 
 function parse(html) {
-  return new DOMParser().parseFromString(html, "text/html");
+  const page = new DOMParser().parseFromString(html, "text/html");
+  page.querySelector("noscript")?.remove();
+  return page;
 }
 
 function show(page) {
@@ -81,32 +121,56 @@ function answer(digit) {
   (next ? (next.querySelector(":checked") ?? next.querySelector("input")) : input).focus();
 }
 
+// Enter never passes over pre-filled answers that are further down than the screen reaches.
+function goOn() {
+  const last = [...document.querySelectorAll(".prefilled")].pop();
+  if (last && last.getBoundingClientRect().top > innerHeight - 16) scrollBy(0, innerHeight * 0.55);
+  else find("[data-swap] .primary").click();
+}
+
+function moveAlongWords(word, key) {
+  const words = [...document.getElementsByName("word")];
+  const forwards = word.closest("[dir]").dir === "rtl" ? "ArrowLeft" : "ArrowRight";
+  words[words.indexOf(word) + (key === forwards ? 1 : -1)]?.focus();
+}
+
 document.addEventListener("submit", (event) => {
-  const form = event.target;
+  const { target: form, submitter } = event;
   if (!form.matches("[data-swap]")) return;
   event.preventDefault();
-  if (!form.matches("[aria-busy]")) save(form, event.submitter);
+  if (form.matches("[aria-busy]")) return;
+  if (submitter?.name === "edit") updateMarks(form, submitter.value);
+  else save(form);
 });
 
-// The second click of a double click could land on the next page, whose answers are already filled in.
+document.addEventListener("change", ({ target }) => {
+  if (target.matches(".mark [type=checkbox]")) updateMarks(target.form);
+  if (!target.matches(".multiple :checked")) return;
+  // An option such as "none of these" goes with no other.
+  const rivals = target.matches("[data-alone]") ? ":checked" : "[data-alone]";
+  for (const rival of target.closest("fieldset").querySelectorAll(rivals)) rival.checked = rival === target;
+});
+
+// The system's double click can be slower than the time that a page takes to settle.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("[data-swap] button")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("[data-swap] .primary")) event.preventDefault();
 });
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !find("[data-swap]") || target.matches("textarea")) return;
   const isDigit = /^\d$/.test(key);
-  if (event.repeat && (key === "Enter" || isDigit || (key === " " && target.matches("button")))) {
+  const acts = key === "Enter" || isDigit || (key === " " && target.matches("button, input"));
+  if (acts && (event.repeat || event.timeStamp < shownAt + SETTLING)) {
     event.preventDefault();
-  } else if (key === "Enter" && !target.matches("a, button")) {
+  } else if (key === "Enter" && !target.matches("a, button, summary")) {
     event.preventDefault();
-    find("[data-swap] .primary").click();
+    if (target.matches(".mark [type=checkbox]")) target.click();
+    else goOn();
   } else if (isDigit) {
     answer(key);
   } else if (target.name === "word" && (key === "ArrowLeft" || key === "ArrowRight")) {
-    const words = [...document.getElementsByName("word")];
-    words[words.indexOf(target) + (key === "ArrowLeft" ? -1 : 1)]?.focus();
+    moveAlongWords(target, key);
   }
 });
 

@@ -85,7 +85,12 @@ def test_two_annotators_match_scikit_learn_and_scipy(seed):
     per_class = metrics.f1_score(a, b, labels=LABELS, average=None)
     assert [f1["classes"][label]["value"] for label in LABELS] == pytest.approx(per_class)
     matrix = metrics.confusion_matrix(a, b, labels=LABELS)
-    assert found["emotion"]["confusion"] == (matrix + matrix.T - np.diag(matrix.diagonal())).tolist()
+    assert found["emotion"]["confusion"] == (matrix + matrix.T).tolist()
+    for question in (found["emotion"], found["tags"]):
+        matrix = np.column_stack([question["confusion"], question["unmatched"]])
+        assert matrix.trace() / matrix.sum() == pytest.approx(question["f1"]["micro"]["value"])
+        by_class = [question["f1"]["classes"][label]["value"] for label in LABELS]
+        assert matrix.diagonal() / matrix.sum(axis=1) == pytest.approx(by_class)
 
     a, b = ([[label in unit[who] for label in LABELS] for unit in units(rows, "tags")] for who in "01")
     for average in ("micro", "macro"):

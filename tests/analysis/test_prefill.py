@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from analysis.sections.prefill import prefill as section
 from analysis.statistics.prefill import experiment
 from tests.analysis.made_up import LABELS, choice, prepared, progression, report_of
 
@@ -76,3 +77,19 @@ def test_many_annotators_on_one_batch_per_arm_cannot_tell_the_arm_from_the_texts
 
 def test_a_study_with_one_arm_has_no_experiment():
     assert experiment(*prepared(study(4, batches=1), [choice()])) is None
+
+
+def test_rounds_that_were_not_randomised_give_no_verdict():
+    rows = [row | {"round": 1 + (row["arm"] == "blank")} for row in study(0, stickiness=0.4)]
+    report = report_of(rows, [choice()])
+    assert (report["prefill"], report["prefill_not_randomised"]) == (None, len(rows))
+    assert "nothing can be said" in section(report).introduction
+
+    randomised = [
+        row | {"round": 3, "text_id": f"r{row['text_id']}", "annotator": f"r{row['annotator']}"} for row in study(1)
+    ]
+    alone, beside = report_of(randomised, [choice()]), report_of(rows + randomised, [choice()])
+    assert beside["prefill"]["annotators"] == alone["prefill"]["annotators"]
+    difference = alone["prefill"]["change_rate"]["emotion"]["difference"]
+    assert beside["prefill"]["change_rate"]["emotion"]["difference"] == pytest.approx(difference)
+    assert f"left out, with their {len(rows):,} answers" in section(beside).introduction

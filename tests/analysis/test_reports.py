@@ -17,7 +17,8 @@ from analysis.sections.blocks import Block
 from analysis.sections.downloads import as_csv, as_latex
 from annotation import erasure, review
 from tests.analysis.made_up import CROWD, LABELS, report_of, row
-from tests.factories import make_study, simulated_study
+from tests.annotators import Annotator
+from tests.factories import make_study, open_first_round, simulated_study
 
 SHORT = [
     "questions=[{key: mood, type: single, label: Mood, options: [a, b, c, d, e, f]}]",
@@ -133,3 +134,16 @@ def test_simulated_annotators_show_a_planted_prefill_effect_and_no_other(effect)
     assert (difference["high"] < 0) == bool(effect)
     verdict = "changes less often" if effect else "no clear effect"
     assert verdict in rendering.as_html(report) and "These answers are simulated" in rendering.as_html(report)
+
+
+def test_with_majority_labels_the_confidence_bars_hold_every_rating(study):
+    found = reports.build(study, ReportOptions(labels="majority", resamples=0))["confidence"]
+    assert (found["n"], found["counts"]) == (2, {"0": 0, "1": 0, "2": 1, "3": 1, "4": 0})
+
+
+def test_a_stored_report_says_who_is_left_out_now(study, member, client):
+    client.force_login(member)
+    stored = reports.store(study, ReportOptions())
+    Annotator(open_first_round(study).entry_url).start()
+    assert "Assignments left out: 1 (1 active)" in client.get(stored.get_absolute_url()).text
+    assert Report.objects.count() == 1

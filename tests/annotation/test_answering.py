@@ -61,11 +61,33 @@ def test_a_repeated_stale_or_early_submission_changes_nothing_and_shows_the_curr
     _, annotator = seated([4], settings=["checks.count=0"])
     first = annotator.page
     annotator.submit(emotion="joy")
-    for step in ("1", "3", "x"):
+    for step, notice in [("1", "already saved"), ("3", "out of date"), ("x", "out of date")]:
         annotator.page = first
         page = annotator.submit(emotion="fear", step=step)
-        assert page.markers == [(0, 1), (0, 2)] and "already saved" in page.text
+        assert page.markers == [(0, 1), (0, 2)] and notice in page.text and "was not stored" in page.text
     assert [answer.values["emotion"] for answer in Answer.objects.all()] == ["joy"]
+
+
+@pytest.mark.parametrize("headers", [{}, {"Sec-Fetch-Mode": "navigate"}], ids=["script", "no script"])
+def test_a_resent_page_says_whether_a_change_was_dropped(headers):
+    _, annotator = seated([2], settings=["checks.count=0"])
+
+    def resend(page, form):
+        return annotator.client.post(page.action, form, headers=headers, follow=True).text
+
+    page = annotator.page
+    form = page.filled(annotator.rng) | {"emotion": ["joy"]}
+    assert "already saved" not in resend(page, form)
+    again = resend(page, form)
+    assert "already saved" in again and "not stored" not in again
+    assert "the change that you just sent was not stored" in resend(page, form | {"emotion": ["fear"]})
+    assert Answer.objects.get().values["emotion"] == "joy"
+
+    annotator.fetch(page.action)
+    last = annotator.until("feedback")
+    form = last.untouched() | {"feedback": ["First thoughts."]}
+    assert "not stored" not in resend(last, form) + resend(last, form)
+    assert "not stored" in resend(last, form | {"feedback": ["Second thoughts."]})
 
 
 def test_a_failed_save_stores_nothing_and_the_retry_stores_one_row(monkeypatch):
@@ -247,7 +269,8 @@ def test_a_preview_runs_to_the_end_without_touching_the_database(django_assert_n
         while (page := Page("/", 200, preview(request, protocol, [Reading(None, ["A.", "B.", "C."])]).text)).action:
             kinds.append(page.kind)
             request = RequestFactory().post("/", page.filled(annotator.rng))
-    assert " ".join(kinds) == "consent instructions rate check rate check rate confidence feedback"
+    assert kinds.count("check") == 2
+    assert " ".join(kinds).replace(" check", "") == "consent instructions rate rate rate confidence feedback"
     assert not page.code
 
 

@@ -39,6 +39,11 @@ def go_on(page, action=None):
         action() if action else page.click("button.primary")
 
 
+def settle(page):
+    """Keys are ignored for a moment after a page appears."""
+    page.evaluate("new Promise(done => setTimeout(done, SETTLING + 10))")
+
+
 def read(page):
     return Page(page.url, 200, page.content().replace('=""', ""))
 
@@ -103,15 +108,19 @@ def test_every_value_chosen_in_a_browser_turns_up_in_the_export(protocol, length
 
 def test_keys_answer_a_page_and_a_held_key_or_double_click_skips_nothing(enter, page):
     study = enter(page, make_study([8], settings=["checks.count=0"]))
+    settle(page)
     page.keyboard.type("01234512345")
     go_on(page, lambda: page.keyboard.press("Enter"))
     assert list(next(exports.rows(study, "all")).values())[5:16] == ["neutral", 1, 2, 3, 4, 5, 1, 2, 3, 4, 5]
 
+    settle(page)
     go_on(page, lambda: page.keyboard.down("Enter"))
+    settle(page)
     for _ in range(5):
         page.keyboard.down("Enter")
     page.keyboard.up("Enter")
     go_on(page)
+    settle(page)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     assert page.locator("[aria-busy]").count() == 0
@@ -232,9 +241,10 @@ def test_a_word_marked_by_keyboard_after_emoji_slices_right_and_shows_again(ente
     study = enter(page, make_study(protocol="events", corpus=corpus, settings=["checks.count=0"]))
     page.uncheck("[name=subject]")
     page.focus(".newest")
-    for key in ("Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Space", "Tab", "Space"):
+    settle(page)
+    for key in ("Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Space", "Tab", "Enter"):
         page.keyboard.press(key)
-    go_on(page, lambda: page.keyboard.press("Enter"))
+    go_on(page)
     page.reload()
     assert page.locator("mark").all_inner_texts() == ["my aunt", "my aunt"]
     choose_quickly(page)
@@ -242,3 +252,111 @@ def test_a_word_marked_by_keyboard_after_emoji_slices_right_and_shows_again(ente
     (row,) = exports.rows(study, "all")
     start, end = map(int, re.fullmatch(r"p1:(\d+)-(\d+)", row["experiencer"]).groups())
     assert row["text"][start:end] == "my aunt"
+
+
+def test_a_second_enter_does_not_store_the_next_part_unread(enter, page):
+    enter(page, make_study([8], settings=["checks.count=0"]))
+    choose_quickly(page)
+    # The second press carries its own time, counted from the page's arrival, so the machine's speed plays no part.
+    page.evaluate("""() => {
+        const enter = () => new KeyboardEvent("keydown", {key: "Enter", bubbles: true});
+        window.pressAgain = (delay) => new Promise((done) => {
+            const watcher = new MutationObserver(() => {
+                watcher.disconnect();
+                const event = Object.defineProperty(enter(), "timeStamp", {value: shownAt + delay});
+                document.activeElement.dispatchEvent(event);
+                done(Boolean(document.querySelector("[aria-busy]")));
+            });
+            watcher.observe(document.documentElement, {childList: true});
+            document.activeElement.dispatchEvent(enter());
+        });
+    }""")
+    for delay, is_taken in [(0, False), (120, False), (250, False), (350, True)]:
+        settle(page)
+        assert page.evaluate("pressAgain", delay) is is_taken
+    expect(page.locator(".newest")).to_contain_text("T0P6X")
+    assert Answer.objects.count() == 5
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_second_tap_does_not_reach_the_next_page(scripts, enter, new_page):
+    page = new_page(**PHONE, java_script_enabled=scripts)
+    enter(page, make_study([3], settings=["checks.count=0"]))
+    choose_quickly(page)
+    page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0})
+    page.evaluate("document.getAnimations().forEach(animation => animation.finish())")
+    go_on(page)
+    for elapsed, emotion in [(250, "joy"), (301, "fear")]:
+        page.evaluate(f"document.querySelector('form').getAnimations()[0].currentTime = {elapsed}")
+        box = page.locator("[value=fear]").bounding_box()
+        page.touchscreen.tap(box["x"] + 9, box["y"] + 9)
+        assert page.locator("[name=emotion]:checked").input_value() == emotion
+
+
+def test_who_is_marked_shows_at_each_tick_and_can_be_changed(enter, page):
+    corpus = make_corpus(kind="event", records=[{"id": "e", "text": "I gave Anna Ben and my aunt tea."}])
+    study = enter(page, make_study(protocol="events", corpus=corpus, settings=["checks.count=0"]))
+    people = page.locator(".person mark")
+    for word in ("Anna", "Ben", "aunt", "tea"):
+        page.get_by_role("checkbox", name=word, exact=True).check()
+    expect(people).to_have_text(["Anna Ben", "aunt tea"])
+    page.get_by_role("checkbox", name="tea").uncheck()
+    page.get_by_role("button", name="Split in two").first.click()
+    expect(people).to_have_text(["Anna", "Ben", "aunt"])
+    page.get_by_role("button", name="Join to Ben").click()
+    expect(people).to_have_text(["Anna", "Ben and my aunt"])
+    expect(page.get_by_role("checkbox", name="my")).to_be_checked()
+    page.get_by_role("button", name="Remove Anna").click()
+    expect(page.get_by_role("checkbox", name="Anna")).not_to_be_checked()
+    assert Axe().run(page, options=WCAG).violations_count == 0
+
+    page.reload()
+    expect(people).to_have_text(["Ben and my aunt"])
+    go_on(page)
+    for _ in range(2):
+        choose_quickly(page)
+        go_on(page)
+    assert [row["experiencer_text"] for row in exports.rows(study, "all")] == ["", "Ben and my aunt"]
+
+
+def test_next_is_out_of_reach_until_every_prefilled_scale_has_been_on_screen(enter, page):
+    corpus = make_corpus([2])
+    enter(page, make_study(protocol="events", corpus=corpus, settings=["checks.count=0", "experiencers=subject"]))
+    page.check("[value=joy]")
+    page.check("[value=no_emotion]")
+    assert page.locator("[name=emotion]:checked").input_value() == "no_emotion"
+    page.check("[value=fear]")
+    assert page.locator("[name=emotion]:checked").input_value() == "fear"
+    page.evaluate("document.querySelectorAll('.scale [value=\"1\"]').forEach(input => input.checked = true)")
+    go_on(page)
+    settle(page)
+    assert not in_view(page, "button.primary")
+    page.keyboard.press("Enter")
+    assert page.evaluate("scrollY") > 0 and page.locator("[aria-busy]").count() == 0
+    assert in_view(page, ".newest")
+
+
+def test_a_right_to_left_chat_reads_and_moves_the_right_way(enter, page):
+    messages = [{"speaker": "agent", "text": "كيف حالك"}, {"speaker": "customer", "text": "John Smith ذهب إلى السوق"}]
+    corpus = make_corpus(kind="dialogue", records=[{"id": "chat", "messages": messages}])
+    enter(page, make_study(protocol="events", corpus=corpus))
+    left = {word.inner_text(): word.bounding_box()["x"] for word in page.locator(".customer .word").all()}
+    assert sorted(left, key=left.get) == ["السوق", "إلى", "ذهب", "John", "Smith"]
+    assert page.locator(".agent").bounding_box()["x"] > page.locator(".customer").bounding_box()["x"]
+    tail = page.locator(".agent").evaluate("bubble => getComputedStyle(bubble).borderBottomRightRadius")
+    assert tail == "3.2px"
+    page.get_by_role("checkbox", name="ذهب").focus()
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_role("checkbox", name="إلى")).to_be_focused()
+
+
+def test_a_scale_up_to_ten_keeps_each_number_on_one_line_on_a_small_phone(enter, new_page):
+    page = new_page(**PHONE | {"width": 320})
+    enter(page, make_study([1], "title: T\nquestions: [{key: q, type: scale, label: Q, min: 0, max: 10}]"))
+    lines = """span => {
+        const range = document.createRange();
+        range.selectNode(span.firstChild);
+        return range.getClientRects().length;
+    }"""
+    assert page.locator("[value='10'] + span").evaluate(lines) == 1
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

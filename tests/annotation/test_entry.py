@@ -142,10 +142,51 @@ def test_real_and_simulated_answers_never_share_a_study():
     with pytest.raises(Refused, match="holds real answers"):
         simulate(real.study)
 
-    pretend = open_first_round(make_study([4], slug="pretend"))
-    visitor = Annotator(pretend.entry_url)
-    visitor.arrive()
+    pretend = make_plan(make_study([4], slug="pretend"), Options())[0].round
     simulate(pretend.study)
-    open_round(pretend)
-    assert "not open" in visitor.submit().text
+    with pytest.raises(Refused, match="holds simulated answers"):
+        open_round(pretend)
+    assert "not open" in Annotator(pretend.entry_url).arrive().text
     assert {row["source"] for row in exports.rows(pretend.study, "all")} == {"simulated"}
+
+
+@pytest.mark.parametrize("change", [lambda round: None, pause_round, close_round])
+def test_a_study_that_has_opened_to_real_people_cannot_be_simulated(change):
+    round = open_first_round(make_study([4]))
+    change(round)
+    with pytest.raises(Refused, match="opened to real people"):
+        simulate(round.study)
+    open_round(round)
+    assert Annotator(round.entry_url).start().page.kind == "rate"
+
+
+def decline(annotator, link, **more):
+    token = annotator.client.cookies["csrftoken"].value
+    return annotator.fetch(link, {"csrfmiddlewaretoken": token, "decline": "1", **more})
+
+
+def test_declining_in_a_leftover_tab_asks_before_it_withdraws():
+    round = open_first_round()
+    annotator = Annotator(round.entry_url).start()
+    assert "Withdraw from this study?" in decline(annotator, annotator.link).text
+    assert round.assignments.get().status == "active"
+    assert annotator.submit().code == round.codes["no_consent"]
+    assert round.assignments.get().status == "withdrawn"
+
+
+def test_declining_after_starting_with_a_typed_id_never_says_that_nothing_is_stored():
+    round = open_first_round()
+    annotator = Annotator(round.entry_url)
+    annotator.fetch(round.entry_url)
+    annotator.submit(prolific_id=annotator.prolific_id)
+    work = annotator.page.action
+
+    page = decline(annotator, round.entry_url)
+    assert "their answers are stored" in page.text and f"{work}withdraw/" in page.text and not page.code
+    # A second person at the same browser can still say no, and leaves the first one's work alone.
+    assert "stored nothing from this visit" in decline(annotator, round.entry_url, someone_else="1").text
+    assert round.assignments.get().status == "active"
+
+    annotator.fetch(work)
+    annotator.finish()
+    assert "That work has ended" in decline(annotator, round.entry_url).text

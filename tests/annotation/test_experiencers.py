@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from annotation import exports
@@ -35,17 +38,56 @@ def test_an_experiencer_added_midway_gets_their_own_prefilled_progression():
     assert rated(study) == [(1, "writer", ""), (2, "writer", ""), (2, *anna), (3, "writer", ""), (3, *anna)]
 
 
-def test_neighbours_can_be_marked_apart():
+def listed(page):
+    return re.findall(r'<li class="person"><mark><bdi>(.*?)</bdi>', html.unescape(page.text))
+
+
+def at_the_second_part():
     study, annotator = seated()
     annotator.submit()
     annotator.submit()
-    assert annotator.submit(word=["7"], another="1").kind == "mark"
-    annotator.submit(word=["12"])
+    return study, annotator
+
+
+def test_marks_can_be_split_joined_and_removed_and_survive_a_reload():
+    study, annotator = at_the_second_part()
+    assert listed(annotator.submit(word=["7", "12"], edit="")) == ["Anna Ben"]
+    assert listed(annotator.submit(edit="split:12")) == ["Anna", "Ben"]
+    assert listed(annotator.submit(edit="join:12")) == ["Anna Ben"]
+    annotator.submit(edit="split:12")
+    assert listed(annotator.fetch(annotator.page.action)) == ["Anna", "Ben"]
+
+    page = annotator.submit(edit="remove:7")
+    assert listed(page) == ["Ben"] and page.untouched()["word"] == ["12"] and 'name="word" value="7"' in page.text
+    annotator.submit(word=["2", "12"], edit="")
     annotator.finish()
-    assert [words for part, _, words in rated(study) if part == 2] == ["", "Anna", "Ben"]
+    assert [words for part, _, words in rated(study) if part == 2] == ["", "gave", "Ben"]
 
 
-@pytest.mark.parametrize("wrong", [{"subject": []}, {"word": ["1"]}, {"word": ["900"]}, {"kept": ["x"]}])
+def test_without_the_script_our_guess_is_shown_before_it_is_final():
+    _, annotator = at_the_second_part()
+    form = annotator.page.untouched() | {"word": ["7", "12"]}
+    pages = [
+        annotator.client.post(annotator.page.action, form, headers={"Sec-Fetch-Mode": "navigate"}, follow=True)
+        for _ in range(2)
+    ]
+    assert listed(pages[0]) == ["Anna Ben"] and "step rate" in pages[1].text
+
+
+def test_a_gold_text_has_a_marking_page_and_grades_only_the_subject():
+    gold = "gold=[{parts: [{text: T9P1X A wolf came., expected: {emotion: fear}}]}]"
+    round = open_first_round(make_study([1], "events", ["checks.count=0", gold]))
+    annotator, kinds = Annotator(round.entry_url).start(), []
+    while annotator.page.kind != "feedback":
+        is_gold = annotator.page.markers == [(9, 1)]
+        kinds += [annotator.page.kind] * is_gold
+        annotator.submit(emotion=["fear"], word=["8"] * is_gold)
+    assert kinds == ["mark", "rate", "rate", "confidence"]
+    assert [check.passed for check in round.assignments.get().checks.order_by("position")] == [True, None, None]
+    assert {row["text_id"] for row in exports.rows(round.study, "all")} == {"t0"}
+
+
+@pytest.mark.parametrize("wrong", [{"subject": []}, {"word": ["1"]}, {"word": ["900"]}, {"joined": ["x"]}])
 def test_marks_must_name_someone_in_the_newest_part(wrong):
     _, annotator = seated()
     page = annotator.submit(**wrong)

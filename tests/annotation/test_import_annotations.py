@@ -176,7 +176,7 @@ def test_a_span_must_lie_on_its_words_in_a_revealed_part(span, words, message):
 def test_a_longer_file_adds_only_its_new_rows_and_never_overwrites():
     study = make_study([2])
     import_annotations(table("t0,1,ann,joy,1"), "study")
-    with pytest.raises(Refused, match="row 3: the study holds a different answer from ann"):
+    with pytest.raises(Refused, match="row 3: the study holds a different answer from this annotator"):
         import_annotations(table("t0,2,ann,fear,2", "t0,1,ann,joy,5"), "study")
     assert Answer.objects.count() == 1
     outcome = import_annotations(table("t0,2,ann,fear,2", "t0,1,ann,joy,1"), "study")

@@ -1,23 +1,29 @@
+from collections import Counter
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation.layout import draw_layout
 from annotation.protocols.loading import load_protocol, preset, with_settings
-from annotation.spans import join_words, words
 from annotation.steps import Reading, Script
 
-
-def steps_for(lengths, checks=2):
-    protocol = load_protocol(with_settings(preset("dreams"), [f"checks.count={checks}"]))
-    return Script(protocol, [Reading(n, ["Part."] * length) for n, length in enumerate(lengths)], 24, True, "").steps(
-        {}
-    )
+GOLD = "gold=[{parts: [{text: One.}, {text: Two.}]}, {parts: [{text: Three.}]}]"
 
 
-@given(st.lists(st.integers(1, 10), min_size=1, max_size=6), st.integers(0, 5))
-def test_every_part_is_asked_once_in_order_around_the_checks(lengths, checks):
-    steps = steps_for(lengths, checks)
+def protocol_with(*settings):
+    return load_protocol(with_settings(preset("dreams"), settings))
+
+
+def script_for(protocol, lengths, seed=""):
+    batch = [Reading(number, ["Part."] * length) for number, length in enumerate(lengths)]
+    return Script(protocol, batch, draw_layout(protocol, lengths, gold=True, seed=str(seed)), 24, True, "")
+
+
+@given(st.lists(st.integers(1, 10), min_size=1, max_size=6), st.integers(0, 5), st.integers())
+def test_every_part_is_asked_once_in_order_around_the_checks(lengths, checks, seed):
+    steps = script_for(protocol_with(f"checks.count={checks}"), lengths, seed).steps({})
     rated = [(step.text, step.part) for step in steps if step.kind == "rate"]
     assert rated == [(text, part) for text, length in enumerate(lengths) for part in range(1, length + 1)]
     assert [step.text for step in steps if step.kind == "confidence"] == list(range(len(lengths)))
@@ -25,24 +31,21 @@ def test_every_part_is_asked_once_in_order_around_the_checks(lengths, checks):
     for before, step in pairwise(steps):
         if step.kind == "check":
             assert (before.text, before.part) == (step.text, step.part) and step.part >= 1
-            assert step.part < lengths[step.text] or max(lengths) == 1
 
 
-def test_checks_come_halfway_through_the_second_and_the_last_text():
-    assert [(step.text, step.part) for step in steps_for([4, 6, 5, 8]) if step.kind == "check"] == [(1, 3), (3, 4)]
+@pytest.mark.parametrize("part", [1, 2, 4])
+def test_a_check_is_as_likely_after_a_part_whatever_the_length_of_its_text(part):
+    protocol, lengths, seen = protocol_with(), [5, 4, 10, 5], Counter()
+    for seed in range(3000):
+        for text, after in draw_layout(protocol, lengths, gold=False, seed=str(seed)).checks:
+            seen[lengths[text]] += after == part
+    assert all(seen[length] == pytest.approx(3000 * 2 / 19, rel=0.2) for length in (4, 10, 5))
 
 
-def marked(text, *indices):
-    starts = [str(words(text)[index][0]) for index in indices]
-    return [text[span.start : span.end] for span in join_words(text, 1, starts)]
-
-
-def test_neighbouring_words_join_unless_punctuation_parts_them():
-    assert marked("I met Mr. Jean-Luc, Ana and Ana's dog", 2, 3, 4, 5, 7, 8) == ["Mr. Jean-Luc", "Ana", "Ana's dog"]
-    assert marked("My sister's car didn't start", 0, 1, 3) == ["My sister", "didn't"]
-    assert marked("妈妈笑了", 0, 1) == ["妈妈"]
-
-
-def test_emoji_and_combining_marks_stay_whole():
-    text = "👩‍👩‍👧 Zoe\u0308 🇩🇪👍🏽"
-    assert [text[start:end] for start, end in words(text)] == ["👩‍👩‍👧", "Zoe\u0308", "🇩🇪", "👍🏽"]
+def test_gold_texts_can_stand_anywhere_and_count_in_the_progress():
+    protocol = protocol_with(GOLD)
+    scripts = [script_for(protocol, [8, 8, 8], seed) for seed in range(60)]
+    assert {[len(text.gold) for text in script.texts].index(2) for script in scripts} == {0, 1, 2, 3, 4}
+    for script in scripts:
+        assert [text.id for text in script.texts if not text.gold] == [0, 1, 2]
+        assert script.steps({})[-1].work_done == script.most_work == 27

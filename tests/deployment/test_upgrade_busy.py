@@ -1,6 +1,7 @@
 """A released version's installation, upgraded in the middle of its work."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -8,6 +9,16 @@ import pytest
 from tests.deployment import store_busy
 from tests.services import Installation
 
+# 0.1.0 took these assignments' Prolific IDs for names, so they have new pseudonyms.
+IMPORTED_BY_ID = (38, 39)
+IMPORT_AGAIN = """
+from annotation.importing.annotations import import_annotations
+from annotation.models import Annotator
+from corpora.readers.files import Source
+from tests.deployment import busy
+outcome = import_annotations(Source("answers.csv", busy.table(busy.IMPORTED)), "imported")
+print(outcome.added, Annotator.objects.filter(pseudonym="rater-erased").exists())
+"""
 RUN_WAITING_JOBS = """
 from partwise.jobs import runner
 from partwise.jobs.models import Job
@@ -54,9 +65,24 @@ def upgraded(request, tmp_path_factory):
 def test_every_answer_is_still_there(upgraded):
     installation, expected = upgraded
     for name, rows in store_busy.exports(installation).items():
-        before = expected["exports"][name]
+        before = list(map(as_it_should_be, expected["exports"][name]))
         # A later version may add columns.
-        assert [{key: row[key] for key in before[0]} for row in rows] == before
+        assert [unnamed({key: row[key] for key in before[0]}) for row in rows] == list(map(unnamed, before))
+        assert not any(re.search("[0-9a-f]{24}", row["annotator"], re.I) for row in rows)
+
+
+def as_it_should_be(row):
+    """0.1.0 wrote no ticks as no answer."""
+    return row | {"extras": row["extras"] or []} if "extras" in row else row
+
+
+def unnamed(row):
+    return row | {"annotator": ""} if row["assignment"] in IMPORTED_BY_ID else row
+
+
+def test_who_was_erased_stays_erased(upgraded):
+    installation, _ = upgraded
+    assert installation.python(IMPORT_AGAIN) == "0 False"
 
 
 def test_datasets_payouts_and_pages_open(upgraded):

@@ -15,6 +15,7 @@ HELP = {
     "annotators": "seats on each paired batch",
     "seed": "the same seed gives the same plan",
 }
+DEFAULTS = {"capacity": "the protocol's, or 24"}
 
 
 class Command(PartwiseCommand):
@@ -23,7 +24,7 @@ class Command(PartwiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         for field in fields(Options):
-            described = f"{HELP[field.name]} (default: {field.default})"
+            described = f"{HELP[field.name]} (default: {DEFAULTS.get(field.name, field.default)})"
             parser.add_argument(f"--{field.name}", type=int, default=field.default, metavar="N", help=described)
         parser.add_argument("--json", action="store_true", help="print the plan as JSON")
         parser.add_argument("--discard", action="store_true", help="delete the rounds that never opened, and stop")

@@ -2,6 +2,7 @@ title: Who feels what?
 subject: writer
 experiencers: marked
 prefill: always
+capacity: 8
 reading_seconds: 60
 checks:
   count: 2
@@ -68,6 +69,7 @@ questions:
       trust: trust
       other: other
       no_emotion: no emotion
+    exclusive: [no_emotion]
   - key: suddenness
     type: scale
     heading: For them, the event…

@@ -146,3 +146,27 @@ def test_texts_are_reviewed_once_each_in_the_order_they_were_read(client, resear
     shown = client.get(f"{URL}review/{column('pk')[0]}/").context["page"]
     assert list(shown) == list(Answer.objects.filter(part=1).order_by("pk").values_list("text", flat=True))
     assert shown.paginator.count == 8
+
+
+def test_a_decision_that_changes_nothing_or_leaves_the_work_uncounted_says_so(client, study):
+    round = open_first_round(study, capacity=8)
+    Annotator(round.entry_url).start().finish()
+    (pk,) = column("pk")
+
+    def decide(decision):
+        response = client.post(f"{URL}review/{pk}/", {"decision": decision}, follow=True)
+        return [(message.level_tag, message.message) for message in response.context["messages"]]
+
+    nothing = f"Nothing changed. Assignment {pk} has no decision that can be undone."
+    assert decide("undo") == [("warning", f"{nothing} Its answers count.")]
+    decide("reopen")
+    Annotator(round.entry_url).start()
+    for decision, start in [
+        ("undo", nothing),
+        ("accept", f"Accepted assignment {pk}."),
+        ("accept", "Nothing changed."),
+    ]:
+        ((level, message),) = decide(decision)
+        assert level == "warning" and message.startswith(start) and "do not count, because it does not hold" in message
+    client.post(f"{URL}rounds/1/", {"change": "pause"})
+    assert "round 1 was paused already" in client.post(f"{URL}rounds/1/", {"change": "pause"}, follow=True).text

@@ -42,7 +42,7 @@ class Command(PartwiseCommand):
         # Opened first, so that a path that cannot be written is refused before the training.
         with output_file(options["output"]) if options["output"] else nullcontext() as file:
             run = resumed(study, options) if options["resume"] else started(study, options)
-            self.notice(f"{run}, on dataset {run.dataset_hash[:12]}.")
+            self.notice(f"{run}, on the {run.dataset.labels} labels of dataset {run.dataset_hash[:12]}.")
             try:
                 see_through(run, help_out=not options["workers_only"])
             except KeyboardInterrupt:

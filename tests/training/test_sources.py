@@ -1,0 +1,60 @@
+"""Which answers a run learns from."""
+
+import pytest
+from django.contrib.auth.models import User
+
+from analysis import progressions
+from annotation import history
+from annotation.importing.annotations import import_annotations
+from corpora.readers.files import Source
+from partwise.errors import Refused
+from tests.factories import make_study, simulated_study
+from training import runs, sources
+from training.engine.settings import settings_for
+
+pytestmark = pytest.mark.django_db
+PROTOCOL = """
+title: Moods
+experiencers: marked
+questions: [{key: mood, type: single, label: Mood, options: [glad, sad]}]
+"""
+
+
+def frozen(study):
+    return sources.freeze(study, None, lambda dataset: None)
+
+
+def bring(*experiencers, **options):
+    lines = [f"t{text},1,ann,{who},glad" for text in (0, 1) for who in experiencers]
+    table = "\n".join(["text_id,part,annotator,experiencer,mood", *lines])
+    import_annotations(Source("answers.csv", table.encode()), "study", **options)
+
+
+def test_adjudications_replace_the_raw_answers_only_once_they_settle_every_experiencer():
+    study = make_study([1, 1], PROTOCOL)
+    bring("writer", "p1:6-15")
+    bring("writer", adjudicated=True)
+    assert (frozen(study).labels, frozen(study).rows) == ("raw", 4)
+    bring("p1:9-15", adjudicated=True)
+    assert (frozen(study).labels, frozen(study).rows) == ("adjudicated", 4)
+
+
+def test_adjudicated_simulated_answers_stay_marked():
+    study = simulated_study(make_study([1, 1], PROTOCOL, ["experiencers=subject"]))
+    for text in study.corpus.texts.all():
+        progressions.adjudicate(study, text, "writer", {1: {"mood": "sad"}}, 0, None)
+    dataset = frozen(study)
+    assert dataset.labels == "adjudicated" and sources.examples_from(dataset, settings_for("lstm", {})).simulated
+
+
+def test_a_refused_run_leaves_nothing_behind(client):
+    user = User.objects.create_user("ria", is_staff=True)
+    study = make_study([1, 1], PROTOCOL, user=user)
+    bring("writer")
+    with pytest.raises(Refused, match="folds"):
+        runs.start(study, settings_for("lstm", {"folds": 5}), user)
+    client.force_login(user)
+    misspelt = {"study": "study", "recipe": "lstm", "setings": {"folds": 2}}
+    response = client.post("/api/v1/runs/", misspelt, content_type="application/json")
+    assert response.status_code == 400 and "setings" in response.json()
+    assert not study.datasets.model.with_unfinished.exists() and not history.of_study(study).exists()

@@ -213,6 +213,8 @@ class Assignment(models.Model):
 
     feedback = models.TextField(blank=True)
     failed_checks = models.BooleanField(default=False)
+    # The annotator took their work back where they were recruited, which may mean that they do not want it used.
+    held_back = models.BooleanField(default=False)
     review = models.CharField(max_length=10, choices=Review, blank=True)
     review_reason = models.TextField(blank=True)
 
@@ -242,8 +244,8 @@ Status = Assignment.Status
 MAY_CONTINUE = (Status.ACTIVE, Status.EXPIRED, Status.RETURNED, Status.REPLACED)
 COMPLETED = (Status.FINISHED, Status.SURPLUS)
 HOLDING = (Status.ACTIVE, Status.FINISHED)
-# Work that is good enough to count. Accepting it overrides failed checks.
-USABLE = Q(review="", failed_checks=False) | Q(review=Assignment.Review.ACCEPTED)
+# Work that is good enough to count. Accepting it overrides failed checks, and its being held back.
+USABLE = Q(review="", failed_checks=False, held_back=False) | Q(review=Assignment.Review.ACCEPTED)
 # The assignments whose answers are results.
 COUNTED = Q(status=Status.FINISHED) & USABLE
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from annotation import history, quality
@@ -28,6 +29,7 @@ seats_reopened = Signal()
 WHY_UNCOUNTED = {
     "surplus": "it does not hold its seat, which was reopened or went to someone else",
     "failed_checks": "it failed the attention checks",
+    "held_back": "its annotator returned it, and nobody has accepted it since",
     "excluded": "it is excluded",
     "withdrawn": "the annotator withdrew",
 }
@@ -78,11 +80,11 @@ def recorded(assignment: Assignment, user: Any, done: list[str], why_not: str) -
 
 @transaction.atomic
 def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
-    """Accept all that are finished and undecided, passed their checks and have no flag. Returns how many."""
+    """Accept all that are finished and undecided, usable as they are, and have no flag. Returns how many."""
     lock(study.pk)
     assignments = round.assignments.all() if round else raw_assignments(study)
     flagged = quality.flags(assignments)
-    waiting = assignments.filter(UNDECIDED, failed_checks=False).values_list("pk", flat=True)
+    waiting = assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True)
     ids = [pk for pk in waiting if pk not in flagged]
     for start in range(0, len(ids), CHUNK):
         Assignment.objects.filter(pk__in=ids[start : start + CHUNK]).update(review=Review.ACCEPTED)
@@ -101,6 +103,14 @@ def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
             return Decision(False, False, f"Nothing changed. Assignment {assignment.pk} was excluded already.")
         history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
         return Decision(True, False, f"Excluded assignment {assignment.pk}.")
+
+
+def hold_back(assignments: QuerySet[Assignment]) -> None:
+    """Their annotators took the work back, so it waits for a decision. The study must be locked."""
+    taken_back = assignments.filter(held_back=False)
+    # Whoever accepted it did not know of this yet.
+    taken_back.filter(review=Review.ACCEPTED).update(review="")
+    taken_back.update(held_back=True)
 
 
 def undo(assignment: Assignment, user: Any) -> Decision:

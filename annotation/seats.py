@@ -177,7 +177,8 @@ def finish(assignment: Assignment, now: datetime) -> None:
     assignment.failed_checks = results.count(False) > allowed or (bool(results) and not any(results))
     if assignment.status != Status.ACTIVE:
         on_seat = Assignment.objects.filter(seat=assignment.seat_id)
-        usable = not assignment.failed_checks and assignment.review != Assignment.Review.EXCLUDED
+        doubtful = assignment.failed_checks or assignment.held_back
+        usable = not doubtful and assignment.review != Assignment.Review.EXCLUDED
         if usable and not on_seat.filter(status=Status.FINISHED).exists():
             unseat(on_seat.filter(status=Status.ACTIVE), Status.REPLACED)
             Seat.objects.filter(assignments=assignment).update(taken=True)

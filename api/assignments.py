@@ -35,7 +35,7 @@ class AssignmentSerializer(serializers.ModelSerializer):
         model = Assignment
         fields = ["id", "study", "annotator", "annotator_id", "round", "batch", "status", "source", "arm", "work_done"]
         fields += ["failed_checks", "review", "review_reason", "feedback", "duration", "pace", "unchanged", "flat"]
-        fields += ["started_at", "ended_at"]
+        fields += ["held_back", "started_at", "ended_at"]
 
 
 class DecisionSerializer(AssignmentSerializer):
@@ -77,7 +77,7 @@ class AssignmentViewSet(MemberViewSet):
     @extend_schema(request=None, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def accept(self, request: Request, pk: str) -> Response:
-        """Count the answers, even if the attention checks failed. This pays nobody."""
+        """Count the answers, even if the attention checks failed or they are held back. This pays nobody."""
         return self.decide(review.accept)
 
     @extend_schema(request=ReasonSerializer, responses=DecisionSerializer)

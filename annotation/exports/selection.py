@@ -11,7 +11,7 @@ from annotation.models import COUNTED, Assignment, Status, Study
 from annotation.seats import overdue
 
 INCLUDE = ("counted", "all")
-STANDINGS = (*Status.values, "excluded", "failed_checks")
+STANDINGS = (*Status.values, "excluded", "failed_checks", "held_back")
 
 
 def with_standing(assignments: QuerySet[Assignment]) -> QuerySet[Any]:
@@ -20,6 +20,7 @@ def with_standing(assignments: QuerySet[Assignment]) -> QuerySet[Any]:
         standing=Case(
             When(COUNTED, then=Value("finished")),
             When(review=Assignment.Review.EXCLUDED, then=Value("excluded")),
+            When(status=Status.FINISHED, held_back=True, then=Value("held_back")),
             When(status=Status.FINISHED, then=Value("failed_checks")),
             When(overdue(timezone.now()), then=Value("expired")),
             default=F("status"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from annotation.exports.selection import STANDINGS
 from annotation.identities import MAJORITY
 from annotation.importing import cells
 from annotation.models import Assignment
@@ -22,7 +23,6 @@ from partwise.errors import Refused
 REQUIRED = ("text_id", "part", "annotator")
 ORIGIN = ("annotator", "source", "status", "arm", "round", "batch", "assignment")
 OPTIONAL = ("experiencer", "experiencer_text", "text", "confidence", "prefilled", "changed", "seconds", *ORIGIN)
-STANDINGS = (*Assignment.Status.values, "excluded", "failed_checks")
 ADJUDICATED = Assignment.Source.ADJUDICATED.value
 LARGEST = 2**31 - 1
 

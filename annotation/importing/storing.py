@@ -155,7 +155,8 @@ def _takes_rows_of(stored: Assignment, wanted: Assignment) -> bool:
     excluded = Assignment.Review.EXCLUDED
     if stored.review == excluded:
         return stored.source != ADJUDICATED or wanted.review == excluded
-    return wanted.review != excluded and (stored.status, stored.failed_checks) == (wanted.status, wanted.failed_checks)
+    same = all(getattr(stored, name) == getattr(wanted, name) for name in ("status", "failed_checks", "held_back"))
+    return wanted.review != excluded and same
 
 
 def _assignment(study: Study, annotator: int, origin: Origin) -> Assignment:
@@ -166,6 +167,7 @@ def _assignment(study: Study, annotator: int, origin: Origin) -> Assignment:
         source=origin.source,
         status=origin.standing if origin.standing in Status.values else Status.FINISHED,
         failed_checks=origin.standing == "failed_checks",
+        held_back=origin.standing == "held_back",
         review=Assignment.Review.EXCLUDED if origin.standing == "excluded" else "",
         review_reason="Excluded in the imported file." if origin.standing == "excluded" else "",
         arm=origin.arm,

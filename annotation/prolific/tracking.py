@@ -79,6 +79,7 @@ def follow(round: Round) -> None:
     for assignment in round.assignments.filter(status=Status.ACTIVE, submission__status__in=records.VACATED):
         timed_out = assignment.submission.status == records.TIMED_OUT
         seats.release(assignment, Status.EXPIRED if timed_out else Status.RETURNED)
+    review.hold_back(round.assignments.filter(submission__status=records.RETURNED))
     # These approvals can no longer go through. Whoever finished is now owed the reward as a bonus.
     round.payments.filter(payout=None, submission__status__in=records.VACATED).delete()
 

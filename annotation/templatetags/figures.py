@@ -18,6 +18,7 @@ STATES = {
     "finished": ("Counts", "good"),
     "excluded": ("Excluded", "bad"),
     "failed_checks": ("Failed checks", "bad"),
+    "held_back": ("Held back", "warn"),
     "screened_out": ("Failed practice", ""),
 }
 

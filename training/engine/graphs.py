@@ -81,11 +81,12 @@ class Stepper:
         with _on_capture_stream(self.device), warnings.catch_warnings():
             # Plain steps are also the warm-up that a capture needs, yet Adam warns that they are not captured.
             warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
-            plain = self._trial(step, inputs, steps)
             try:
+                plain = self._trial(step, inputs, steps)
                 graph = Graph(step, inputs, sibling)
                 graphed = self._trial(graph, inputs, steps)
             except RuntimeError as error:
+                # That includes running out of memory, since trials need more than plain steps do.
                 # Ending a broken capture raises an error of its own, on top of the one that broke it.
                 first_line = str(error.__context__ or error).partition("\n")[0]
                 self._give_up(f"one could not be captured or replayed ({first_line})")

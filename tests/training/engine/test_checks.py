@@ -18,6 +18,7 @@ def compare(encoder, monkeypatch):
     """Compares the named cases, with the CPU standing in for a GPU under `device=auto`."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(agreement, "TEXTS", 7)
 
     def failures(*names):
         monkeypatch.setattr(agreement, "CASES", [case for case in agreement.CASES if case.name in names])
@@ -66,7 +67,7 @@ def test_the_check_needs_a_gpu(monkeypatch):
 
 
 def test_the_plain_loop_is_charged_for_every_epoch_of_every_fit(encoder, monkeypatch):
-    """By a clock that only the plain loop and one tick for each reading move."""
+    """The clock is a fake one, on which a plain epoch takes a second and all else next to nothing."""
     now = [0.0]
 
     def clock():

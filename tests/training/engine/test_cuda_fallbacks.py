@@ -99,6 +99,13 @@ def test_a_capture_that_fails_late_in_a_run_loses_nothing(train, fake_graphs):
         assert outcome.curves["intact"]["train"] == pytest.approx(expected.curves["intact"]["train"], rel=1e-3)
 
 
+def test_the_page_of_a_run_says_that_it_lost_its_graphs(member, work, fake_graphs):
+    fake_graphs(captures=0)
+    page = member.post("/admin/studies/study/training/", {"recipe": "lstm", "settings": "folds=3\nepochs=1"}).url
+    work()
+    assert member.get(page).text.count("Training went on without CUDA graphs") == 1
+
+
 @pytest.fixture
 def old_driver(monkeypatch):
     def start_cuda():

@@ -155,3 +155,18 @@ def test_the_paired_test_counts_texts_and_not_parts(monkeypatch):
     assert few["p"] == pytest.approx(0.25, abs=0.06)
     assert "do not show" in verdict(few, "macro_f1")
     assert "better when trained on shuffled" in verdict({"difference": -1, "interval": [-1, -1], "p": 0.01}, "macro_f1")
+
+
+@pytest.mark.parametrize(
+    ("entry", "measure"), [(choice("q", "multiple", "abcd"), "macro_f1"), (scale("q"), "mean_rho")]
+)
+def test_the_bootstrap_equals_scoring_each_resample_in_full(entry, measure, monkeypatch):
+    monkeypatch.setattr("training.engine.order.RESAMPLES", 1)
+    questions, groups = lay_out([entry], {}), np.arange(30) // 3
+    gold, first, second = np.random.default_rng(1).integers(2, size=(3, 30, questions[0].columns.stop)).astype(float)
+    # Nobody chooses the fourth class, and some parts have no answer.
+    gold[:, 3:] = first[:, 3:] = second[:, 3:] = 0
+    gold[::7] = np.nan
+    rows = np.concatenate([np.flatnonzero(groups == text) for text in np.random.default_rng(0).integers(10, size=10)])
+    one, other = (score(questions, gold[rows], predicted[rows])[measure] for predicted in (first, second))
+    assert paired_test(questions, gold, first, second, groups, seed=0)["interval"] == pytest.approx([one - other] * 2)

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotation import erasure, identities, review
 from annotation.models import Annotator
-from api.base import InStudy, MemberViewSet, StrictSerializer, member_study, validated
+from api.base import InStudy, MemberViewSet, NameFilter, StrictSerializer, member_study, validated
 
 
 class AnnotatorSerializer(serializers.ModelSerializer):
@@ -28,7 +28,7 @@ class SearchSerializer(StrictSerializer):
 
 
 class AnnotatorFilter(InStudy):
-    pseudonym = django_filters.CharFilter()
+    pseudonym = NameFilter()
     blocked = django_filters.TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__)
 
 

@@ -13,7 +13,7 @@ from annotation import review
 from annotation.exports.selection import STANDINGS, with_standing
 from annotation.models import Assignment
 from annotation.redacting import without_ids
-from api.base import InStudy, IntegerFilter, MemberViewSet, ReasonSerializer, validated
+from api.base import InStudy, IntegerFilter, MemberViewSet, NameFilter, ReasonSerializer, validated
 
 
 class TypedField(serializers.CharField):
@@ -50,7 +50,7 @@ class DecisionSerializer(AssignmentSerializer):
 
 class AssignmentFilter(InStudy):
     round = IntegerFilter("round__number", help_text="Its number.")
-    annotator = django_filters.CharFilter("annotator__pseudonym", help_text="The pseudonym.")
+    annotator = NameFilter("annotator__pseudonym", help_text="The pseudonym.")
     status = django_filters.ChoiceFilter("standing", choices=[(name, name) for name in STANDINGS])
     source = django_filters.ChoiceFilter(choices=Assignment.Source.choices)
     review = django_filters.ChoiceFilter(choices=Assignment.Review.choices)

@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from annotation.models import Study
 from api.wire import refuse_unknown
 from partwise.membership import visible
+from partwise.searching import named
 
 ID = "[0-9]{1,18}"
 LARGEST_ID = 2**63 - 1
@@ -36,6 +37,13 @@ class ReasonSerializer(StrictSerializer):
 @extend_schema_field(OpenApiTypes.INT)
 class IntegerFilter(django_filters.Filter):
     field_class = forms.IntegerField
+
+
+class NameFilter(django_filters.CharFilter):
+    """A whole name, in any case. Where names differ in case alone, the exact one is meant."""
+
+    def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return named(rows, self.field_name, value) if value else rows
 
 
 class InStudy(django_filters.FilterSet):

@@ -8,10 +8,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from api.base import MemberViewSet, ReasonSerializer, count_of, validated
+from api.base import MemberViewSet, NameFilter, ReasonSerializer, count_of, validated
 from corpora import reviewing
 from corpora.models import Corpus, Text
 from corpora.parts import part_text
+from partwise.membership import visible
+from partwise.searching import named
 
 
 class CorpusSerializer(serializers.ModelSerializer):
@@ -29,13 +31,18 @@ class CorpusDetailSerializer(CorpusSerializer):
         fields = [*CorpusSerializer.Meta.fields, "status_counts"]
 
 
+class CorpusFilter(django_filters.FilterSet):
+    name = NameFilter()
+    kind = django_filters.ChoiceFilter(choices=Corpus.Kind.choices)
+
+
 class CorpusViewSet(MemberViewSet):
     """Collections of texts. A POST to `imports/` creates one."""
 
     queryset = Corpus.objects.annotate(text_count=count_of(Text.objects.filter(corpus=OuterRef("pk"))))
     serializer_class = CorpusSerializer
     detail_serializer_class = CorpusDetailSerializer
-    filterset_fields = ["name", "kind"]
+    filterset_class = CorpusFilter
 
 
 class TextSerializer(serializers.ModelSerializer):
@@ -53,11 +60,12 @@ class TextSerializer(serializers.ModelSerializer):
 
 class TextFilter(django_filters.FilterSet):
     corpus = django_filters.CharFilter(method="in_corpus", help_text="Its name.")
-    text_id = django_filters.CharFilter("key")
+    text_id = NameFilter("key")
     status = django_filters.ChoiceFilter(choices=Text.Status.choices)
 
     def in_corpus(self, texts: Any, name: str, value: str) -> Any:
-        return texts.filter(corpus=Corpus.objects.filter(name=value).values("pk")[:1])
+        corpora = named(visible(Corpus.objects.all(), self.request.user), "name", value)
+        return texts.filter(corpus__in=list(corpora.values_list("pk", flat=True)))
 
 
 class TextViewSet(MemberViewSet):

@@ -1,5 +1,9 @@
+from django.contrib.auth.models import User
 from django.db import models
+from django.dispatch import receiver
 from knox.models import AbstractAuthToken
+
+from partwise.accounts.logins import logins_ended
 
 
 class Token(AbstractAuthToken):
@@ -13,3 +17,8 @@ class Token(AbstractAuthToken):
 
     def __str__(self) -> str:
         return self.name or f"{self.token_key[:8]}…"
+
+
+@receiver(logins_ended)
+def revoke_tokens(user: User, **signal: object) -> None:
+    Token.objects.filter(user=user).delete()

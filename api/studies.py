@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotation import history, planning, studies
 from annotation.models import Study
 from annotation.protocols.loading import PRESETS, preset, with_settings
-from api.base import MemberViewSet, StrictSerializer, validated
+from api.base import MemberViewSet, NameFilter, StrictSerializer, validated
 from corpora.models import Corpus
 from partwise.errors import Refused
 from partwise.membership import visible
@@ -82,7 +82,7 @@ class PlanSerializer(serializers.Serializer):
 
 
 class StudyFilter(django_filters.FilterSet):
-    corpus = django_filters.CharFilter("corpus__name", help_text="Its name.")
+    corpus = NameFilter("corpus__name", help_text="Its name.")
 
 
 def protocol_source(given: dict[str, Any], otherwise: str = "") -> str:

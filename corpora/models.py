@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,14 @@ from partwise.errors import Refused
 RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
 # A text of one word can have the best score of all, so in a whole corpus those that were dropped come after the rest.
 LIST_ORDER = (models.Case(models.When(status="dropped", score__isnull=False, then=1), default=0).asc(), *RANK_ORDER)
+
+
+class PlainLetters(json.JSONEncoder):
+    """SQLite searches JSON as it is written, so "é" must not be written as an escape."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.ensure_ascii = False
 
 
 class Corpus(models.Model):
@@ -76,7 +85,7 @@ class Text(models.Model):
     # The researcher's own id, which exports call `text_id`.
     key = models.CharField(max_length=255)
     # A list of corpora.parts.Part.
-    parts = models.JSONField()
+    parts = models.JSONField(encoder=PlainLetters)
     part_count = models.PositiveIntegerField()
     # Those that came with the text: "writer", or {"part": 1, "start": 0, "end": 9} in that part's `part_text`.
     experiencers = models.JSONField(default=list, blank=True)

@@ -1,7 +1,7 @@
 """The review queue: accepting, rejecting and correcting texts, and undoing any of that."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -88,6 +88,26 @@ def edit(text: Text, number: int, typed: str, user: Any) -> Text:
             raise Refused("An event has one part. Write it on one line.")
         _put(current, number, 1, pieces)
     return current
+
+
+@transaction.atomic
+def edit_all(text: Text, edits: Mapping[int, str], user: Any) -> Text:
+    """Rewrite several parts, all or none. The last goes first, since a split moves those after it."""
+    for number in sorted(edits, reverse=True):
+        text = edit(text, number, edits[number], user)
+    return text
+
+
+@transaction.atomic
+def edit_and_merge(text: Text, edits: Mapping[int, str], number: int, user: Any) -> tuple[Text, int]:
+    """Save the edits, then merge where part `number` ended before them. Also returns the merged part's number."""
+    text = edit_all(text, {later: typed for later, typed in edits.items() if later > number}, user)
+    parts_after = text.part_count - number
+    text = edit_all(text, {earlier: typed for earlier, typed in edits.items() if earlier <= number}, user)
+    merged = text.part_count - parts_after
+    if any(not one_line(edits[each]) for each in (number, number + 1) if each in edits):
+        return text, merged  # One of the two was emptied, so the other is all there is to it.
+    return merge(text, merged, user), merged
 
 
 def editable(part: Part) -> str:

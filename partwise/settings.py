@@ -77,6 +77,7 @@ JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
 HEARTBEAT_FILE = env.str("PARTWISE_HEARTBEAT_FILE", "")
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
 SCHEDULE = ["partwise.jobs.recovery.recover", "annotation.prolific.syncing.queue_due"]
+SCHEDULE += ["partwise.forms.once.forget_old"]
 
 # Prolific
 
@@ -85,6 +86,24 @@ PROLIFIC_API_URL = (env.str("PROLIFIC_API_URL", "") or "https://api.prolific.com
 PROLIFIC_POLL_SECONDS = env.float("PROLIFIC_POLL_SECONDS", 60)
 PROLIFIC_FEE = env.float("PROLIFIC_FEE", 0.333)
 PROLIFIC_MINIMUM_RATES = {"GBP": env.float("PROLIFIC_MINIMUM_GBP", 6), "USD": env.float("PROLIFIC_MINIMUM_USD", 8)}
+
+# The admin's forms
+
+# Reviewing and adjudicating a long text take a field for each part.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+# Buttons that ask first, by view, field and value: the question, its consequence, and the button for yes.
+ASK_FIRST = {
+    ("prolific-act", "action", "delete"): (
+        "Delete the draft on Prolific?",
+        "Changes that you made to it on Prolific's site go with it. The round stays.",
+        "Delete the draft",
+    ),
+    ("prolific-payout", "action", "unpaid"): (
+        "Record this payout as not paid?",
+        "Its bonuses can then be sent again. If Prolific did pay them, people would be paid twice.",
+        "Record it as not paid",
+    ),
+}
 
 # The API
 
@@ -123,6 +142,7 @@ SPECTACULAR_SETTINGS = {
 INSTALLED_APPS = [
     "partwise",
     "partwise.jobs",
+    "partwise.forms",
     "corpora",
     "annotation",
     "annotation.prolific",

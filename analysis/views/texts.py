@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import urlencode
@@ -20,6 +21,7 @@ from corpora.cleaning import one_line
 from corpora.models import Text
 from corpora.parts import part_text, part_words
 from partwise.errors import Refused
+from partwise.forms.confirming import confirm
 
 PAGE = 50
 
@@ -66,9 +68,12 @@ def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     question = drawn.get(request.GET.get("question", "")) or next(iter(drawn.values()), None)
     chart = _chart(text, cases[who], question) if question else ""
     texts = progressions.answered_texts(study).values_list("pk", flat=True)
+    # Until someone's change has been pointed out, a form that comes back with errors is as stale as it was.
+    is_unwarned = form.is_bound and not form.has_error(NON_FIELD_ERRORS, "changed")
     context = {
         "text": text,
         "form": form,
+        "version": form.seen if is_unwarned else cases[who].version,
         "case": cases[who],
         "who": who,
         "experiencers": [(key, span_text(key, text.parts) or key, case) for key, case in cases.items()],
@@ -87,13 +92,20 @@ def _save(
 ) -> HttpResponse | None:
     """Where to go next, or None to show the form again with what was entered."""
     is_removal = "remove" in request.POST
-    if not is_removal and not form.is_valid():
+    if is_removal and not form.case.adjudicated:
+        messages.warning(request, f"Nothing changed: the adjudication of text {text} was removed already.")
+        return redirect(request.get_full_path())
+    if is_removal:
+        about = span_text(who, text.parts) or who
+        consequence = f"Its labels for “{about}” are deleted for good. The annotators' answers stay."
+        confirm(request, f"Remove the adjudication of text {text}?", consequence, "Remove the adjudication")
+    elif not form.is_valid():
         return None
     try:
         progressions.adjudicate(study, text, who, {} if is_removal else form.progression(), form.seen, request.user)
     except Refused as error:
         form.is_valid()
-        form.add_error(None, str(error))
+        form.add_error(None, ValidationError(str(error), "changed"))
         return None
     messages.success(request, f"{'Removed' if is_removal else 'Saved'} the adjudication of text {text}.")
     if "next" not in request.POST:

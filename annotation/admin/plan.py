@@ -6,16 +6,20 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 from django.views.decorators.http import require_POST
 
 from annotation import history, planning
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
 from annotation.planning import Options, PlannedRound
+from annotation.studies import lock
 from partwise.errors import Refused
+from partwise.forms.confirming import confirm
 
 FIELDS = {
     "capacity": ("Parts per batch", "The most that one person rates. Texts stay whole."),
@@ -82,7 +86,17 @@ def summary(plan: list[PlannedRound]) -> dict[str, Any]:
 @study_view
 @require_POST
 def discard(request: HttpRequest, study: Study) -> HttpResponse:
-    if count := planning.discard_plan(study):
+    with transaction.atomic():
+        lock(study.pk)  # What is discarded must be what was asked about.
+        unopened = dict(study.rounds.filter(opened_at=None).order_by("number").values_list("pk", "number"))
+        if not unopened:
+            messages.warning(request, "Nothing was discarded, since there is no unopened round.")
+            return redirect("study", study.slug)
+        which = f"round{pluralize(len(unopened))} {get_text_list(list(map(str, unopened.values())), 'and')}"
+        consequence = f"This deletes the batches of {which}. The texts stay, and can be planned again."
+        question = f"Discard {in_words(len(unopened))} of {study}?"
+        confirm(request, question, consequence, f"Discard {in_words(len(unopened))}", about=str(unopened))
+        count = planning.discard_plan(study)
         history.record(request.user, study, f"Discarded {in_words(count)} that had not opened.")
     messages.success(request, f"Discarded {in_words(count)}.")
     return redirect("study", study.slug)

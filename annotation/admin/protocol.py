@@ -1,5 +1,6 @@
 """Editing a study's protocol, and trying it as an annotator."""
 
+import difflib
 import hashlib
 import re
 
@@ -19,22 +20,23 @@ from annotation.views.preview import preview
 from partwise.errors import Refused
 
 PREVIEW_TEXTS = 2
+CHANGED = "The protocol was changed meanwhile, by someone else or in another tab. Save again to replace that version."
 LINE = re.compile(r"(?:at line|^Line) (\d+)")
 PLACE = re.compile(r"(?:The protocol is not valid\. )?([\w.\[\]]*)")
 
 
 @study_view
 def edit(request: HttpRequest, study: Study) -> HttpResponse:
-    source, version, problem = study.protocol_source, version_of(study), ""
+    source, version, problem, difference = study.protocol_source, version_of(study), "", ""
     if request.method == "POST":
         source, version = request.POST.get("source", "").replace("\r\n", "\n"), request.POST.get("version", "")
         try:
             with transaction.atomic():
-                current = version_of(lock(study.pk))
-                if version != current:
-                    version = current
-                    raise Refused("The protocol was changed by someone else. Save again to replace their version.")
-                if source != study.protocol_source:
+                stored = lock(study.pk)
+                if source != stored.protocol_source:
+                    if version != version_of(stored):
+                        version, difference = version_of(stored), difference_of(stored.protocol_source, source)
+                        raise Refused(CHANGED)
                     update_protocol(study, source)
                     history.record(request.user, study, "Changed the protocol.")
         except Refused as error:
@@ -48,6 +50,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
         "source": source,
         "version": version,
         "problem": problem,
+        "difference": difference,
         "line": problem and line_of(problem, source),
         "frozen": FROZEN_KEYS if study.assignments.exists() or study.rounds.exclude(opened_at=None).exists() else (),
     }
@@ -56,6 +59,11 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
 
 def version_of(study: Study) -> str:
     return hashlib.sha256(study.protocol_source.encode()).hexdigest()
+
+
+def difference_of(stored: str, typed: str) -> str:
+    lines = difflib.unified_diff(stored.splitlines(), typed.splitlines(), "stored", "yours", n=1, lineterm="")
+    return "\n".join(lines)
 
 
 def line_of(problem: str, source: str) -> int | None:

@@ -11,11 +11,12 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.models import Study
 from corpora.models import Corpus
+from partwise.forms.stale import MergingAdmin, MergingForm
 
 admin.site.unregister([Group, User])
 
 
-class Access(forms.ModelForm):
+class Access(MergingForm, forms.ModelForm):
     may_pay = forms.BooleanField(required=False, help_text="Sees Prolific IDs and makes payments, in their studies.")
     studies = forms.ModelMultipleChoiceField(
         Study.objects.order_by("slug"), required=False, widget=forms.CheckboxSelectMultiple
@@ -29,6 +30,8 @@ class Access(forms.ModelForm):
         if (user := self.instance).pk:
             may_pay = user.user_permissions.contains(pay_permission())
             self.initial.update(may_pay=may_pay, studies=user.studies.all(), corpora=user.corpora.all())
+        if active := self.fields.get("is_active"):
+            active.help_text = "Unticking this ends their logins and revokes their API tokens, for good."
 
 
 class AddForm(Access, UserCreationForm):
@@ -44,7 +47,7 @@ def pay_permission() -> Permission:
 
 
 @admin.register(User)
-class ResearcherAdmin(UserAdmin):
+class ResearcherAdmin(MergingAdmin, UserAdmin):
     form, add_form = ChangeForm, AddForm
     change_list_template = "admin/researchers.html"
     list_display = ["username", "email", "is_active", "is_superuser", "last_login"]
@@ -64,8 +67,6 @@ class ResearcherAdmin(UserAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.is_staff = True
         super().save_model(request, obj, form, change)
-        obj.studies.set(form.cleaned_data["studies"])
-        obj.corpora.set(form.cleaned_data["corpora"])
         (obj.user_permissions.add if form.cleaned_data["may_pay"] else obj.user_permissions.remove)(pay_permission())
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -8,6 +8,8 @@ from annotation.admin.guidance import next_step
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, Round, Study
 from annotation.seats import expire_leases
+from annotation.studies import lock
+from partwise.forms.stale import refuse_if_changed
 
 CHANGES = {
     "open": (rounds.open_round, "Opened"),
@@ -28,12 +30,22 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     return study_page(request, study, "annotation/admin/rounds.html", "Rounds", "rounds", **context)
 
 
+def refuse_stale(request: HttpRequest, round: Round) -> None:
+    """An old page's Resume must not open a round that a colleague has closed, or planned anew."""
+    lock(round.study_id)
+    round.refresh_from_db(fields=["status"])
+    status = round.get_status_display().lower()
+    refusal = f"Nothing was done: round {round.number} has changed since the page was loaded. It is now {status}."
+    refuse_if_changed(request, "seen", f"{round.pk}-{round.status}", refusal)
+
+
 @study_view
 def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     round = get_object_or_404(study.rounds, number=number)
     if request.POST.get("change") in CHANGES:
         change, verb = CHANGES[request.POST["change"]]
         with showing_refusals(request), transaction.atomic():
+            refuse_stale(request, round)
             before = round.status
             change(round)
             if round.status == before:

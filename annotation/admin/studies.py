@@ -16,6 +16,8 @@ from annotation.protocols.loading import PRESETS, preset
 from annotation.studies import create_study
 from corpora.models import Corpus
 from partwise.errors import Refused
+from partwise.forms.confirming import confirm_leaving
+from partwise.forms.stale import MergingForm
 from partwise.membership import visible
 
 PRESET_OF_KIND = {"narrative": "dreams", "dialogue": "dialogues", "event": "events"}
@@ -66,7 +68,7 @@ def history_page(request: HttpRequest, study: Study) -> HttpResponse:
     return study_page(request, study, "annotation/admin/history.html", "History", "history", page=page)
 
 
-class MembersForm(forms.Form):
+class MembersForm(MergingForm, forms.Form):
     members = forms.ModelMultipleChoiceField(
         User.objects.filter(is_staff=True).order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -82,11 +84,13 @@ def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect(request.path)
     form = MembersForm(request.POST if "save" in request.POST else None, initial={"members": study.members.all()})
     if form.is_valid():
-        members = form.cleaned_data["members"]
+        confirm_leaving(request, f"the study {study}", form.cleaned_data["members"])
         with transaction.atomic():
-            study.members.set(members)
-            history.record(request.user, study, f"Set the members: {', '.join(map(str, members)) or 'nobody'}.")
+            form.save_ticks("members", study.members)
+            members = ", ".join(map(str, study.members.order_by("username")))
+            history.record(request.user, study, f"Set the members: {members or 'nobody'}.")
         messages.success(request, "The members are saved.")
+        form.say_what_was_kept(request)
         stays = visible(Study.objects.filter(pk=study.pk), request.user).exists()
         return redirect(request.path if stays else "admin:index")
     context = {"form": form, "deletable": erasure.is_unseen(study)}

@@ -1,6 +1,8 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db.models import PROTECT, Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -10,18 +12,26 @@ from django.utils.http import content_disposition_header
 
 from corpora.exporting import text_lines
 from corpora.models import Corpus
+from partwise.forms.confirming import confirm_leaving
+from partwise.forms.stale import MergingAdmin, MergingForm
 from partwise.membership import visible
 
 
+class CorpusForm(MergingForm, forms.ModelForm):
+    members = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_staff=True).order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+
 @admin.register(Corpus)
-class CorpusAdmin(admin.ModelAdmin):
+class CorpusAdmin(MergingAdmin):
+    form = CorpusForm
     change_form_template = "corpora/corpus.html"
     change_list_template = "corpora/corpora.html"
     list_display = ["name", "kind", "imported", "usable", "review", "created_at"]
     search_fields = ["name"]
     ordering = ["name"]
     actions = None
-    filter_horizontal = ["members"]
     fieldsets = [
         ("Settings", {"fields": ["name", "language", "needs_review", "review_target", "members"]}),
         (
@@ -65,6 +75,10 @@ class CorpusAdmin(admin.ModelAdmin):
         from corpora.admin.upload import upload_page
 
         return upload_page(request)
+
+    def save_model(self, request: HttpRequest, obj: Corpus, form: CorpusForm, change: bool) -> None:
+        confirm_leaving(request, f"the corpus {obj}", form.cleaned_data["members"])
+        super().save_model(request, obj, form, change)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         corpus = kwargs["obj"]

@@ -1,13 +1,16 @@
-"""The review queue's page."""
+"""The review queue's page. It is one form, so that every button brings along all that was typed."""
 
+import hashlib
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.http import urlencode
 
-from corpora import reviewing
+from corpora import cleaning, reviewing
 from corpora.admin.showing import shown_parts
 from corpora.models import Corpus, Text
 from partwise.errors import Refused
@@ -17,20 +20,24 @@ from partwise.membership import visible
 def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> HttpResponse:
     user = request.user
     corpus = get_object_or_404(visible(Corpus.objects.all(), user), pk=pk)
-    text = get_object_or_404(corpus.texts, pk=text_pk) if text_pk else reviewing.next_in_queue(corpus)
-    if text and not text_pk and request.method != "POST":
-        return redirect(_url(corpus, text))
-
-    parts = shown_parts(text.parts, text.experiencers) if text else []
-    selected = _number(request.POST.get("part") or request.GET.get("part")) or 1
     if request.method == "POST":
         try:
-            return redirect(_act(corpus, text_pk, request.POST, user))
+            return redirect(_act(request, corpus, text_pk))
         except Refused as error:
             messages.error(request, str(error))
-            unchanged = text and text.version == _number(request.POST.get("version"))
-            if unchanged and request.POST.get("action") == "edit" and selected <= len(parts):
-                parts[selected - 1] |= {"editable": request.POST.get("typed", ""), "open": True}
+
+    text = get_object_or_404(corpus.texts, pk=text_pk) if text_pk else reviewing.next_in_queue(corpus)
+    if text and not text_pk:
+        return redirect(_url(corpus, text))
+    parts = shown_parts(text.parts, text.experiencers) if text else []
+    wordings = [_digest(part["editable"]) for part in parts]
+    # After a refusal, an edit goes back into its editor, unless that part is no longer the one that was edited.
+    unplaced, edits, shown = [], _edits(request.POST), request.POST.get("wordings", "").split(",")
+    for number, typed in edits.items():
+        if text and not text.frozen and wordings[number - 1 : number] == [shown[number - 1]]:
+            parts[number - 1] |= {"typed": typed, "open": True}
+        else:
+            unplaced.append((number, typed))
 
     following = reviewing.next_in_queue(corpus, text) if text else None
     counts = corpus.status_counts()
@@ -41,12 +48,15 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "corpus": corpus,
         "text": text,
         "parts": parts,
+        "wordings": ",".join(wordings),
+        "unplaced": unplaced,
+        "own_reason": request.POST.get("own_reason") or request.GET.get("reason", ""),
         "metadata": list(text.metadata.items()) if text else [],
-        "selected": min(selected, len(parts)),
+        "selected": min(min(edits, default=0) or _number(request.GET.get("part")) or 1, len(parts)),
         "here": _url(corpus, text),
         "may_edit": text and not text.frozen,
         "planned": text and text.planned,
-        "skip_url": _url(corpus, following) if following and following != text else "",
+        "may_skip": following and following != text,
         "counts": counts,
         "reached": corpus.review_target and counts["accepted"] >= corpus.review_target,
         "reasons": reviewing.REASONS[corpus.kind],
@@ -55,25 +65,55 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
     return render(request, "corpora/review.html", context)
 
 
-def _act(corpus: Corpus, text_pk: int | None, posted: QueryDict, user: Any) -> str:
-    """Does what the form asks, and returns where to go next."""
-    action, number = posted.get("action"), _number(posted.get("part"))
-    if action == "undo":
-        last = reviewing.last_revision(corpus, user)
-        if last is None or last.pk != _number(posted.get("revision")):
-            raise Refused("That step is no longer your last, so it was not undone.")
-        return _url(corpus, reviewing.undo(last))
-    seen = get_object_or_404(corpus.texts, pk=text_pk)
-    seen.version = _number(posted.get("version"))
-    if action == "merge":
-        return f"{_url(corpus, reviewing.merge(seen, number, user))}?part={number}"
-    if action == "edit":
-        return f"{_url(corpus, reviewing.edit(seen, number, posted.get('typed', ''), user))}?part={number}"
-    if action == "accept":
-        reviewing.accept(seen, user)
-    else:
-        reviewing.reject(seen, posted.get("reason", ""), user)
-    return _url(corpus, reviewing.next_in_queue(corpus, seen))
+def _act(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
+    """Saves the edits and does what the button says, both or neither. Returns where to go next."""
+    posted, user, edits = request.POST, request.user, _edits(request.POST)
+    if "undo" in posted:
+        return _undo(request, corpus, text_pk)
+    text = get_object_or_404(corpus.texts, pk=text_pk)
+    text.version = _number(posted.get("version"))
+    if "merge" in posted:
+        text, number = reviewing.edit_and_merge(text, edits, _number(posted["merge"]), user)
+        return _same_page(text, number, posted)
+    if "save" in posted:
+        return _same_page(reviewing.edit_all(text, edits, user), _number(posted["save"]), posted)
+    with transaction.atomic():
+        text = reviewing.edit_all(text, edits, user)
+        if posted.get("action") == "accept":
+            reviewing.accept(text, user)
+        elif posted.get("action") != "skip":
+            reviewing.reject(text, posted.get("reason") or posted.get("own_reason", ""), user)
+    if edits:
+        messages.success(request, f"Your edits to {text} are saved too.")
+    return _url(corpus, reviewing.next_in_queue(corpus, text))
+
+
+def _undo(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
+    if _edits(request.POST):
+        raise Refused("Nothing was undone, since an edit is not saved yet. Save it or take it back first.")
+    last = reviewing.last_revision(corpus, request.user)
+    if last is None or last.pk != _number(request.POST["undo"]):
+        raise Refused("That step is no longer your last, so it was not undone.")
+    text = reviewing.undo(last)
+    return _same_page(text, 1, request.POST) if text.pk == text_pk else _url(corpus, text)
+
+
+def _edits(posted: QueryDict) -> dict[int, str]:
+    """What differs from the wording that the page showed, by the part's number on that page."""
+    pairs = zip(posted.getlist("typed"), posted.get("wordings", "").split(","), strict=False)
+    return {number: typed for number, (typed, shown) in enumerate(pairs, 1) if _digest(typed) != shown}
+
+
+def _digest(wording: str) -> str:
+    """The same after a way through a browser, which changes line ends."""
+    return hashlib.sha256(cleaning.visible(wording).strip().encode()).hexdigest()[:16]
+
+
+def _same_page(text: Text, number: int, posted: QueryDict) -> str:
+    query: dict[str, Any] = {"part": number}
+    if reason := posted.get("own_reason"):
+        query["reason"] = reason[: reviewing.MAX_REASON]
+    return f"{_url(text.corpus, text)}?{urlencode(query)}"
 
 
 def _url(corpus: Corpus, text: Text | None) -> str:

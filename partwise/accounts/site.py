@@ -14,6 +14,13 @@ class PartwiseSite(AdminSite):
     site_url = None
     enable_nav_sidebar = False
 
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        """Every page of the admin passes through here, so every form is guarded."""
+        from partwise.forms.guarding import guarded
+
+        # Django's own check comes last, since it would drop the form of someone whose login has ended.
+        return guarded(super().admin_view(view, cacheable))
+
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return import_string("annotation.admin.home.home")(request)
 
@@ -28,7 +35,13 @@ class PartwiseSite(AdminSite):
         return [path("setup/<slug:token>/", setup, name="setup"), *stock]
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        response = super().login(request, {"no_account": first.is_needed()})
+        from partwise.forms import expired
+
+        waiting = expired.waiting_form(request)
+        context = {"no_account": first.is_needed(), expired.WAITING: waiting and waiting.packed()}
+        response = super().login(request, context)
         if request.method == "POST" and response.status_code == 302:
+            if waiting:
+                response = expired.hold(request, waiting)
             throttling.remember_browser(request, response)
         return response

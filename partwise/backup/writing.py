@@ -13,8 +13,8 @@ from django.utils import timezone
 from partwise.backup import FORMAT, MANIFEST
 from partwise.backup.tables import dump, stored_fields, tables_at
 
-# A session is a login, and is worthless without the secret key, which stays behind.
-LEFT_OUT = {"django_session"}
+# A session is a login, and is worthless without the secret key, which stays behind. So is a form's receipt.
+LEFT_OUT = {"django_session", "forms_receipt"}
 
 
 def back_up(file: IO[bytes], progress: Callable[[int], object] = lambda rows: None) -> dict[str, Any]:

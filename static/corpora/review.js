@@ -24,7 +24,7 @@ function edit() {
 }
 
 function save(box) {
-  box.form.requestSubmit(box.form.querySelector("[value=edit]"));
+  review.requestSubmit(box.closest("details").querySelector("[name=save]"));
 }
 
 function split(box) {
@@ -36,7 +36,8 @@ function split(box) {
 }
 
 function stopTyping(field) {
-  field.form.reset();
+  field.value = field.dataset.stored ?? "";
+  field.dispatchEvent(new Event("input", { bubbles: true }));
   field.closest("details")?.removeAttribute("open");
   (selected ?? review).focus();
 }
@@ -52,7 +53,7 @@ function whileReading(event) {
   if (control) return () => (control.matches("input") ? control.focus() : control.click());
   if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
   if (key === "e") return edit;
-  if (key === "m") return () => selected?.querySelector("[value=merge]")?.click();
+  if (key === "m") return () => selected?.querySelector("[name=merge]")?.click();
 }
 
 review.addEventListener("keydown", (event) => {
@@ -71,8 +72,15 @@ review.addEventListener("submit", () => {
 addEventListener("pageshow", () => (leaving = false));
 
 for (const part of parts) part.addEventListener("focusin", () => select(part));
-for (const button of review.querySelectorAll("[data-split]")) {
-  button.addEventListener("click", () => split(button.form.elements.typed));
+for (const editor of review.querySelectorAll(".parts details")) {
+  const box = editor.querySelector("textarea");
+  editor.querySelector("[data-split]")?.addEventListener("click", () => split(box));
+  editor.querySelector("[data-cancel]").addEventListener("click", () => stopTyping(box));
+  editor.querySelector("summary").addEventListener("click", (event) => {
+    event.preventDefault();
+    select(editor.closest("li"));
+    edit();
+  });
 }
-for (const element of review.querySelectorAll("[data-split], .review-keys")) element.hidden = false;
+for (const element of review.querySelectorAll("[data-split], [data-cancel], .review-keys")) element.hidden = false;
 (review.querySelector(".parts [open] textarea") ?? selected ?? review).focus();

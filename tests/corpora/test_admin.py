@@ -12,6 +12,7 @@ from partwise.jobs import runner
 from partwise.jobs.models import Job
 from tests.corpora.files import jsonl, run
 from tests.factories import make_study
+from tests.forms import Form
 
 pytestmark = pytest.mark.django_db
 UPLOAD = "/admin/corpora/corpus/add/"
@@ -98,9 +99,9 @@ def test_a_corpus_is_hidden_from_those_who_are_not_members(client, researcher):
 
 def test_a_refused_edit_keeps_what_was_typed(client, researcher):
     text = run(jsonl({"id": 1, "text": "Jo ran.", "experiencers": ["Jo"]}), user=researcher).corpus.texts.get()
-    form = {"action": "edit", "version": 0, "part": 1, "typed": "ran."}
-    page = client.post(f"/admin/corpora/corpus/{text.corpus_id}/review/{text.pk}/", form).text
-    assert "stays as it was" in page and ">ran.</textarea>" in page and "<mark>Jo</mark>" in page
+    form = Form.at(client, f"/admin/corpora/corpus/{text.corpus_id}/review/{text.pk}/", "Accept")
+    page = form.send("Save", typed="ran.").text
+    assert "stays as it was" in page and ">\nran.</textarea>" in page and "<mark>Jo</mark>" in page
 
 
 def test_a_corpus_can_be_deleted_unless_a_study_uses_it(client, researcher):

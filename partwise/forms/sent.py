@@ -1,0 +1,102 @@
+"""A form as it was sent, which a page in between can hold and send on. The server keeps none of it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from django.contrib import admin
+from django.core import signing
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import CSRF_TOKEN_LENGTH
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django.utils.crypto import salted_hmac
+
+CSRF = "csrfmiddlewaretoken"
+# What a page in between adds: the page that the form first came from, and the question that was answered.
+PAGE, CONFIRMED = "_page", "_confirmed"
+SALT = "partwise.forms.sent"
+
+
+def page_of(request: HttpRequest) -> str:
+    """Names the showing of a page that a POST came from. Blank if it came from none.
+
+    Django masks the CSRF token at random for each response. So every form carries such a name
+    already, Django's own included, and no template can forget it.
+    """
+    if request.method != "POST":
+        return ""
+    name = request.POST.get(PAGE) or request.POST.get(CSRF, "")
+    is_masked_token = len(name) == CSRF_TOKEN_LENGTH and name.isascii() and name.isalnum()
+    return name if is_masked_token else ""
+
+
+def fields_of(request: HttpRequest) -> list[tuple[str, str]]:
+    fields: list[tuple[str, str]] = []
+    for name, values in request.POST.lists():
+        if name not in (CSRF, PAGE, CONFIRMED):
+            fields += [(name, value) for value in values]
+    return fields
+
+
+def fingerprint(request: HttpRequest, purpose: str) -> str:
+    """The same only when the same person sends the same content from the same showing of a page."""
+    files = []
+    for name in request.FILES:
+        files += [(name, file.name, _digest(file)) for file in request.FILES.getlist(name)]
+    content = [request.user.pk, request.get_full_path(), page_of(request), fields_of(request), files]
+    return salted_hmac(f"{SALT}.{purpose}", json.dumps(content), algorithm="sha256").hexdigest()
+
+
+def _digest(file: UploadedFile) -> str:
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    file.seek(0)
+    return digest.hexdigest()
+
+
+@dataclass
+class SentForm:
+    address: str
+    page: str
+    confirmed: str
+    fields: list[tuple[str, str]]
+    # Passwords are never written into a page, and files cannot be.
+    had_password: bool
+    had_files: bool
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        fields = fields_of(request)
+        harmless = [(name, value) for name, value in fields if "password" not in name]
+        return cls(
+            address=request.get_full_path(),
+            page=page_of(request),
+            confirmed=request.POST.get(CONFIRMED, ""),
+            fields=harmless,
+            had_password=harmless != fields,
+            had_files=bool(request.FILES),
+        )
+
+    def packed(self) -> str:
+        return signing.dumps(asdict(self), salt=SALT, compress=True)
+
+    @classmethod
+    def unpacked(cls, packed: str) -> Self | None:
+        try:
+            return cls(**signing.loads(packed, salt=SALT))
+        except signing.BadSignature:
+            return None
+
+
+def page_in_between(
+    request: HttpRequest, form: SentForm, template: str, title: str, status: int, **context: str | bool
+) -> HttpResponse:
+    """For a template that extends admin/forms/between.html."""
+    shared = {**admin.site.each_context(request), "title": title, "sent": form}
+    response = render(request, f"admin/forms/{template}.html", shared | context, status=status)
+    add_never_cache_headers(response)
+    return response

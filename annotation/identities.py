@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from annotation.models import Annotator, Study
 from annotation.redacting import USUAL_ID
+from partwise.searching import named
 
 PSEUDONYM = re.compile(r"a-[0-9a-f]{12}")
 # Prolific gives each participant an address that is made of their ID.
@@ -54,7 +55,11 @@ def find(study: Study, pasted: str) -> Annotator | None:
     pasted = pasted.replace("\0", "").strip()
     name = pasted.partition("@")[0]
     by_id = study.annotators.filter(prolific_id__in=[name, name.lower()]).first() if name else None
-    return by_id or people(study.annotators.filter(pseudonym=pasted)).first()
+    if by_id:
+        return by_id
+    # Of two names that differ only in case, neither may be taken for the one to erase.
+    namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
+    return namesakes[0] if len(namesakes) == 1 else None
 
 
 class Directory:

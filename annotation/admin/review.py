@@ -17,6 +17,7 @@ from annotation.exports.selection import raw_assignments, with_standing
 from annotation.models import COMPLETED, COUNTED, Assignment, Check, Status, Study
 from annotation.monitoring import UNDECIDED
 from partwise.errors import Refused
+from partwise.forms.stale import refuse_if_changed
 
 VIEWS = {
     "undecided": ("To review", UNDECIDED),
@@ -76,6 +77,7 @@ def described(study: Study, assignments: QuerySet[Assignment], flags: dict[int, 
     results = Counter(graded.values_list("assignment", "kind", "passed"))
     for row in rows:
         row.flags, row.confidence, row.agreement = flags.get(row.pk), confidences.get(row.pk), agreements.get(row.pk)
+        row.seen = state_of(row)
         scores = {kind: (results[row.pk, kind, True], results[row.pk, kind, False]) for kind in Check.Kind.values}
         row.scores = {kind: f"{right} of {right + wrong}" for kind, (right, wrong) in scores.items() if right + wrong}
     return rows
@@ -96,6 +98,7 @@ def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
     with transaction.atomic():
         for assignment in chosen:
             try:
+                refuse_stale(request, assignment)
                 outcomes.append(rules[decision](assignment, request.user))
             except Refused as error:
                 refusals.append(str(error))
@@ -112,6 +115,17 @@ def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
     if refusals:
         messages.error(request, the_first_few(list(dict.fromkeys(refusals))))
     return not surprises and not refusals
+
+
+def state_of(assignment: Assignment) -> str:
+    return f"{assignment.status}-{assignment.review}-{assignment.held_back}"
+
+
+def refuse_stale(request: HttpRequest, assignment: Assignment) -> None:
+    """An old page's Accept must not undo a colleague's exclusion, or overrule a return that it did not show."""
+    with review.deciding(assignment):
+        refusal = f"{assignment} has changed since the page was loaded, so it was left as it is. Look at it again."
+        refuse_if_changed(request, f"seen-{assignment.pk}", state_of(assignment), refusal)
 
 
 def the_first_few(sentences: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ from django.db import connection
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotation import identities
 from corpora import reviewing
 from corpora.models import Corpus, Text
 from tests.annotators import Annotator
@@ -71,6 +72,14 @@ def test_the_other_search_boxes(admin_client, corpus):
     Annotator(open_first_round(make_study(corpus=corpus)).entry_url).start().finish()
     rows = admin_client.get("/admin/studies/study/progressions/", {"id": "ét"}).context["rows"]
     assert [row["text"].key for row in rows] == ["Été"]
+
+
+def test_an_annotator_is_found_in_any_case_unless_that_could_be_another():
+    study = make_study()
+    first = study.annotators.create(pseudonym="Élodie")
+    assert identities.find(study, "élodie") == first
+    second = study.annotators.create(pseudonym="ÉLODIE")
+    assert [identities.find(study, name) for name in ("Élodie", "ÉLODIE", "élodie")] == [first, second, None]
 
 
 def test_the_apis_names_match_in_any_case_unless_one_is_exact(admin_client, corpus):

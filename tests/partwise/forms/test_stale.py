@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import progressions
-from annotation import planning, rounds
+from annotation import planning, review, rounds
 from annotation.models import Study
 from corpora.models import Corpus, Text
 from partwise.forms.stale import MergingAdmin, MergingForm
@@ -100,6 +100,20 @@ def test_a_stale_page_does_not_open_a_round_that_was_planned_anew(ria, study):
     planning.make_plan(study, planning.Options(capacity=2))
     stale.send()
     assert study.rounds.get().opened_at is None
+
+
+@pytest.mark.parametrize("button", ["Accept", "Undo"])
+@pytest.mark.parametrize("on_its_own_page", [True, False])
+def test_a_stale_decision_does_not_undo_an_exclusion(ria, boss, study, button, on_its_own_page):
+    Annotator(open_first_round(study).entry_url).start().finish()
+    assignment = study.assignments.get()
+    address = f"{URL}review/{assignment.pk}/" if on_its_own_page else f"{URL}review/?show=all"
+    stale = Form.at(ria, address, button)
+    review.exclude(assignment, "Too fast", boss.user)
+    page = stale.send(chosen=assignment.pk)
+    assert "has changed since" in page.text and study.assignments.get().review == "excluded"
+    press(ria, page, button, chosen=assignment.pk)
+    assert study.assignments.get().review != "excluded"
 
 
 def test_an_error_in_between_does_not_hide_a_colleagues_adjudication(ria, boss, study):

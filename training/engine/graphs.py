@@ -18,8 +18,9 @@ Step = Callable[..., Tensor]
 
 FIRST_TRIAL_STEPS = 3
 # A GPU adds up in no fixed order, and Adam magnifies the rounding wherever a gradient is close to zero.
+# Sound graphs' updates were up to 0.06 apart in bfloat16. A step that is skipped or doubled is off by 1.
 LOSS_TOLERANCE = 0.02
-UPDATE_TOLERANCE = 0.1
+UPDATE_TOLERANCE = 0.25
 
 
 class Graph:

@@ -20,7 +20,7 @@ from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 
 # Raise it when the report's content changes, so that stored reports are computed again.
-FORMAT = 2
+FORMAT = 3
 KEPT = 10
 READING_SHARE = 0.45
 

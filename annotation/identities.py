@@ -51,7 +51,7 @@ def new_annotator(study: Study, name: str) -> Annotator:
 
 
 def find(study: Study, pasted: str) -> Annotator | None:
-    """By pseudonym, by Prolific ID, or by the address that Prolific makes of an ID. Erased names are not found."""
+    """By pseudonym, Prolific ID, Prolific's address or the name in an imported file. Erased names are not found."""
     pasted = pasted.replace("\0", "").strip()
     name = pasted.partition("@")[0]
     by_id = study.annotators.filter(prolific_id__in=[name, name.lower()]).first() if name else None
@@ -59,7 +59,11 @@ def find(study: Study, pasted: str) -> Annotator | None:
         return by_id
     # Of two names that differ only in case, neither may be taken for the one to erase.
     namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
-    return namesakes[0] if len(namesakes) == 1 else None
+    if namesakes:
+        return namesakes[0] if len(namesakes) == 1 else None
+    wanted = digest(study, pasted)
+    known_by_digest = study.annotators.filter(erased="").exclude(digests=[]).order_by("pk")
+    return next((annotator for annotator in known_by_digest if wanted in annotator.digests), None)
 
 
 class Directory:

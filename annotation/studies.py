@@ -1,13 +1,14 @@
 """Creating a study, and changing its protocol."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
 from django.dispatch import Signal
 
-from annotation import pay
+from annotation import history, pay
 from annotation.models import Round, Study
 from annotation.protocols.loading import load_protocol
 from annotation.protocols.questions import check_columns
@@ -84,6 +85,25 @@ def reprice(study: Study, old: Protocol, new: Protocol) -> list[Round]:
             round.save(update_fields=terms._fields)
             changed.append(round)
     return changed
+
+
+@transaction.atomic
+def change_protocol(study: Study, protocol_source: str, user: Any) -> str:
+    """Update the protocol on the record. Returns what the researcher must be told of time and pay, if anything."""
+    terms = new_terms(update_protocol(study, protocol_source))
+    history.record(user, study, f"Changed the protocol. {terms}".strip())
+    return terms
+
+
+def new_terms(repriced: Sequence[Round]) -> str:
+    if not repriced:
+        return ""
+    sentences = ["The time and the reward of planned rounds have changed."]
+    for round in repriced:
+        reward = pay.money(round.reward, round.protocol.pay.currency)
+        sentences.append(f"Round {round.number} now takes {round.minutes} minutes and pays {reward} a seat.")
+    sentences.append("If you have already entered the old figures on Prolific, change them there.")
+    return " ".join(sentences)
 
 
 def admit(study: Study, *, simulated: bool) -> None:

@@ -33,6 +33,16 @@ class StudyDetailSerializer(StudySerializer):
         fields = [*StudySerializer.Meta.fields, "protocol", "codebook"]
 
 
+class ChangedStudySerializer(StudyDetailSerializer):
+    notice = serializers.SerializerMethodField(help_text="The new time and reward of planned rounds, or empty.")
+
+    class Meta(StudyDetailSerializer.Meta):
+        fields = [*StudyDetailSerializer.Meta.fields, "notice"]
+
+    def get_notice(self, study: Study) -> str:
+        return self.context["notice"]
+
+
 class ProtocolSerializer(StrictSerializer):
     protocol = serializers.CharField(required=False, trim_whitespace=False, help_text="A preset's name, or YAML.")
     set = serializers.ListField(
@@ -113,14 +123,13 @@ class StudyViewSet(MemberViewSet):
         history.record(request.user, study, "Created the study.")
         return Response(StudyDetailSerializer(study).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=ProtocolSerializer)
+    @extend_schema(request=ProtocolSerializer, responses=ChangedStudySerializer)
     @transaction.atomic
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change the protocol. Rounds that have opened keep theirs."""
         study, given = studies.lock(self.get_object().pk), validated(ProtocolSerializer, request.data)
-        studies.update_protocol(study, protocol_source(given, study.protocol_source))
-        history.record(request.user, study, "Changed the protocol.")
-        return self.retrieve(request)
+        notice = studies.change_protocol(study, protocol_source(given, study.protocol_source), request.user)
+        return Response(ChangedStudySerializer(self.get_object(), context={"notice": notice}).data)
 
     @extend_schema(request=PlanOptionsSerializer, responses={201: PlanSerializer})
     @action(["POST"], detail=True)

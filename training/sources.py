@@ -57,10 +57,11 @@ def examples_from(dataset: Dataset, settings: Settings) -> "Data":
 
 
 def _unanswered_parts(dataset: Dataset, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A part that nobody rated has no row, but it still belongs to the text so far."""
+    """A part may have no row that counts, but it still belongs to the text so far."""
     rated = defaultdict(set)
     for row in rows:
-        rated[row["text_id"]].add(row["part"])
+        if row["status"] == "finished":
+            rated[row["text_id"]].add(row["part"])
     for key, numbers in rated.items():
         if gaps := set(range(1, max(numbers))) - numbers:
             parts = dataset.study.corpus.texts.get(key=key).parts

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from django.utils.safestring import SafeString
 
 from analysis.charts import svg
+from corpora.parts import direction
 
 TEXT_WIDTH = 440
 LINE = 16
@@ -32,7 +33,9 @@ def progression_chart(
         first = bottom + height / 2 - LINE * (len(lines) - 1) / 2
         body.append(svg.rule(svg.MARGIN, bottom, right, bottom))
         body.append(svg.text(str(number), svg.MARGIN, first, fill=svg.MUTED))
-        body += [svg.text(line, svg.MARGIN + 24, first + LINE * at) for at, line in enumerate(lines)]
+        flow = direction(part)
+        edge = svg.MARGIN + 24 + (TEXT_WIDTH if flow == "rtl" else 0)
+        body += [svg.text(line, edge, first + LINE * at, direction=flow) for at, line in enumerate(lines)]
         middles.append(bottom + height / 2)
         bottom += height
     for place, name in enumerate(columns):

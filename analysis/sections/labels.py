@@ -83,10 +83,15 @@ def _distribution(title: str, found: Mapping[str, Any], value: str, counted: str
 
 def _counts(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block:
     title, counts, in_texts = f"Label counts: {key}", found["counts"], found["texts"]["counts"]
+    reading = (
+        f"How many of the {found['n']:,} answers hold each label. The table also says in how many of the "
+        f"{found['texts']['n']:,} texts it was given at least once."
+    )
+    if found["none"]:
+        reading += f" Answers that say none of them: {found['none']:,}."
     return Block(
         title,
-        f"How many of the {found['n']:,} answers hold each label. The table also says in how many of the "
-        f"{found['texts']['n']:,} texts it was given at least once.",
+        reading,
         ["Label", "Answers", "% of answers", "Texts"],
         [[shown, counts[label], share(counts[label], found["n"]), in_texts[label]] for label, shown in classes.items()],
         bar_chart(title, list(classes.values()), {"": list(counts.values())}, x_label="Answers"),

@@ -69,6 +69,7 @@ def labels(frame: pd.DataFrame, question: Question) -> dict[str, Any]:
         return {"n": int(n), "counts": named, "shares": {name: c / n if n else None for name, c in named.items()}}
 
     return tallied(chosen.sum(axis=0), int(answered.sum())) | {
+        "none": int((answered & ~chosen.any(axis=1)).sum()),
         "texts": tallied((by_text @ chosen > 0).sum(axis=0), int((by_text @ answered > 0).sum())),
         "by_part": {
             name: tallied(counts, int(n))

@@ -79,6 +79,7 @@ class AdjudicationForm(forms.Form):
         return {
             "question": question,
             "title": question.key.replace("_", " "),
+            "options": question.option_names.items(),
             "name": field.name,
             "value": as_posted(field.value()),
             "error": " ".join(map(str, self.errors.get(field.name, []))),

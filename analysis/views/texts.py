@@ -14,8 +14,9 @@ from analysis.progressions import Case
 from analysis.rendering import download
 from analysis.views.adjudication import AdjudicationForm
 from annotation.admin.pages import study_page, study_view
+from annotation.exports.formats import NO_CHOICE
 from annotation.models import Study
-from annotation.protocols.questions import Question, as_posted
+from annotation.protocols.questions import Question, Value, as_posted, in_words
 from annotation.spans import span_text
 from corpora.cleaning import one_line
 from corpora.models import Text
@@ -126,9 +127,14 @@ def _chart(text: Text, case: Case, question: Question) -> str:
         columns = list(question.choices)
         places = {name: [[] if a is None else [a - question.min] for a in row] for name, row in answers.items()}
     else:
-        used = {key for row in answers.values() for answer in row for key in as_posted(answer)}
-        options = {option.key: option.label for option in question.options if option.key in used}
-        columns, order = list(options.values()), list(options)
-        places = {name: [list(map(order.index, as_posted(a))) for a in row] for name, row in answers.items()}
+        used = {key for row in answers.values() for answer in row for key in _chosen(answer)}
+        names = question.option_names | {NO_CHOICE: in_words([])}
+        order = [key for key in names if key in used]
+        columns = [names[key] for key in order]
+        places = {name: [list(map(order.index, _chosen(a))) for a in row] for name, row in answers.items()}
     title = f"Answers for {question.key} at each part of text {text}"
     return progression_chart(title, [part_text(part) for part in text.parts], columns, places)
+
+
+def _chosen(answer: Value) -> list[str]:
+    return [NO_CHOICE] if answer == [] else as_posted(answer)

@@ -9,14 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
 
-from annotation import history, quality
+from annotation import history, identities, quality
 from annotation.admin.pages import page_of, study_page, study_view
 from annotation.admin.review import decide, described
 from annotation.exports.selection import raw_assignments
 from annotation.models import COUNTED, Answer, Assignment, Study
 from annotation.monitoring import UNDECIDED
 from annotation.pages.story import highlights, part_html
-from annotation.protocols.questions import Question, as_posted, in_words
+from annotation.protocols.questions import Question, in_words
 from annotation.spans import parse_span, span_text
 from corpora.models import Text
 
@@ -45,12 +45,13 @@ def assignment_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse
     page, questions = page_of(request, texts, TEXTS_PER_PAGE), study.protocol.questions
     context = {
         "row": row,
+        "is_a_person": row.annotator.pseudonym not in identities.NOT_PEOPLE,
         "following": following,
         "page": page,
         "questions": questions,
         "progressions": progressions(assignment, list(page), questions),
         "checks": [
-            (check, [(key, right, as_posted(check.values.get(key))) for key, right in check.expected.items()])
+            (check, [(key, right, in_words(check.values.get(key))) for key, right in check.expected.items()])
             for check in assignment.checks.exclude(passed=None).order_by("position")
         ],
         "entries": history.of(assignment)[:20],

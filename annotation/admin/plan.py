@@ -31,8 +31,8 @@ FIELDS = {
 
 
 class PlanForm(forms.Form):
-    def __init__(self, data: Any) -> None:
-        super().__init__(data, initial=asdict(Options()))
+    def __init__(self, study: Study, data: Any) -> None:
+        super().__init__(data, initial=asdict(Options(capacity=study.protocol.capacity)))
         for name, (label, hint) in FIELDS.items():
             least, most = planning.LIMITS[name]
             self.fields[name] = forms.IntegerField(label=label, help_text=hint, min_value=least, max_value=most)
@@ -40,7 +40,7 @@ class PlanForm(forms.Form):
 
 @study_view
 def plan(request: HttpRequest, study: Study) -> HttpResponse:
-    form, context = PlanForm(request.POST if request.method == "POST" else None), {}
+    form, context = PlanForm(study, request.POST if request.method == "POST" else None), {}
     if form.is_valid():
         options = Options(**form.cleaned_data)
         try:

@@ -10,12 +10,11 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation import history
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Batch, Study
 from annotation.spans import given_experiencers
 from annotation.steps import Reading
-from annotation.studies import FROZEN_KEYS, lock, update_protocol
+from annotation.studies import FROZEN_KEYS, change_protocol, lock
 from annotation.views.preview import preview
 from partwise.errors import Refused
 
@@ -37,8 +36,9 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
                     if version != version_of(stored):
                         version, difference = version_of(stored), difference_of(stored.protocol_source, source)
                         raise Refused(CHANGED)
-                    update_protocol(study, source)
-                    history.record(request.user, study, "Changed the protocol.")
+                    terms = change_protocol(study, source, request.user)
+                    if terms:
+                        messages.warning(request, terms)
         except Refused as error:
             problem = str(error)
         else:

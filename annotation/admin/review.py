@@ -43,7 +43,7 @@ def assignments(request: HttpRequest, study: Study) -> HttpResponse:
             if count:
                 messages.success(request, f"Accepted {count:,} assignment{pluralize(count)}.")
             else:
-                messages.warning(request, "Nothing changed. All that wait have a flag or failed their checks.")
+                messages.warning(request, "Nothing changed. Nothing is waiting that can be accepted unread.")
         else:
             ids = [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
             decide(request, list(everyone.filter(pk__in=ids).order_by("pk")))

@@ -11,6 +11,7 @@ from annotation.datasets.models import Dataset
 from annotation.exports.choices import COMBINED, kinds_for
 from annotation.exports.formats import NO_CHOICE
 from annotation.exports.selection import in_words
+from annotation.identities import NOT_PEOPLE
 from annotation.protocols import markdown
 from annotation.protocols.questions import Question
 
@@ -74,7 +75,7 @@ class Counts:
                 self.add_people(content.parse(lines))
 
     def add_people(self, records: list[dict[str, Any]]) -> None:
-        self.annotators.update(record["annotator"] for record in records)
+        self.annotators.update(record["annotator"] for record in records if record["annotator"] not in NOT_PEOPLE)
         self.sources.update(record["source"] for record in records)
 
 
@@ -90,8 +91,8 @@ def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
         yield "**The answers in this study are simulated.** No person gave them, and they say nothing about the texts."
     if dataset.changed_at:
         yield (
-            f"**Changed on {dataset.changed_at:%Y-%m-%d}**, when an annotator's answers were erased on request. "
-            f"It was frozen with the hash `{dataset.original_sha256}`. Replace any copy that has that hash."
+            f"**Changed on {dataset.changed_at:%Y-%m-%d}**, when an annotator's name or answers were erased on "
+            f"request. It was frozen with the hash `{dataset.original_sha256}`. Replace any copy that has that hash."
         )
     corpus = dataset.facts["corpus"]
     facts = {
@@ -102,8 +103,9 @@ def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
         "Rows": f"{dataset.rows:,}",
         "Texts": f"{len(counts.texts):,}",
         "Progressions": f"{counts.progressions:,}",
-        "Simulated annotators" if "simulated" in counts.sources else "Annotators": f"{len(counts.annotators):,}",
     }
+    if counts.annotators:
+        facts["Simulated annotators" if "simulated" in counts.sources else "Annotators"] = f"{len(counts.annotators):,}"
     yield table(["Fact", "Value"], facts.items())
     yield "The texts' origin and licence are not recorded here. Add them before you share this dataset."
 

@@ -31,7 +31,7 @@ CHECK_KINDS: dict[str, Kind] = {
     "seconds": "number",
     "question": "text",
     "expected": "list",
-    "given": "list",
+    "given": "choices",
 }
 
 
@@ -76,7 +76,7 @@ def checks_table(assignments: QuerySet[Assignment]) -> Table:
             checks = Check.objects.filter(assignment__in=list(who)).order_by("assignment", "position")
             found = checks.values_list("assignment", "kind", "passed", "seconds", "expected", "values")
             yield [
-                (*who[pk], *about, key, right, as_posted(values.get(key)))
+                (*who[pk], *about, key, right, None if values.get(key) is None else as_posted(values[key]))
                 for pk, *about, expected, values in found
                 for key, right in sorted(expected.items())
             ]

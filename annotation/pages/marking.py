@@ -26,7 +26,7 @@ def settled_item(name: str) -> str:
 
 def subject_item(name: str, marking: Marking) -> str:
     checked = " checked" if marking.subject else ""
-    return f'<li><label><input type="checkbox" name="subject" value="1"{checked}> {name}</label></li>'
+    return f'<li><label><input type="checkbox" name="subject" value="1"{checked}> <span>{name}</span></label></li>'
 
 
 def people_html(language: str, markable: Markable, marking: Marking) -> str:

@@ -79,7 +79,7 @@ def question_html(protocol: Protocol, key: str, before: str, chosen: Posted, was
 
 
 def choices_html(question: Question, chosen: Posted, was: Posted) -> str:
-    labels = {option.key: markdown.render(option.label, inline=True) for option in question.options}
+    labels = {option.key: option_html(option.label) for option in question.options}
     if question.type == "scale":
         labels = {point: point for point in question.choices}
         for point, meaning in scale_ends(question):
@@ -94,6 +94,12 @@ def choices_html(question: Question, chosen: Posted, was: Posted) -> str:
         control = f'<input type="{kind}" name="{question.key}" value="{escape(value)}"{attributes}>'
         pieces.append(f"<label>{control}<span>{label}</span></label>")
     return "".join(pieces)
+
+
+def option_html(label: str) -> str:
+    """Its box lays out each piece of markup by itself, which would drop the spaces between them."""
+    html = markdown.render(label, inline=True)
+    return f"<span>{html}</span>" if "<" in html else html
 
 
 def scale_ends(question: Question | None) -> list[tuple[int, str]]:

@@ -19,7 +19,7 @@ from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 from annotation.spans import parse_span, span_text
 from annotation.steps import Script, Step
-from corpora.parts import Part, direction, part_words
+from corpora.parts import Part
 
 SPEAKERS = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
 TEMPLATES = {"instructions": "annotation/instructions.html", "feedback": "annotation/feedback.html"}
@@ -41,15 +41,19 @@ def step_page(
 ) -> str:
     protocol, step = script.protocol, flow.current_step(script, place)
     problems = rejected.problems if rejected else {}
-    notices = [phrase(protocol.language, frame.notice)] if frame.notice else []
+    notices = [f'<p class="notice" role="status">{note}</p>' for note in practice_notes(script, place)]
+    if frame.notice:
+        words = phrase(protocol.language, frame.notice)
+        notices.insert(0, f'<p class="notice" role="status" data-not-stored>{words}</p>')
+    if problems:
+        notices.append(error_summary(protocol, problems))
     gaps = {
         "address": frame.address,
         "csrf_token": escape(frame.csrf_token),
         "step": frame.step,
         "progress": str(100 if step.kind == "feedback" else min(99, 100 * step.work_done // script.most_work)),
         "error_title": f"{phrase(protocol.language, gettext_noop('Error:'))} " if problems else "",
-        "notices": "".join(f'<p class="notice" role="status">{n}</p>' for n in notices + practice_notes(script, place))
-        + (error_summary(protocol, problems) if problems else ""),
+        "notices": "".join(notices),
         "questions": questions_html(
             protocol, flow.questions_of(script, step), flow.prefill_of(script, place, step), form, problems
         ),
@@ -80,8 +84,7 @@ def story_gaps(script: Script, place: Place, step: Step, refused: Marking | None
     spans = list(map(parse_span, present if step.kind == "mark" else [step.experiencer]))
     wraps = [story.highlights(spans, number) for number in range(1, step.part + 1)]
     gaps = {"heading": phrase(protocol.language, heading(step))}
-    # The first part decides which side each speaker has, so that they never swap.
-    gaps["direction"] = ' dir="rtl"' if direction(part_words(parts[:1])) == "rtl" else ""
+    gaps["direction"] = story.sides(parts)
     if step.kind == "mark":
         markable, marking = flow.markable(script, place, step), refused or flow.marking_of(place, step)
         wraps[-1] += marking_page.word_boxes(markable, marking)
@@ -144,7 +147,7 @@ def error_summary(protocol: Protocol, problems: dict[str, str]) -> str:
             if problem == "early" or key == "word":
                 items.append(problem_message(problem))
             else:
-                label = markdown.plain(find_question(protocol, key).label)
+                label = find_question(protocol, key).plain_label
                 items.append(f'<a href="#q-{key}">{escape(label)}</a>')
         title = translation.gettext("This page is not saved yet. Please look at:")
     listed = "".join(f"<li>{item}</li>" for item in items)

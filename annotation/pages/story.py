@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
 from annotation.spans import Span
-from corpora.parts import Part, direction, segments
+from corpora.parts import Part, direction, part_words, segments
 
 # A stretch of a part to wrap: start, end, and the markup before and after it.
 Wrap = tuple[int, int, str, str]
@@ -21,6 +21,11 @@ def part_html(part: Part, speakers: Callable[[str], str], wraps: Sequence[Wrap] 
             pieces.append(f'<p dir="{direction(text)}">{body}</p>')
         last_speaker = speaker
     return "".join(pieces)
+
+
+def sides(parts: Sequence[Part]) -> str:
+    """An attribute for the whole text. The first part decides which side each speaker has, so that they never swap."""
+    return ' dir="rtl"' if direction(part_words(list(parts[:1]))) == "rtl" else ""
 
 
 def wrapped(text: str, offset: int, wraps: Sequence[Wrap]) -> str:

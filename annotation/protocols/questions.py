@@ -89,6 +89,10 @@ class Question(Section):
         return {option.key: option.key for option in self.options}
 
     @cached_property
+    def plain_label(self) -> str:
+        return markdown.plain(self.label)
+
+    @cached_property
     def option_names(self) -> dict[str, str]:
         """By key, without their Markdown."""
         return {option.key: markdown.plain(option.label) for option in self.options}

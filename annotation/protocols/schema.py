@@ -165,7 +165,7 @@ class Protocol(Section):
 
     def codebook(self) -> list[dict[str, Any]]:
         """The questions as plain data, for statistics, training and data cards."""
-        details = {"single": {"options"}, "multiple": {"options"}, "scale": {"min", "max"}, "text": set()}
+        details = {"single": {"options"}, "multiple": {"options", "required"}, "scale": {"min", "max"}, "text": set()}
         entries = []
         for question in self.questions:
             entry = question.model_dump(mode="json", include={"key", "type", "label", *details[question.type]})

@@ -2,6 +2,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation.pages.steps import parts_html
+from annotation.pages.story import sides
 from annotation.protocols import markdown as safe_markdown
 from annotation.protocols.schema import Protocol
 
@@ -21,8 +22,14 @@ def inline_markdown(source: str) -> SafeString:
 @register.simple_tag
 def example_stages(protocol: Protocol) -> list[dict[str, str]]:
     """The worked example, growing by one part at each stage."""
-    shown = parts_html(protocol, [stage.part for stage in protocol.example])
+    parts = [stage.part for stage in protocol.example]
+    shown, direction = parts_html(protocol, parts), mark_safe(sides(parts))
     return [
-        {"earlier": mark_safe("".join(shown[:n])), "newest": mark_safe(shown[n]), "comment": stage.comment}
+        {
+            "direction": direction,
+            "earlier": mark_safe("".join(shown[:n])),
+            "newest": mark_safe(shown[n]),
+            "comment": stage.comment,
+        }
         for n, stage in enumerate(protocol.example)
     ]

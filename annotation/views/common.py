@@ -8,6 +8,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.utils import translation
 
+from annotation.flow import UNSCRIPTED, Form
 from annotation.protocols.schema import Protocol
 
 COMPLETION_URL = "https://app.prolific.com/submissions/complete?cc="
@@ -44,6 +45,14 @@ def ending_page(
     words = getattr(protocol.wording, wording, "")
     context = {"ending": ending, "outcome": outcome, "words": words, "notice": notice}
     return page(request, "end", protocol, code=code, link=COMPLETION_URL + code, **context)
+
+
+def posted_form(request: HttpRequest) -> Form:
+    posted = dict(request.POST.lists())
+    # The page's script posts in the background. Without it, the browser navigates.
+    if request.META.get("HTTP_SEC_FETCH_MODE") == "navigate":
+        posted[UNSCRIPTED] = []
+    return posted
 
 
 def csrf_token(request: HttpRequest) -> str:

@@ -15,7 +15,7 @@ from annotation.layout import draw_layout
 from annotation.pages.steps import Frame, step_page
 from annotation.protocols.schema import Protocol
 from annotation.steps import Reading, Script, work_by_part
-from annotation.views.common import csrf_token, ending_page, uncached
+from annotation.views.common import csrf_token, ending_page, posted_form, uncached
 from annotation.views.entry import welcome_page
 
 
@@ -29,7 +29,7 @@ def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], 
     rejected, form = None, None
     try:
         place = Place(**signing.loads(request.POST.get("step", ""), salt=salt))
-        posted = dict(request.POST.lists())
+        posted = posted_form(request)
         outcome = flow.advance(script, place, posted, seconds=math.inf)
     except signing.BadSignature:
         if "decline" in request.POST:

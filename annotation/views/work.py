@@ -12,7 +12,7 @@ from annotation.answering import Sitting, State
 from annotation.flow import UNSCRIPTED, Form, Rejected
 from annotation.models import MAY_CONTINUE, Assignment, Status
 from annotation.pages.steps import Frame, step_page
-from annotation.views.common import csrf_token, ending_page, page, uncached
+from annotation.views.common import csrf_token, ending_page, page, posted_form, uncached
 
 REPEATED = gettext_noop("That page was already saved. This is where you are now.")
 CHANGED = gettext_noop(
@@ -35,10 +35,7 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
     sitting, state = load(token)
     now, notice, rejected, form = time.time(), "", None, None
     if request.method == "POST":
-        posted = dict(request.POST.lists())
-        # The page's script posts in the background. Without it, the browser navigates.
-        if request.META.get("HTTP_SEC_FETCH_MODE") == "navigate":
-            posted[UNSCRIPTED] = []
+        posted = posted_form(request)
         try:
             saved = answering.submit(sitting, state, posted, now)
         except Rejected as error:

@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from corpora.experiencers import Experiencer
-from corpora.parts import Part, segments
+from corpora.parts import Part, direction, segments
 from corpora.reviewing import editable
 
 
@@ -12,7 +12,7 @@ def shown_parts(parts: list[Part], experiencers: list[Experiencer]) -> list[dict
     shown = []
     for number, part in enumerate(parts, 1):
         spans = [(s["start"], s["end"]) for s in experiencers if isinstance(s, dict) and s["part"] == number]
-        lines = [(speaker, _runs(text, offset, spans)) for speaker, offset, text in segments(part)]
+        lines = [(speaker, direction(text), _runs(text, offset, spans)) for speaker, offset, text in segments(part)]
         shown.append({"number": number, "lines": lines, "editable": editable(part)})
     return shown
 

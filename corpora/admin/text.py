@@ -4,10 +4,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from corpora.models import LIST_ORDER, Text
-from corpora.parts import part_words
+from corpora.parts import direction, part_words
 from partwise.membership import visible
 
 
@@ -33,7 +34,8 @@ class TextAdmin(admin.ModelAdmin):
 
     @admin.display(description="Text")
     def beginning(self, text: Text) -> str:
-        return Truncator(part_words(text.parts)).chars(110)
+        words = Truncator(part_words(text.parts)).chars(110)
+        return format_html('<bdi dir="{}">{}</bdi>', direction(words), words)
 
     @admin.display(description="Parts", ordering="part_count")
     def length(self, text: Text) -> int:

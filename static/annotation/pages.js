@@ -68,18 +68,25 @@ function updateMarks(form, edit = "") {
     const page = await send(form, "edit", edit);
     if (!page) return;
     const list = page.querySelector("[data-marked]");
-    if (!list || page.querySelector("[role=status], .errors:not([hidden])")) return show(page);
+    if (!list || page.querySelector("[data-not-stored], .errors:not([hidden])")) return show(page);
     find("[data-unsaved]").hidden = true;
     form.elements.step.value = page.querySelector("[name=step]").value;
     const hadFocus = find("[data-marked]").contains(document.activeElement);
     find("[data-marked]").replaceChildren(...list.childNodes);
     if (hadFocus) (find("[data-marked] :is(button, summary)") ?? find(".primary")).focus();
+    if (edit) settleAgain(form);
     // Only the words that the button changed: others may have been ticked since the request left.
     for (const word of edit ? page.querySelectorAll("[name=word]") : []) {
       const shown = form.querySelector(`[name=word][value="${word.value}"]`);
       if (word.checked !== sentTicks.has(word.value)) shown.checked = word.checked;
     }
   });
+}
+
+// The list has moved, so a second press would land on someone else's button, or on Next.
+function settleAgain(form) {
+  shownAt = performance.now();
+  form.animate({ pointerEvents: ["none", "none"] }, SETTLING);
 }
 
 // The cookie was deleted or replaced. With a fresh token, the next try can succeed.
@@ -153,7 +160,7 @@ document.addEventListener("change", ({ target }) => {
 
 // The system's double click can be slower than the time that a page takes to settle.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("[data-swap] .primary")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("[data-swap] :is(.primary, [name=edit])")) event.preventDefault();
 });
 
 document.addEventListener("keydown", (event) => {

@@ -360,3 +360,95 @@ def test_a_scale_up_to_ten_keeps_each_number_on_one_line_on_a_small_phone(enter,
     }"""
     assert page.locator("[value='10'] + span").evaluate(lines) == 1
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def at_a_marking_page(enter, page, *settings):
+    corpus = make_corpus(kind="event", records=[{"id": "e", "text": "Anna, Ben and Cem came."}])
+    enter(page, make_study(protocol="events", corpus=corpus, settings=["checks.count=0", *settings]))
+
+
+def test_a_second_press_on_remove_takes_nobody_else_and_does_not_leave_the_page(enter, page):
+    at_a_marking_page(enter, page)
+    for word in ("Anna", "Ben"):
+        page.get_by_role("checkbox", name=word, exact=True).check()
+    people = page.locator(".person mark")
+    expect(people).to_have_text(["Anna", "Ben"])
+    page.get_by_role("button", name="Remove Anna").click()
+    expect(people).to_have_text(["Ben"])
+    settle(page)
+    page.get_by_role("button", name="Remove Ben").dispatch_event("click", {"detail": 2})
+    page.evaluate("requests")
+    assert people.all_inner_texts() == ["Ben"]
+
+    # The second Enter carries its own time, so the machine's speed plays no part.
+    is_taken = page.evaluate("""async () => {
+        const timeStamp = performance.now() + 250;
+        document.querySelector("[value^=remove]").click();
+        await requests;
+        const enter = new KeyboardEvent("keydown", {key: "Enter", bubbles: true, cancelable: true});
+        Object.defineProperty(enter, "timeStamp", {value: timeStamp});
+        return document.querySelector(".primary").dispatchEvent(enter);
+    }""")
+    assert not is_taken
+
+
+def test_the_feedback_on_a_practice_part_does_not_interrupt_marking(enter, page):
+    at_a_marking_page(enter, page, "practice=[{text: I won., expected: {emotion: joy}, feedback: Good.}]")
+    page.check("[value=joy]")
+    go_on(page)
+    anna = page.get_by_role("checkbox", name="Anna")
+    anna.check()
+    expect(page.locator(".person mark")).to_have_text(["Anna"])
+    expect(anna).to_be_focused()
+
+
+def test_a_tick_on_a_marking_page_that_was_saved_already_says_so(enter, page):
+    at_a_marking_page(enter, page)
+    page.route("**/a/**", lambda route: (route.fetch(), route.abort()), times=1)
+    page.click("button.primary")
+    page.wait_for_selector("form:not([aria-busy]) [data-unsaved]")
+    page.get_by_role("checkbox", name="Anna").click()
+    expect(page.locator(".rate .notice")).to_contain_text("was not stored")
+
+
+def test_a_preview_without_scripts_shows_who_is_marked_before_it_is_final(new_page, live_server, client, admin_user):
+    make_study([1], "events")
+    client.force_login(admin_user)
+    page = new_page(java_script_enabled=False)
+    page.context.add_cookies(
+        [{"name": c.key, "value": c.value, "url": live_server.url} for c in client.cookies.values()]
+    )
+    page.goto(f"{live_server.url}/admin/studies/study/preview/")
+    page.check("#consent")
+    go_on(page)
+    go_on(page)
+    for word in ("My", "sister"):
+        page.get_by_role("checkbox", name=word, exact=True).check()
+    go_on(page)
+    assert page.locator(".person mark").all_inner_texts() == ["My sister"]
+
+
+def test_an_example_and_a_check_read_the_right_way_beside_a_right_to_left_text(enter, page):
+    corpus = make_corpus(records=[{"id": "walk", "parts": ["ذهب إلى السوق"]}])
+    example = "example=[{agent: كيف حالك, customer: شكرا لك}]"
+    enter(page, make_study(corpus=corpus, settings=["checks.count=1", example]), stop=True)
+    page.check("#consent")
+    go_on(page)
+    assert page.locator(".agent").bounding_box()["x"] > page.locator(".customer").bounding_box()["x"]
+    go_on(page)
+    choose_quickly(page)
+    go_on(page)
+    left_edges = """instruction => [-2, -1].map(back => {
+        const range = document.createRange(), words = instruction.lastChild;
+        range.setStart(words, words.length + back);
+        range.setEnd(words, words.length + back + 1);
+        return range.getBoundingClientRect().left;
+    })"""
+    last_letter, full_stop = page.locator(".newest p").evaluate(left_edges)
+    assert last_letter < full_stop
+
+
+def test_markdown_in_an_option_keeps_its_spaces(enter, page):
+    question = "{key: q, type: single, label: Q, options: {a: '*very* glad', b: sad}}"
+    enter(page, make_study([1], f"title: T\nquestions: [{question}]"))
+    assert page.inner_text("[value=a] + span") == "very glad"

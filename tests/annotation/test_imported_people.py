@@ -8,6 +8,7 @@ from analysis import progressions, reports
 from analysis.options import ReportOptions
 from annotation import erasure, exports, history, identities, review
 from annotation.datasets import content
+from annotation.datasets.card import data_card
 from annotation.datasets.freezing import freeze
 from annotation.importing.annotations import import_annotations
 from annotation.models import Answer
@@ -134,3 +135,19 @@ def test_answers_for_dropped_texts_are_pointed_out(study):
     study.corpus.texts.filter(key="t1").update(status="dropped")
     (notice,) = bring("someone", texts=["t0", "t1"]).notices
     assert "dropped or rejected: 2, such as those for t1" in notice
+
+
+def test_a_name_that_holds_an_id_is_found_for_erasure_until_it_is_erased():
+    study, name = make_study([1], PROTOCOL), f"worker_{ID}"
+    import_annotations(Source("a.csv", f"text_id,part,annotator,mood\nt0,1,{name},glad".encode()), "study")
+    erasure.erase(identities.find(study, name), True)
+    assert not Answer.objects.exists() and identities.find(study, name) is None
+
+
+def test_combined_labels_are_neither_linked_nor_counted_as_a_person(admin_client):
+    study = make_study([1], PROTOCOL)
+    import_annotations(Source("a.csv", b"text_id,part,annotator,mood\nt0,1,majority,glad"), "study")
+    assignment = study.assignments.get()
+    page = admin_client.get(f"/admin/studies/study/review/{assignment.pk}/").text
+    assert "by majority" in page and f"annotators/{assignment.annotator_id}/" not in page
+    assert "| Annotators |" not in data_card(freeze(study))

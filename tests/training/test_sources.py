@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 
 from analysis import progressions
 from annotation import history
+from annotation.datasets.freezing import freeze
 from annotation.importing.annotations import import_annotations
 from corpora.readers.files import Source
 from partwise.errors import Refused
@@ -58,3 +59,11 @@ def test_a_refused_run_leaves_nothing_behind(client):
     response = client.post("/api/v1/runs/", misspelt, content_type="application/json")
     assert response.status_code == 400 and "setings" in response.json()
     assert not study.datasets.model.with_unfinished.exists() and not history.of_study(study).exists()
+
+
+def test_a_part_that_only_work_that_does_not_count_rated_still_belongs_to_the_text():
+    study = make_study([2], PROTOCOL)
+    table = "text_id,part,annotator,status,mood\nt0,1,gone,withdrawn,sad\nt0,2,ann,finished,glad"
+    import_annotations(Source("answers.csv", table.encode()), "study")
+    data = sources.examples_from(freeze(study, include="all"), settings_for("lstm", {}))
+    assert data.examples[0].parts == study.corpus.texts.get().parts and len(data.gold) == 1

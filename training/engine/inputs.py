@@ -39,6 +39,7 @@ class _Question(BaseModel):
     type: Literal["single", "multiple", "scale", "text"]
     label: str
     options: list[_Option] = []
+    required: bool = True
     min: float = 0
     max: float = 0
 

@@ -19,6 +19,8 @@ class Question:
     class_of: dict[str, str] = field(default_factory=dict)
     low: float = 0
     high: float = 1
+    # Where a multiple choice is not required, no option at all is an answer.
+    required: bool = True
 
     @property
     def columns(self) -> slice:
@@ -57,7 +59,8 @@ def lay_out(entries: Iterable[Mapping[str, Any]], merges: Mapping[str, Mapping[s
         else:
             merge = merges.get(entry["key"], {})
             class_of = {option["key"]: merge.get(option["key"], option["key"]) for option in entry["options"]}
-            questions.append(Question(*common, classes=list(dict.fromkeys(class_of.values())), class_of=class_of))
+            classes = list(dict.fromkeys(class_of.values()))
+            questions.append(Question(*common, classes, class_of, required=entry.get("required", True)))
     return questions
 
 
@@ -94,7 +97,8 @@ def decide(questions: Sequence[Question], outputs: np.ndarray, threshold: float 
         logits = outputs[:, question.columns]
         chosen = np.arange(len(question.classes)) == logits.argmax(axis=1)[:, None]
         if question.type == "multiple":
-            # Annotators must tick at least one box, so the likeliest class always counts.
-            chosen |= logits > np.log(threshold / (1 - threshold))
+            likely = logits > np.log(threshold / (1 - threshold))
+            # Where annotators must tick at least one box, the likeliest class always counts.
+            chosen = chosen | likely if question.required else likely
         decided[:, question.columns] = chosen
     return decided

@@ -3,7 +3,8 @@ import pytest
 from annotation import history
 from annotation.admin.protocol import version_of
 from annotation.models import Assignment, Study
-from annotation.protocols.loading import preset
+from annotation.planning import Options, make_plan
+from annotation.protocols.loading import preset, with_settings
 from partwise.jobs.queue import enqueue
 from tests.annotators import Annotator
 from tests.factories import make_corpus, make_study, open_first_round
@@ -141,3 +142,22 @@ def test_only_a_study_that_never_opened_can_be_deleted(client, researcher, study
     for slug in ("study", "draft"):
         client.post(f"/admin/studies/{slug}/settings/", {"delete": "on"})
     assert list(Study.objects.all()) == [study]
+
+
+@pytest.mark.parametrize(("protocol", "capacity"), [("dreams", 24), ("events", 8)])
+def test_the_plan_form_starts_from_the_protocols_capacity(client, researcher, protocol, capacity):
+    make_study([1], protocol, user=researcher)
+    assert f'name="capacity" value="{capacity}"' in client.get(f"{URL}plan/").text
+
+
+def test_the_editor_and_the_api_say_when_a_change_alters_the_time_and_the_reward(client, study):
+    def patch(setting):
+        return client.patch("/api/v1/studies/study/", {"set": [setting]}, content_type="application/json").json()
+
+    make_plan(study, Options())
+    save_protocol(client, study, with_settings(study.protocol_source, ["reading_seconds=480"]))
+    assert "Round 1 now takes 10 minutes and pays £1.50 a seat." in client.get(f"{URL}protocol/").text
+    assert "Round 1 now takes 12 minutes and pays £1.80 a seat." in patch("reading_seconds=600")["notice"]
+    assert "£1.80" in history.of_study(study).first().change_message
+    renamed = patch("title=Nights")
+    assert renamed["notice"] == "" and renamed["protocol"].startswith("title: Nights")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from training.engine.examples import Data
 
 
-def freeze(study: Study, user: Any, check: Callable[[Dataset], object]) -> Dataset:
+def freeze(study: Study, user: Any, check: Callable[[Dataset], object] = lambda dataset: None) -> Dataset:
     """The adjudicated progressions if they settle every answer that counts, and otherwise those answers."""
     return freezing.freeze(study, user, labels="adjudicated" if is_settled(study) else "raw", check=check)
 

@@ -8,6 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotation import pay
@@ -80,11 +81,8 @@ class Timing(NamedTuple):
 def finishing_times(round: Round) -> dict[int, float]:
     """Seconds by assignment. Prolific's time includes the welcome page and is what it judges pay by, so it leads."""
     finishers = round.assignments.filter(status__in=COMPLETED).exclude(submission__status=NOT_FOUND)
-    rows = finishers.values_list("pk", "duration", "submission__started_at", "submission__completed_at")
-    times = {
-        pk: (end - start).total_seconds() if start and end and end > start else own for pk, own, start, end in rows
-    }
-    return {pk: seconds for pk, seconds in times.items() if seconds}
+    rows = finishers.values_list("pk", Coalesce("submission__seconds", "duration"))
+    return {pk: seconds for pk, seconds in rows if seconds}
 
 
 def timing(round: Round) -> Timing:

@@ -1,5 +1,8 @@
 """Opening, pausing and closing rounds. Those who already have a seat can always finish."""
 
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
@@ -66,6 +69,16 @@ def close_round(round: Round) -> None:
     if round.status == Round.Status.DRAFT:
         raise Refused(f"Round {round.number} has never opened. Discard the plan instead.")
     set_status(round, Round.Status.CLOSED)
+
+
+def may_change(round: Round, user: Any) -> bool:
+    """A round that is listed where people are recruited passes its status on, which starts and stops spending."""
+    return user.has_perm("annotation.pay") or Round.objects.filter(pk=round.pk, listing__isnull=True).exists()
+
+
+def check_may_change(round: Round, user: Any) -> None:
+    if not may_change(round, user):
+        raise PermissionDenied("This round recruits paid annotators, so changing it needs the permission to pay.")
 
 
 def set_status(round: Round, status: Round.Status) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django_filters import FilterSet
 from drf_spectacular.utils import extend_schema
@@ -12,12 +13,20 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.prolific import actions, bonuses, decisions, importing, ledger, payouts, reconciling
-from annotation.prolific.models import Payout
+from annotation.models import Round
+from annotation.prolific import actions, bonuses, decisions, importing, ledger, lifecycle, payouts, reconciling
+from annotation.prolific.models import Kind, Payout, State
 from api.access import Researcher
 from api.base import IntegerFilter, MemberViewSet, StrictSerializer, validated
-from api.prolific import CostSerializer, Payer, RoundActions, prolific_action
+from api.prolific import ActionSerializer, CostSerializer, Payer, RoundActions, prolific_action
 from api.wire import Pagination
+
+
+class LastActionSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="pk", help_text="Of the action.")
+    kind = serializers.ChoiceField(Kind.values)
+    state = serializers.ChoiceField(State.values)
+    note = serializers.CharField()
 
 
 class EntrySerializer(serializers.Serializer):
@@ -30,6 +39,9 @@ class EntrySerializer(serializers.Serializer):
     standing = serializers.ChoiceField(list(ledger.STANDINGS))
     rejectable = serializers.BooleanField()
     grounds = serializers.DictField(child=serializers.CharField(), help_text="Rejection categories, with reasons.")
+    doubts = serializers.ListField(child=serializers.CharField(), help_text="Why paying them may need a decision.")
+    owed = serializers.BooleanField(allow_null=True, help_text="What a researcher decided, if anything.")
+    decision = LastActionSerializer(allow_null=True, help_text="The last approval, rejection or request for a return.")
 
 
 class DisagreementSerializer(serializers.Serializer):
@@ -63,6 +75,15 @@ class LedgerQuerySerializer(StrictSerializer):
 
 class ApprovalSerializer(StrictSerializer):
     submissions = serializers.ListField(child=serializers.IntegerField(), allow_empty=False)
+    only_payable = serializers.BooleanField(default=False, help_text="Refuse if any needs a decision.")
+    despite_bonus = serializers.BooleanField(
+        default=False, help_text="Approve even those who have had as much as the reward in bonuses from elsewhere."
+    )
+
+
+class RulingSerializer(StrictSerializer):
+    assignment = serializers.IntegerField()
+    owed = serializers.BooleanField(allow_null=True, help_text="Null takes the decision back.")
 
 
 class ReturnSerializer(StrictSerializer):
@@ -91,9 +112,15 @@ class SettlingSerializer(StrictSerializer):
 
 
 class PayoutSerializer(serializers.ModelSerializer):
+    state = serializers.ChoiceField(Payout.State.values, read_only=True)
+    problem = serializers.CharField(read_only=True)
+    sent_at = serializers.DateTimeField(source="sending.sent_at", allow_null=True, read_only=True)
+    action = ActionSerializer(source="sending", allow_null=True, read_only=True, help_text="Null while it is prepared.")
+
     class Meta:
         model = Payout
         fields = ["id", "round", "purpose", "state", "by_hand", "amount", "cost", "problem", "created_at", "sent_at"]
+        fields += ["action"]
 
 
 class PayoutDetailSerializer(PayoutSerializer):
@@ -160,10 +187,17 @@ class PaymentsViewSet(RoundActions):
         actions.approve(self.get_object(), user=request.user, **validated(ApprovalSerializer, request.data))
         return self.state(status.HTTP_202_ACCEPTED)
 
+    @extend_schema(request=RulingSerializer)
+    @prolific_action("POST", "owed")
+    def set_owed(self, request: Request, pk: str) -> Response:
+        """Say whether someone is owed the reward. This pays nobody, and does not change whether their answers count."""
+        decisions.set_owed(self.get_object(), user=request.user, **validated(RulingSerializer, request.data))
+        return self.state()
+
     @extend_schema(request=ReturnSerializer)
     @prolific_action("POST", "request-return")
     def request_return(self, request: Request, pk: str) -> Response:
-        """Ask a participant, once, to return their submission."""
+        """Ask a participant to return their submission. A repeat sends it only if Prolific does not show it."""
         decisions.request_return(self.get_object(), user=request.user, **validated(ReturnSerializer, request.data))
         return self.state()
 
@@ -191,12 +225,18 @@ class PayoutFilter(FilterSet):
 class PayoutViewSet(MemberViewSet):
     """Bonuses that are paid together."""
 
-    queryset = Payout.objects.all()
+    queryset = Payout.objects.prefetch_related("action__round__study")
     serializer_class = PayoutSerializer
     detail_serializer_class = PayoutDetailSerializer
     permission_classes = [Researcher, Payer]
     filterset_class = PayoutFilter
     through = "round__study"
+
+    def get_queryset(self) -> QuerySet[Payout]:
+        found = super().get_queryset()
+        for round in Round.objects.filter(payouts__in=found.filter(action__state=State.SENT)).distinct():
+            lifecycle.lapse(round)
+        return found
 
     @extend_schema(request=CostSerializer)
     @action(["POST"], detail=True)

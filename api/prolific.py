@@ -11,10 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Round
-from annotation.prolific import actions, drafts, listings, terms, webhooks
-from annotation.prolific.models import Listing, listing_of
+from annotation.prolific import actions, drafts, lifecycle, listings, places, terms, webhooks
+from annotation.prolific.models import Action, Listing, listing_of
 from api.access import Researcher
 from api.base import ID, StrictSerializer, validated
+from api.wire import Pagination
 from partwise.membership import visible
 
 
@@ -56,24 +57,40 @@ class TermsSerializer(serializers.Serializer):
     below_minimum = serializers.BooleanField()
     estimated_cost = serializers.IntegerField()
     codes = CodeSerializer(many=True)
+    content_warnings = serializers.ListField(child=serializers.CharField())
+    content_warning_details = serializers.CharField()
+
+
+class ActionSerializer(serializers.ModelSerializer):
+    words = serializers.CharField(help_text="What is known of it, as the pages and the history put it.")
+
+    class Meta:
+        model = Action
+        fields = ["id", "kind", "state", "words", "submission", "payout", "attempts", "created_at", "sent_at"]
 
 
 class ListingSerializer(serializers.ModelSerializer):
     id = serializers.CharField(source="remote_id", help_text="On Prolific.")
     filters = serializers.DictField(child=serializers.CharField())
     missing_places = serializers.SerializerMethodField()
+    spare_places = serializers.SerializerMethodField(help_text="Open places that have no free seat behind them.")
 
     class Meta:
         model = Listing
         fields = ["id", "internal_name", "status", "places", "missing_places", "filters", "synced_at", "error"]
+        fields += ["spare_places", "secure"]
 
     def get_missing_places(self, listing: Listing) -> int:
-        return listings.missing_places(listing)
+        return places.missing(listing)
+
+    def get_spare_places(self, listing: Listing) -> int:
+        return places.spare(listing)
 
 
 class RecruitingSerializer(serializers.Serializer):
     terms = TermsSerializer()
     study = ListingSerializer(allow_null=True, help_text="The study that Partwise manages on Prolific, if any.")
+    unsettled = ActionSerializer(many=True, help_text="Actions on the study whose outcome `study` may not show yet.")
 
 
 class DraftSerializer(StrictSerializer):
@@ -85,6 +102,7 @@ class DraftSerializer(StrictSerializer):
         required=False,
         help_text='Filters by name, such as {"Age": "18-55", "First language": "English; Welsh"}.',
     )
+    secure = serializers.BooleanField(default=False, help_text="Have Prolific sign the links, if the workspace can.")
 
 
 class QuoteSerializer(serializers.Serializer):
@@ -93,6 +111,8 @@ class QuoteSerializer(serializers.Serializer):
     reward = serializers.IntegerField()
     fees = serializers.IntegerField(help_text="With VAT.")
     cost = serializers.IntegerField()
+    spare = serializers.IntegerField(help_text="Places that will have no seat behind them.")
+    returning = serializers.IntegerField(help_text="Places that come back if those who were asked to return do.")
     balance = serializers.IntegerField(allow_null=True)
     currency = serializers.CharField()
 
@@ -109,8 +129,13 @@ class PlacesSerializer(CostSerializer):
 class RecruitingViewSet(RoundActions):
     def state(self, code: int = status.HTTP_200_OK) -> Response:
         round = self.get_object()
+        lifecycle.lapse(round)
         listing = listing_of(round)
-        shown = {"terms": terms.terms_of(round, listing.places if listing else None), "study": listing}
+        shown = {
+            "terms": terms.terms_of(round, listing.places if listing else None),
+            "study": listing,
+            "unsettled": lifecycle.unsettled(round).filter(submission=None, payout=None),
+        }
         return Response(RecruitingSerializer(shown).data, code)
 
     @prolific_action("GET", "", permission_classes=[Researcher])
@@ -118,18 +143,27 @@ class RecruitingViewSet(RoundActions):
         """What to enter on Prolific, and the state of the study there."""
         return self.state()
 
+    @extend_schema(responses=ActionSerializer(many=True))
+    @prolific_action("GET", "actions", permission_classes=[Researcher], pagination_class=Pagination)
+    def list_actions(self, request: Request, pk: str) -> Response:
+        """Everything that Partwise has done or tried to do on Prolific for this round, and what is known of it."""
+        round = self.get_object()
+        lifecycle.lapse(round)
+        page = self.paginate_queryset(round.actions.all())
+        return self.get_paginated_response(ActionSerializer(page, many=True).data)
+
     @extend_schema(request=DraftSerializer, responses={201: RecruitingSerializer})
     @prolific_action("POST", "draft")
     def draft(self, request: Request, pk: str) -> Response:
         """Create the round's draft study. This costs nothing."""
-        drafts.create_draft(self.get_object(), **validated(DraftSerializer, request.data))
+        drafts.create_draft(self.get_object(), user=request.user, **validated(DraftSerializer, request.data))
         return self.state(status.HTTP_201_CREATED)
 
     @extend_schema(responses={200: RecruitingSerializer})
     @draft.mapping.delete
     def delete_draft(self, request: Request, pk: str) -> Response:
         """Delete the draft."""
-        drafts.delete_draft(self.get_object())
+        drafts.delete_draft(self.get_object(), request.user)
         return self.state()
 
     @extend_schema(responses=QuoteSerializer)
@@ -141,7 +175,7 @@ class RecruitingViewSet(RoundActions):
     @extend_schema(request=CostSerializer)
     @publishing_quote.mapping.post
     def publish(self, request: Request, pk: str) -> Response:
-        """Open the round and publish its study. A repeat changes nothing."""
+        """Publish the study, which opens the round. A repeat changes nothing."""
         listings.publish(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
         return self.state()
 
@@ -160,7 +194,7 @@ class RecruitingViewSet(RoundActions):
 
     @prolific_action("POST", "refresh")
     def refresh(self, request: Request, pk: str) -> Response:
-        """Read the study and its submissions now."""
+        """Read the study, its submissions and their bonuses now. The job reads the bonuses of a large round."""
         actions.refresh(self.get_object())
         return self.state()
 

@@ -77,6 +77,7 @@ class RoundViewSet(MemberViewSet):
 
     def change(self, rule: Callable[[Round], None], done: str) -> Response:
         round = self.get_object()
+        rounds.check_may_change(round, self.request.user)
         before = round.status
         rule(round)
         if round.status != before:

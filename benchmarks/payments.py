@@ -1,4 +1,4 @@
-"""Time the import of Prolific's export, and the payments page, for rounds of each size.
+"""Time the import of Prolific's export, the payments page and the round's page, for rounds of each size.
 
 python benchmarks/payments.py [--people 100 1000 5000]
 """
@@ -36,6 +36,9 @@ def measure(people, user, client):
     figures = {"first import": timed(import_export, round, file), "repeat": timed(import_export, round, file)}
     assert client.get(address).status_code == 200
     figures["page"] = [median(each) for each in zip(*(timed(client.get, address) for _ in range(5)), strict=True)]
+    round_page = address.removesuffix("prolific/payments/")
+    visits = [timed(client.get, round_page) for _ in range(5)]
+    figures["round page"] = [median(each) for each in zip(*visits, strict=True)]
     for name, (wall, cpu) in figures.items():
         print(f"{len(ids):7,} people  {name:<14}{wall:7.0f} ms, {cpu:.0f} ms of CPU")
 

@@ -14,7 +14,7 @@ from django.utils.text import get_text_list
 from django.views.decorators.http import require_POST
 
 from annotation import history, planning
-from annotation.admin.pages import study_page, study_view
+from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import Study
 from annotation.planning import Options, PlannedRound
 from annotation.studies import lock
@@ -86,7 +86,7 @@ def summary(plan: list[PlannedRound]) -> dict[str, Any]:
 @study_view
 @require_POST
 def discard(request: HttpRequest, study: Study) -> HttpResponse:
-    with transaction.atomic():
+    with showing_refusals(request), transaction.atomic():
         lock(study.pk)  # What is discarded must be what was asked about.
         unopened = dict(study.rounds.filter(opened_at=None).order_by("number").values_list("pk", "number"))
         if not unopened:
@@ -98,7 +98,7 @@ def discard(request: HttpRequest, study: Study) -> HttpResponse:
         confirm(request, question, consequence, f"Discard {in_words(len(unopened))}", about=str(unopened))
         count = planning.discard_plan(study)
         history.record(request.user, study, f"Discarded {in_words(count)} that had not opened.")
-    messages.success(request, f"Discarded {in_words(count)}.")
+        messages.success(request, f"Discarded {in_words(count)}.")
     return redirect("study", study.slug)
 
 

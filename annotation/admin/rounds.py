@@ -43,6 +43,7 @@ def refuse_stale(request: HttpRequest, round: Round) -> None:
 def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     round = get_object_or_404(study.rounds, number=number)
     if request.POST.get("change") in CHANGES:
+        rounds.check_may_change(round, request.user)
         change, verb = CHANGES[request.POST["change"]]
         with showing_refusals(request), transaction.atomic():
             refuse_stale(request, round)
@@ -58,6 +59,7 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)
     context = {
         "round": round,
+        "may_change": rounds.may_change(round, request.user),
         "currency": round.protocol.pay.currency,
         "tally": tally,
         "cost": pay.with_fee(tally.seats * round.reward),

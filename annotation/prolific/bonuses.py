@@ -7,7 +7,7 @@ from annotation import pay
 from annotation.models import Round
 from annotation.prolific import ledger, records
 from annotation.prolific.ledger import Entry
-from annotation.prolific.models import REWARD, TOP_UP
+from annotation.prolific.models import REWARD, TOP_UP, Kind
 from annotation.redacting import without_any_ids
 from partwise.errors import Refused
 
@@ -43,18 +43,35 @@ def late_rewards(round: Round, people: list[Entry]) -> Proposal:
 def top_up(round: Round, people: list[Entry]) -> Proposal:
     """What brings the pay for the median time up to the rate that the study promised."""
     amount = ledger.timing(round, people).shortfall
-    return Proposal(TOP_UP, amount, finishers_without(TOP_UP, people) if amount else [])
+    return Proposal(TOP_UP, amount, [entry for entry in still_short(people, amount) if not entry.payment(TOP_UP)])
+
+
+def still_short(people: list[Entry], shortfall: int) -> list[Entry]:
+    """Those whom a top-up is for, until it has been paid, here or on Prolific's site."""
+    if not shortfall:
+        return []
+    unpaid = [entry for entry in people if is_rewarded(entry) and entry.bonus_standing(TOP_UP) != "paid"]
+    return [entry for entry in unpaid if extra_from_elsewhere(entry) < shortfall]
+
+
+def extra_from_elsewhere(entry: Entry) -> int:
+    """A late finisher's bonuses from elsewhere stand for the reward first."""
+    if entry.has_gone and entry.has_foreign_reward:
+        return entry.foreign_bonuses - entry.round.reward
+    return entry.foreign_bonuses
 
 
 def finishers_without(purpose: str, people: list[Entry]) -> list[Entry]:
-    return [
-        entry
-        for entry in people
-        if entry.completed
-        and not entry.erased
-        and entry.standing in ("payable", "late", "paying", "refused", "paid")
-        and not entry.payment(purpose)
-    ]
+    return [entry for entry in people if is_rewarded(entry) and not entry.payment(purpose)]
+
+
+def is_rewarded(entry: Entry) -> bool:
+    """Whether they have the reward for finishing, or are to get it."""
+    if not entry.completed or entry.erased:
+        return False
+    if entry.payment(REWARD) or entry.deciding == Kind.APPROVE:
+        return True
+    return entry.standing in ("payable", "late", "refused", "paid")
 
 
 def propose(round: Round, purpose: str, amount: int | None = None, assignments: Collection[int] = ()) -> Proposal:

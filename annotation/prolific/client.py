@@ -2,9 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from django.conf import settings
 
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 20.0
 BACK_OFF_SECONDS = (0.5, 1.0, 2.0, 4.0)
 MAX_PAGES = 1000
+MOST_FAILURES = 3
+NO_TOKEN = "This needs Prolific's API. Set PROLIFIC_API_TOKEN, and restart Partwise."
+# The one path that is outside the API's own.
+KEYS = "/.well-known/study/jwks.json"
+
+Item = TypeVar("Item")
 
 
 class Declined(Refused):
@@ -28,6 +34,10 @@ class Declined(Refused):
 
 class Unreachable(Refused):
     """No clear answer came. A write may or may not have happened."""
+
+
+class Busy(Unreachable):
+    """Prolific has not acted, and may if it is asked later."""
 
 
 class Client:
@@ -58,12 +68,12 @@ class Client:
     def all(self, path: str, **query: Any) -> list[dict[str, Any]]:
         return [row for page in self.pages(path, **query) for row in page]
 
-    def send(self, method: str, path: str, body: Any = None, *, query: Any = None, once: bool = False) -> "Response":
-        """Only a 429 is tried again, since Prolific has not acted on it. With `once`, not even that."""
-        pauses = iter(() if once or self.deadline else BACK_OFF_SECONDS)
+    def send(self, method: str, path: str, body: Any = None, *, query: Any = None) -> "Response":
+        """Only a 429 is tried again, since Prolific has not acted on it."""
+        pauses = iter(() if self.deadline else BACK_OFF_SECONDS)
         while (response := self.attempt(method, path, body, query)).status_code == 429:
             if (pause := next(pauses, None)) is None:
-                raise Unreachable("Prolific is too busy at the moment (429).")
+                raise Busy("Prolific is too busy at the moment (429).")
             time.sleep(pause)
         status = response.status_code
         if status == 401:
@@ -78,11 +88,11 @@ class Client:
         import requests  # An installation without a token never needs it.
 
         if not settings.PROLIFIC_API_TOKEN:
-            raise Refused("This needs Prolific's API. Set PROLIFIC_API_TOKEN, and restart Partwise.")
+            raise Refused(NO_TOKEN)
         seconds = PATIENCE_SECONDS if self.deadline is None else self.deadline - time.monotonic()
         if seconds <= 0:
             raise Unreachable("Prolific did not answer in time.")
-        url = settings.PROLIFIC_API_URL + path
+        url = urljoin(settings.PROLIFIC_API_URL, path) if path == KEYS else settings.PROLIFIC_API_URL + path
         try:
             return requests.request(
                 method, url, params=query, json=body, auth=authorise, timeout=seconds, allow_redirects=False
@@ -90,6 +100,20 @@ class Client:
         except (requests.RequestException, ValueError) as error:
             # The library's message quotes the address, or the header that it could not send.
             raise Unreachable(f"Prolific did not answer ({type(error).__name__}).") from None
+
+
+def for_each(items: Iterable[Item], step: Callable[[Item], object]) -> None:
+    """Carry on past an item that fails, unless Prolific seems to be down. The first failure is raised at the end."""
+    failures: list[Refused] = []
+    for item in items:
+        try:
+            step(item)
+        except Refused as error:
+            failures.append(error)
+            if sum(isinstance(failure, Unreachable) for failure in failures) >= MOST_FAILURES:
+                break
+    if failures:
+        raise failures[0]
 
 
 def authorise(request: "PreparedRequest") -> "PreparedRequest":

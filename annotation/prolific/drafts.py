@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -11,13 +10,11 @@ from django.utils import timezone
 
 from annotation import pay
 from annotation.models import Round
-from annotation.prolific import filters, listings
-from annotation.prolific.client import Client, Declined, Unreachable
-from annotation.prolific.models import Listing
+from annotation.prolific import evidence, filters, lifecycle, listings, mirror, places, records
+from annotation.prolific.client import NO_TOKEN, Client, Declined, Unreachable
+from annotation.prolific.models import PUBLISHED, Kind, Listing, State, listing_of
 from annotation.prolific.terms import LONGEST_MINUTES, Terms, as_study, default_rate, terms_of, time_limit
 from partwise.errors import Refused
-
-CREATION = timedelta(minutes=3)
 
 
 class Project(NamedTuple):
@@ -42,47 +39,93 @@ def create_draft(
     minutes: int | None = None,
     hourly_rate: float | None = None,
     screening: Mapping[str, str] | None = None,
+    secure: bool = False,
+    user: Any = None,
 ) -> Listing:
     """`project` is an id or a title, and may be left out if the account has only one."""
-    listings.check_recruiting(round)
-    if Listing.objects.filter(round=round).exclude(remote_id="").exists():
-        raise Refused(f"Round {round.number} has a study on Prolific already.")
-    client, chosen = Client(), choose_project(project)
+    if not settings.PROLIFIC_API_TOKEN:
+        raise Refused(NO_TOKEN)
+    client, earlier = Client(), listing_of(round, unconfirmed=True)
+    if earlier and not earlier.remote_id and look_for(client, earlier):
+        return earlier
+    check_no_study(round)
+    chosen = choose_project(project)
     terms = checked_terms(client, round, chosen.workspace, minutes or round.minutes, hourly_rate)
     study = as_study(round, terms) | {"project": chosen.id, "filters": []}
     if screening:
         study["filters"] = filters.resolve(screening, client.all("/filters/", workspace_id=chosen.workspace))
+    if secure:
+        study["is_external_study_url_secure"] = True
     name = f"Partwise {round.study}, round {round.number} ({secrets.token_hex(4)})"
-    fields = {"workspace": chosen.workspace, "project": chosen.id, "filters": dict(screening or {})}
-    listing, new = Listing.objects.get_or_create(round=round, defaults={"internal_name": name, **fields})
-    listing.round, now = round, timezone.now()
-    unclaimed = Listing.objects.filter(pk=listing.pk, remote_id="", creating_until__lte=now)
-    if not unclaimed.update(creating_until=now + CREATION):
-        raise Refused("The draft is being created already. Look again in a moment.")
-    try:
-        created = None if new else find(client, listing)
-        if created is None:
-            listing.change(**fields)
-            created = create(client, listing, study)
-        listing.change(remote_id=created["id"], due_at=now)
-    finally:
-        listing.change(creating_until=now)
-    listings.read_back(client, listing)
+    with lifecycle.deciding(round):
+        check_no_study(round)
+        listing, _ = Listing.objects.get_or_create(round=round, defaults={"internal_name": name})
+        listing.round = round
+        action = lifecycle.intend(round, Kind.DRAFT, user)
+        listing.change(workspace=chosen.workspace, project=chosen.id, filters=dict(screening or {}))
+    lifecycle.carry_out(
+        action,
+        call=lambda: create(client, listing, study),
+        learn=lambda created: adopt(listing, study | created),
+        look=lambda: look_for(client, listing),
+    )
     return listing
 
 
+def check_no_study(round: Round) -> None:
+    listings.check_recruiting(round)
+    if Listing.objects.filter(round=round).exclude(remote_id="").exists():
+        raise Refused(f"Round {round.number} has a study on Prolific already.")
+    if is_run_by_hand(round):
+        raise Refused(
+            f"Round {round.number} is open, or has had participants, through a study that was set up by hand. A draft "
+            "would take that study's place. Carry on by hand. If nobody has been recruited, pause the round first."
+        )
+
+
+def is_run_by_hand(round: Round) -> bool:
+    """For a round that has no study from Partwise."""
+    return round.status == Round.Status.OPEN or round.assignments.exists() or round.submissions.exists()
+
+
 def create(client: Client, listing: Listing, study: dict[str, Any]) -> dict[str, Any]:
-    try:
-        return client.post("/studies/", **study, internal_name=listing.internal_name)
-    except Unreachable:
-        if created := find(client, listing):
-            return created
-        raise
+    created = client.post("/studies/", **study, internal_name=listing.internal_name)
+    if not records.PLAIN_ID.fullmatch(str(created.get("id") or "")):
+        raise Unreachable("Prolific sent a study without an id.")
+    return created
 
 
-def find(client: Client, listing: Listing) -> dict[str, Any] | None:
+def look_for(client: Client, listing: Listing) -> bool:
+    """Settle a draft whose creation was not confirmed. Returns whether the round now has it."""
+    read_at = timezone.now()
     studies = client.all(f"/projects/{listing.project}/studies/")
-    return next((study for study in studies if study.get("internal_name") == listing.internal_name), None)
+    found = [study for study in studies if study.get("internal_name") == listing.internal_name]
+    if found:
+        # A list gives only some of a study's terms.
+        adopt(listing, client.get(f"/studies/{found[0]['id']}/"))
+    else:
+        with lifecycle.deciding(listing.round):
+            for action in lifecycle.unsettled(listing.round).filter(kind=Kind.DRAFT):
+                if evidence.rules_out(action, read_at):
+                    lifecycle.move(action, State.REFUSED, evidence.ABSENT)
+    return listing.reload() and bool(listing.remote_id)
+
+
+def adopt(listing: Listing, study: mirror.Study) -> None:
+    round = listing.round
+    with lifecycle.deciding(round):
+        action = lifecycle.unsettled(round).filter(kind=Kind.DRAFT).first()
+        if action is None or not listing.reload():
+            return
+        round.refresh_from_db(fields=["status"])
+        if is_run_by_hand(round) and records.plain_status(study.get("status")) not in PUBLISHED:
+            note = "It is not used, because the round has since been opened by hand. Delete it on Prolific."
+            lifecycle.move(action, State.CONFIRMED, note)
+            Listing.objects.filter(pk=listing.pk).delete()
+            return
+        listing.change(remote_id=study["id"], due_at=timezone.now(), error="")
+        lifecycle.move(action, State.CONFIRMED)
+        mirror.store(listing, study, timezone.now())
 
 
 def choose_project(wanted: str) -> Project:
@@ -95,7 +138,7 @@ def choose_project(wanted: str) -> Project:
 
 
 def checked_terms(client: Client, round: Round, workspace: str, minutes: int, hourly_rate: float | None) -> Terms:
-    terms = terms_of(round, listings.free_seats(round))
+    terms = terms_of(round, places.free_seats(round))
     if not terms.places:
         raise Refused(f"Round {round.number} has no free seat to recruit for.")
     if pay.time_limit(minutes) > LONGEST_MINUTES:
@@ -121,13 +164,25 @@ def minimum_rate(client: Client, workspace: str, currency: str) -> float:
     return max(settings.PROLIFIC_MINIMUM_RATES[currency], live / 100)
 
 
-def delete_draft(round: Round) -> None:
+def delete_draft(round: Round, user: Any = None) -> None:
     client, listing = Client(), listings.required(round)
-    if listing.published:
-        raise Refused("The study has been published, so it cannot be deleted. Close the round instead.")
+    with lifecycle.deciding(round):
+        if not listing.reload():
+            return
+        if listing.published:
+            raise Refused("The study has been published, so it cannot be deleted. Close the round instead.")
+        action = lifecycle.intend(round, Kind.DELETE, user)
+    lifecycle.carry_out(
+        action,
+        call=lambda: delete(client, listing),
+        learn=lambda _: mirror.confirm_deletion(listing),
+        look=lambda: mirror.read_back(client, listing),
+    )
+
+
+def delete(client: Client, listing: Listing) -> None:
     try:
         client.send("DELETE", listing.path)
     except Declined as error:
         if error.status != 404:
             raise
-    listing.delete()

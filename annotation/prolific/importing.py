@@ -1,5 +1,7 @@
 """Reading the statuses in Prolific's export of a study. Its demographic columns are never kept."""
 
+import re
+from datetime import datetime
 from typing import NamedTuple
 
 from django.core.files.uploadedfile import UploadedFile
@@ -15,12 +17,19 @@ from partwise.errors import Refused
 MAX_BYTES = 20_000_000
 MAX_ROWS = 20_000
 REQUIRED = ("submission_id", "participant_id", "status")
-OPTIONAL = ("completion_code", "started_at", "completed_at")
+OPTIONAL = ("completion_code", "started_at", "completed_at", "time_taken")
+# A date in any order and language, then the time of day.
+CLOCK = re.compile(r".*\d\D*[ T](\d{1,2})[:.](\d\d)(?:[:.](\d\d))?[.,\d]*\s*(?:([ap])\.?\s?m\.?)?", re.IGNORECASE)
+# Three digits after a comma or a point could be thousands.
+SECONDS = re.compile(r"(\d{1,5})(?:[.,](?:\d{1,2}|\d{4,}))?")
+DAY = 24 * 3600
 
 
 class Imported(NamedTuple):
     rows: int
     changed: int
+    # Rows that are behind what is known already, and were left out.
+    older: int
 
 
 def read_export(source: Source) -> list[Record]:
@@ -33,19 +42,51 @@ def read_export(source: Source) -> list[Record]:
             raise row.refusal("the submission id is missing or damaged. Download the file from Prolific again.")
         if not cells["status"]:
             raise row.refusal("the status is missing.")
-        # A spreadsheet rewrites times in ways that cannot be told apart. Without them, our own are used.
-        start, end = [records.moment(cells[name]) if has_seconds(cells[name]) else None for name in OPTIONAL[1:]]
-        status = records.plain_status(cells["status"])
-        record = Record(cells["submission_id"], cells["participant_id"], status, cells["completion_code"], start, end)
-        if found.setdefault(record.id, record).status != status:
+        record = record_of(cells)
+        if found.setdefault(record.id, record).status != record.status:
             raise row.refusal("this submission is in the file twice, with different statuses. Import one export.")
         if len(found) > MAX_ROWS:
             raise Refused(f"{source.name} has more than the limit of {MAX_ROWS:,} submissions.")
     return list(found.values())
 
 
-def has_seconds(time: str) -> bool:
-    return time.count(":") >= 2
+def record_of(cells: dict[str, str]) -> Record:
+    status = records.plain_status(cells["status"])
+    record = Record(cells["submission_id"], cells["participant_id"], status, cells["completion_code"])
+    started, completed = cells["started_at"], cells["completed_at"]
+    if not completed and status in (*records.WORKING, *records.LEFT):
+        # Any time taken is then only the time until they left.
+        return record._replace(started_at=exact_moment(started))
+    taken = SECONDS.fullmatch(cells["time_taken"])
+    return record._replace(
+        started_at=exact_moment(started),
+        completed_at=exact_moment(completed),
+        time_taken=float(taken[1]) if taken else None,
+        rough_seconds=seconds_between(started, completed),
+    )
+
+
+def exact_moment(time: str) -> datetime | None:
+    """A spreadsheet drops the seconds, and writes dates in ways that cannot be told apart."""
+    return records.moment(time) if time.count(":") >= 2 else None
+
+
+def seconds_between(started: str, completed: str) -> int | None:
+    """No study may take a whole day, so the times of day are enough."""
+    start, end = time_of_day(started), time_of_day(completed)
+    if start is None or end is None:
+        return None
+    return (end - start) % DAY or None
+
+
+def time_of_day(time: str) -> int | None:
+    found = CLOCK.fullmatch(time[:60])
+    if found is None:
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in found.groups()[:3])
+    if half := found[4]:
+        hours = hours % 12 + (12 if half.lower() == "p" else 0)
+    return hours * 3600 + minutes * 60 + seconds
 
 
 def import_upload(round: Round, file: UploadedFile) -> Imported:
@@ -57,7 +98,9 @@ def import_export(round: Round, file: Source) -> Imported:
         raise Refused("This round's statuses come from Prolific's API, so it needs no file. Refresh them instead.")
     news = read_export(file)
     check_round(round, news)
-    return Imported(len(news), tracking.store(round, news))
+    known = dict(round.submissions.values_list("digest", "status"))
+    older = sum(records.is_behind(record.status, known.get(digest(record.id), "")) for record in news)
+    return Imported(len(news), tracking.store(round, news), older)
 
 
 def check_round(round: Round, news: list[Record]) -> None:

@@ -1,28 +1,33 @@
-"""Paying bonuses. Prolific pays again each time that it is told to, so a payout is sent at most once.
+"""Paying bonuses. Prolific pays again each time that it is told to, so no call in doubt is repeated."""
 
-prepared -> confirmed -> unclear -> sent -> paid. Each step is a conditional update, so only one caller takes it.
-"""
-
-from datetime import timedelta
+from contextlib import suppress
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.utils import timezone
 
 from annotation import history, pay
 from annotation.models import Round
-from annotation.prolific import ledger, records, tracking
+from annotation.prolific import evidence, ledger, lifecycle, tracking
 from annotation.prolific.bonuses import Proposal
-from annotation.prolific.client import Client, Declined, Unreachable
+from annotation.prolific.client import Client, Declined
 from annotation.prolific.ledger import Entry
-from annotation.prolific.models import REWARD, Payment, Payout, listing_of
-from annotation.studies import lock
+from annotation.prolific.models import (
+    REWARD,
+    UNDER_WAY,
+    Action,
+    Kind,
+    Payment,
+    Payout,
+    State,
+    Submission,
+    listing_of,
+)
 from partwise.errors import Refused
 
-State = Payout.State
 MOST_LINES = 200
-# Prolific says that the money moves within minutes.
-SETTLING = timedelta(minutes=30)
+BY_HAND = "The list was pasted into Prolific, by the researcher's word."
+BY_TRANSACTIONS = "A researcher found this in Prolific's transactions."
 
 
 def line(who: str, amount: int) -> str:
@@ -40,27 +45,17 @@ def prepare(round: Round, proposal: Proposal) -> Payout:
     payout = Payout(round=round, purpose=proposal.purpose, by_hand=not listing, amount=proposal.total)
     payout.remote_id, payout.cost = register(listing.remote_id, proposal) if listing else ("", proposal.estimated_cost)
     try:
-        with transaction.atomic():
-            lock(round.study_id)
+        with lifecycle.deciding(round):
             payout.save()
-            Payment.objects.bulk_create(
-                Payment(
-                    round=round,
-                    assignment_id=entry.assignment.pk if entry.assignment else None,
-                    submission_id=entry.submission.pk if entry.submission else None,
-                    payout=payout,
-                    purpose=proposal.purpose,
-                    amount=proposal.amount,
-                    earlier=entry.submission.bonuses if entry.submission else [],
-                )
-                for entry in proposal.people
-            )
+            lines = [entry.new_payment(proposal.purpose, proposal.amount, payout) for entry in proposal.people]
+            Payment.objects.bulk_create(lines)
     except IntegrityError:
         raise Refused("Some of these people are being paid for this already. Look at the round's payouts.") from None
     return payout
 
 
 def register(study_id: str, proposal: Proposal) -> tuple[str, int]:
+    """This moves no money, so it needs no action."""
     lines = [line(entry.submission.remote_id, proposal.amount) for entry in proposal.people if entry.submission]
     answer = Client().post("/submissions/bonus-payments/", study_id=study_id, csv_bonuses="\n".join(lines))
     amount, cost = answer.get("amount"), answer.get("total_amount")
@@ -84,102 +79,118 @@ def objection(lines: list[tuple[Payment, Entry]]) -> str:
         who = f"Assignment {payment.assignment_id}"
         if entry.erased:
             return f"{who} has been erased."
-        if payment.purpose == REWARD and entry.status not in records.LEFT:
+        if payment.purpose == REWARD and not entry.has_gone:
             return f"{who} is now {entry.status.lower()} on Prolific, so a bonus could pay the reward twice."
-        if entry.foreign_bonuses() > entry.foreign_bonuses(payment.earlier):
+        if entry.foreign_bonuses > payment.foreign_seen:
             return f"{who} has had a bonus on Prolific that Partwise did not know of."
     return ""
 
 
-def move(payout: Payout, source: list[str], target: str, **fields: Any) -> bool:
-    with transaction.atomic():
-        moved = Payout.objects.filter(pk=payout.pk, state__in=source).update(state=target, **fields)
-        if moved and target == State.CANCELLED:
-            payout.payments.all().delete()
+def current_action(payout: Payout) -> Action | None:
     payout.refresh_from_db()
-    return bool(moved)
+    return payout.sending
 
 
-def note(user: Any, payout: Payout, verb: str) -> None:
-    amount = pay.money(payout.amount, payout.round.protocol.pay.currency)
-    history.record(user, payout.round.study, f"{verb} payout {payout.pk}, of {amount} in bonuses.", payout.round)
+def add_action(payout: Payout, user: Any) -> Action:
+    return Action.objects.create(round=payout.round, kind=Kind.BONUS, payout=payout, user=user, cost=payout.cost)
 
 
 def confirm(payout: Payout, cost: int, user: Any = None) -> None:
     """Have `send` pay it. For a list that was pasted into Prolific, record that it has been paid."""
+    round = payout.round
+    cost_in_words = pay.money(payout.cost, round.protocol.pay.currency)
     if cost != payout.cost:
-        raise Refused(f"The cost is {pay.money(payout.cost, payout.round.protocol.pay.currency)}. Look at it again.")
-    if not payout.by_hand and not listing_of(payout.round):
+        raise Refused(f"The cost is {cost_in_words}. Look at it again.")
+    if not payout.by_hand and not listing_of(round):
         raise Refused("Paying this needs PROLIFIC_API_TOKEN. Set it, or cancel the payout.")
-    if move(payout, [State.PREPARED], State.PAID if payout.by_hand else State.CONFIRMED, confirmed_by=user):
-        note(user, payout, "Confirmed")
-    elif payout.state == State.CANCELLED:
-        raise Refused("This payout has been cancelled. Prepare a new one.")
+    with lifecycle.deciding(round):
+        if earlier := current_action(payout):
+            if earlier.state == State.REFUSED:
+                raise Refused("This payout has been cancelled. Prepare a new one.")
+            return
+        action = add_action(payout, user)
+        if payout.by_hand:
+            lifecycle.move(action, State.CONFIRMED, BY_HAND)
+        else:
+            history.record(user, round.study, f"Decided to pay payout {payout.pk}, for {cost_in_words}.", round)
 
 
 def cancel(payout: Payout, user: Any = None) -> None:
-    if move(payout, [State.PREPARED, State.CONFIRMED], State.CANCELLED):
-        note(user, payout, "Cancelled")
-    elif payout.state != State.CANCELLED:
-        raise Refused("This payout has been sent, so it cannot be cancelled.")
+    with lifecycle.deciding(payout.round):
+        action = current_action(payout) or add_action(payout, user)
+        if action.state == State.INTENDED:
+            lifecycle.move(action, State.REFUSED, "It was cancelled.", user=user)
+        elif action.state != State.REFUSED:
+            raise Refused("This payout has been sent, so it cannot be cancelled.")
 
 
-def reread(client: Client, payout: Payout) -> list[tuple[Payment, Entry]]:
-    for payment in payout.payments.select_related("submission"):
-        if payment.submission and payment.submission.remote_id:
-            tracking.reread(client, payout.round, payment.submission)
-    return lines_of(payout)
+def readable(payout: Payout) -> list[Submission]:
+    """The submissions of its people whose bonus has not been seen yet."""
+    awaited = Submission.objects.filter(payments__payout=payout, payments__arrived=False)
+    return list(awaited.exclude(remote_id="").order_by("pk"))
+
+
+def reread(client: Client, payout: Payout) -> None:
+    for submission in readable(payout):
+        tracking.reread(client, payout.round, submission)
 
 
 def send(client: Client, payout: Payout) -> None:
-    lines = reread(client, payout)
-    if problem := objection(lines):
-        move(payout, [State.CONFIRMED], State.CANCELLED, problem=f"{problem} Nobody was paid. Prepare it again.")
+    reread(client, payout)
+    action = current_action(payout)
+    if action is None or action.state != State.INTENDED:
         return
-    # Durable, so the attempt is on disk before the call. A crash from here on leaves the payout unclear.
-    with transaction.atomic(durable=True):
-        if not move(payout, [State.CONFIRMED], State.UNCLEAR, sent_at=timezone.now()):
-            return
-        for payment, entry in lines:
-            payment.earlier = entry.submission.bonuses if entry.submission else []
-            payment.save(update_fields=["earlier"])
-    try:
-        client.send("POST", f"/bulk-bonus-payments/{payout.remote_id}/pay/", once=True)
-    except Declined as error:
-        move(payout, [State.UNCLEAR], State.CANCELLED, problem=str(error))
-    except Unreachable as error:
-        move(payout, [State.UNCLEAR], State.UNCLEAR, problem=str(error))
-    else:
-        move(payout, [State.UNCLEAR], State.SENT)
-
-
-def arrived(payment: Payment, entry: Entry) -> bool:
-    shown = entry.submission.bonuses if entry.submission else []
-    return shown.count(payment.amount) > payment.earlier.count(payment.amount)
-
-
-def check_arrival(client: Client, payout: Payout) -> list[bool]:
-    """A payout is paid once Prolific shows every bonus. Returns whether it shows each."""
-    shown = [arrived(payment, entry) for payment, entry in reread(client, payout) if not entry.erased]
-    if shown and all(shown):
-        move(payout, [State.UNCLEAR, State.SENT], State.PAID, problem="")
-    return shown
+    if problem := objection(lines_of(payout)):
+        lifecycle.move(action, State.REFUSED, f"{problem} Nobody was paid. Prepare it again.")
+        return
+    with suppress(Declined):  # The payout's page says why.
+        lifecycle.send(action, lambda: client.send("POST", f"/bulk-bonus-payments/{payout.remote_id}/pay/"))
 
 
 def overdue(payout: Payout) -> bool:
-    in_doubt = payout.state in (State.UNCLEAR, State.SENT)
-    return in_doubt and payout.sent_at is not None and payout.sent_at + SETTLING <= timezone.now()
+    action = payout.sending
+    if action is None or action.state not in UNDER_WAY or action.sent_at is None:
+        return False
+    return action.sent_at + lifecycle.SETTLING <= timezone.now()
 
 
 def settle(payout: Payout, paid: bool, user: Any = None) -> None:
-    """A researcher's word, after a look at Prolific, on a payout that was sent and has not shown up in full."""
-    target = State.PAID if paid else State.CANCELLED
-    if payout.state == target:
+    """What a researcher found in Prolific's transactions, about a payout that was sent and has not shown in full."""
+    target = State.CONFIRMED if paid else State.REFUSED
+    action = current_action(payout)
+    if action and action.state == target:
         return
     if not overdue(payout):
-        minutes = SETTLING.seconds // 60
+        minutes = lifecycle.SETTLING.seconds // 60
         raise Refused(f"Only a payout that has been in doubt for {minutes} minutes can be settled by hand.")
-    if not paid and any(check_arrival(Client(), payout)):
-        raise Refused("Prolific shows a bonus from this payout, so it cannot be recorded as unpaid.")
-    if move(payout, [State.UNCLEAR, State.SENT], target):
-        note(user, payout, f"Recorded as {'paid' if paid else 'unpaid'}")
+    if not paid:
+        reread(Client(), payout)
+    with lifecycle.deciding(payout.round):
+        action = current_action(payout)
+        assert action
+        if action.state not in (*UNDER_WAY, target):
+            raise Refused(f"This payout has been settled meanwhile. {action.words}")
+        if action.state == target:
+            return
+        submissions = readable(payout)
+        if paid:
+            lifecycle.move(action, State.CONFIRMED, BY_TRANSACTIONS, user=user)
+        else:
+            record_unpaid(payout, action, user)
+        # A bonus that two payouts could claim may now have only one.
+        for submission in submissions:
+            evidence.match_bonuses(submission)
+        evidence.settle_payouts(payout.round)
+
+
+def record_unpaid(payout: Payout, action: Action, user: Any) -> None:
+    """Whoever Prolific shows as paid stays so. The others can be put in a new payout."""
+    shown = sum(payout.payments.filter(arrived=True).values_list("amount", flat=True))
+    if not shown:
+        lifecycle.move(action, State.REFUSED, BY_TRANSACTIONS, user=user)
+        return
+    unpaid, _ = payout.payments.filter(arrived=False).delete()
+    payout.amount, payout.cost = shown, round(payout.cost * shown / payout.amount)
+    payout.save(update_fields=["amount", "cost"])
+    note = f"That leaves out {unpaid} of its people, who were not paid. {BY_TRANSACTIONS}"
+    lifecycle.move(action, State.CONFIRMED, note, user=user, cost=payout.cost)

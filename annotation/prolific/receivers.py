@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
 from annotation import erasure, review, rounds, studies
 from annotation.models import Annotator, Round
-from annotation.prolific import syncing, tracking
-from annotation.prolific.models import Listing
+from annotation.prolific import lifecycle, syncing, tracking
+from annotation.prolific.models import STOPPED, Kind, Listing, listing_of
 from partwise.errors import Refused
 
 
@@ -26,5 +27,18 @@ def keep_the_drafts_terms(round: Round, **_: Any) -> None:
     if Listing.objects.filter(round=round).exists():
         raise Refused(
             f"This changes how long round {round.number} takes, and its draft on Prolific has the old time and reward. "
-            "Discard the plan, change the protocol, and plan again."
+            "Delete the draft, change the protocol, and create the draft again."
+        )
+
+
+@receiver(pre_delete, sender=Round)
+def round_discarded(instance: Round, **_: Any) -> None:
+    """Participants would be sent to a link that no longer exists."""
+    listing = listing_of(instance)
+    if listing is None or listing.status in STOPPED:
+        return
+    if listing.published or lifecycle.may_have_happened(instance, Kind.PUBLISH):
+        raise Refused(
+            f"The study of round {instance.number} is, or may be, published on Prolific. "
+            "Stop it there if it is, and refresh the round's Prolific page."
         )

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from django.template.defaultfilters import pluralize
+
 from annotation import pay
 from annotation.models import Round, Status
-from annotation.prolific import listings, payouts, records
+from annotation.prolific import lifecycle, places, records, steering
 from annotation.prolific.ledger import Entry
-from annotation.prolific.models import REWARD, Payout, listing_of
+from annotation.prolific.models import REWARD, UNDER_WAY, Action, Kind, Listing, Payout, State, listing_of
 
 KNOWN = (*records.WORKING, *records.ENDED, records.NOT_FOUND, "")
+AUTOMATIC_APPROVAL = "Prolific approves it by itself 21 days after it was submitted."
+DECISIONS: dict[str, str] = {Kind.APPROVE: "approval", Kind.REJECT: "rejection", Kind.RETURN: "request for a return"}
 
 
 class Disagreement(NamedTuple):
@@ -20,28 +24,64 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(round: Round, people: list[Entry]) -> list[Disagreement]:
-    found = list(about_round(round))
+    found = about_round(round)
     for entry in people:
         if not entry.erased:
-            found += [each._replace(entry=entry) for check in CHECKS for each in check(entry)]
+            for check in CHECKS:
+                found += [each._replace(entry=entry) for each in check(entry)]
     return found
 
 
-def about_round(round: Round) -> Iterator[Disagreement]:
-    for payout in round.payouts.filter(state__in=[Payout.State.UNCLEAR, Payout.State.SENT]):
-        if payout.state == Payout.State.UNCLEAR or payouts.overdue(payout):
-            finding = f"Payout {payout.pk} was sent, and Prolific does not show all its bonuses."
-            yield Disagreement("payout_in_doubt", finding, "It is never sent again. Open it to settle it.")
-    listing = listing_of(round)
-    if listing is None or not listing.published:
+def about_round(round: Round) -> list[Disagreement]:
+    lifecycle.lapse(round)
+    found = list(about_actions(round))
+    if listing := listing_of(round):
+        found += about_study(listing) if listing.published else about_draft(listing)
+    return found
+
+
+def about_actions(round: Round) -> Iterator[Disagreement]:
+    unanswered = round.actions.filter(state__in=UNDER_WAY, submission=None).order_by("pk")
+    for action in unanswered.exclude(state=State.SENT, answer=Action.Answer.ACCEPTED):
+        if action.kind == Kind.BONUS:
+            yield Disagreement("payout_in_doubt", action.words, "It is never sent again. Open the payout to settle it.")
+        else:
+            yield Disagreement("action_in_doubt", action.words, "Partwise keeps looking. Refresh to look now.")
+
+
+def about_draft(listing: Listing) -> Iterator[Disagreement]:
+    round = listing.round
+    if lifecycle.may_have_happened(round, Kind.PUBLISH):
         return
-    if missing := listings.missing_places(listing):
-        finding = f"Prolific has no place for {missing} of the free seats."
+    if round.status == Round.Status.OPEN:
+        advice = "Publish the draft. If you run the study by hand, delete the draft: it turns your participants away."
+        yield Disagreement("not_published", "The round is open, and its study on Prolific is a draft.", advice)
+    free = places.free_seats(round)
+    if listing.places != free:
+        finding = f"The draft has {listing.places} place{pluralize(listing.places)}, for {free} free "
+        finding += f"seat{pluralize(free)}."
+        yield Disagreement("draft_places", finding, f"Publish it from here, which sets them to {free}.")
+
+
+def about_study(listing: Listing) -> Iterator[Disagreement]:
+    if listing.round.status == Round.Status.DRAFT:
+        finding = "The study is published on Prolific, but the round is not open, so Partwise keeps the study paused."
+        yield Disagreement("round_not_open", finding, "Open the round, or stop the study on Prolific.")
+    if missing := places.missing(listing):
+        finding = f"Prolific sends nobody for some of the free seats, until it has {missing} more "
+        finding += f"place{pluralize(missing)}."
         yield Disagreement("places_missing", finding, "Add places from the round's page.")
-    recruiting = listings.wanted_state(round) == "ACTIVE"
+    if spare := places.spare(listing):
+        finding = f"Prolific has {spare} more open place{pluralize(spare)} than the round has free seats."
+        advice = (
+            "Places cannot be taken away, so Partwise pauses the study whenever no seat is free. "
+            "Someone may still come too late for a seat."
+        )
+        yield Disagreement("places_spare", finding, advice)
+    recruiting = steering.wanted_state(listing) == "ACTIVE"
     if listing.status == ("PAUSED" if recruiting else "ACTIVE"):
         here = "has seats to fill" if recruiting else "takes nobody new"
-        finding = f"The round {here}, and the study is {listing.status.lower()} on Prolific."
+        finding = f"The round {here}, and the study was {listing.status.lower()} on Prolific when it was last read."
         yield Disagreement("study_state", finding, "If this lasts, change the study on Prolific.")
 
 
@@ -59,40 +99,71 @@ def about_status(entry: Entry) -> Iterator[Disagreement]:
         advice = "Wait: they will submit, return it or time out."
         yield Disagreement("still_active", f"Is {ours.status_words.lower()} here, and active there.", advice)
     elif status == records.AWAITING and not entry.completed:
-        advice = "Wait for the return." if entry.standing == "asked_to_return" else "Ask for a return."
-        advice += " Prolific approves it by itself after 21 days."
-        yield Disagreement("submitted_unfinished", "Submitted on Prolific without finishing here.", advice)
+        yield Disagreement("submitted_unfinished", "Submitted on Prolific without finishing here.", to_return(entry))
     elif status in records.PAID and not entry.completed:
         yield Disagreement("paid_unfinished", "Was paid on Prolific without finishing here.", "Nothing can be done.")
+
+
+def to_return(entry: Entry) -> str:
+    step = "Wait for the return." if entry.asked_to_return else "Ask for a return."
+    return f"{step} Otherwise {AUTOMATIC_APPROVAL}"
 
 
 def about_finisher(entry: Entry) -> Iterator[Disagreement]:
     status, ours, theirs = entry.status, entry.assignment, entry.submission
     if not (entry.completed and ours and theirs):
         return
-    counts = ours.status == Status.FINISHED and not ours.review and not ours.failed_checks
     if status == records.AWAITING and theirs.outcome != "done":
         finding = f"Finished here, and reached Prolific with {'a wrong' if theirs.outcome else 'no'} code."
         yield Disagreement("no_code", finding, "The code does not matter: treat them as any other finisher.")
     if entry.standing == "late":
         finding = f"Finished here, and {status.lower()} on Prolific."
         yield Disagreement("late_finisher", finding, "Pay the reward as a bonus.")
-    if status in (records.RETURNED, records.REJECTED) and counts:
-        finding = f"Is {status.lower()} on Prolific, and the answers count here."
-        advice = "Exclude the assignment if they withdrew or the work is unusable. Otherwise accept it."
-        yield Disagreement("counted_unpaid", finding, advice)
+    if ours.status != Status.FINISHED or ours.review:
+        return
+    if ours.held_back:
+        finding = "Finished here and returned on Prolific, so the answers are held back."
+        advice = "In review, exclude them if the person withdrew or the work is unusable. Otherwise accept them."
+        yield Disagreement("held_back", finding, advice)
+    elif not ours.failed_checks and entry.standing in ("rejected", "not_owed"):
+        advice = "In review, exclude them if the work is unusable. Otherwise accept them."
+        yield Disagreement("counted_unpaid", "Is not paid, and the answers count here.", advice)
+
+
+def about_decision(entry: Entry) -> Iterator[Disagreement]:
+    last = entry.decision
+    if last is None:
+        return
+    if entry.standing == "refused":
+        yield Disagreement("approval_refused", last.note, "They are not paid. Approve again, here or on Prolific.")
+    elif entry.deciding and entry.standing == "in_doubt":
+        finding = f"It is not known whether Prolific took the {DECISIONS[last.kind]}. {last.note}".strip()
+        again = "Partwise sends it again" if last.kind == Kind.APPROVE else "You can send it again"
+        yield Disagreement("decision_in_doubt", finding, f"Refresh. {again} while Prolific does not show it.")
 
 
 def about_money(entry: Entry) -> Iterator[Disagreement]:
-    reward = entry.payment(REWARD)
-    if reward and entry.standing == "refused":
-        yield Disagreement("approval_refused", reward.problem, "They are not paid. Approve again, here or on Prolific.")
-    if reward and reward.payout and entry.status in (records.AWAITING, *records.PAID):
-        finding = f"Has the reward as a bonus in payout {reward.payout_id}, and is {entry.status.lower()} on Prolific."
-        yield Disagreement("paid_twice", finding, "Cancel the payout if you still can, or ask for a return.")
-    if foreign := entry.foreign_bonuses():
-        finding = f"Has {pay.money(foreign, entry.round.protocol.pay.currency)} in bonuses that Partwise did not send."
+    bonus = entry.bonus_standing(REWARD)
+    if entry.may_be_paid_twice and entry.deciding != Kind.APPROVE:
+        has = "Has" if bonus == "paid" else "May have"
+        finding = f"{has} the reward as a bonus, and now awaits review on Prolific. An approval would pay it twice."
+        yield Disagreement("may_be_paid_twice", finding, to_return(entry))
+    elif bonus in ("prepared", "paying") and not entry.has_gone:
+        finding = f"Is in a payout of rewards, and is now {entry.status.lower()} on Prolific."
+        yield Disagreement("stale_payout", finding, "Cancel the payout if you still can.")
+    elif bonus and entry.status in records.PAID:
+        has = "Has" if bonus == "paid" else "May have"
+        finding = f"{has} the reward as a bonus, and is {entry.status.lower()} on Prolific as well."
+        yield Disagreement("paid_twice", finding, "Prolific takes back neither. Ask its support.")
+    if entry.foreign_bonuses:
+        amount = pay.money(entry.foreign_bonuses, entry.round.protocol.pay.currency)
+        finding = f"Has {amount} in bonuses that Partwise did not send."
         yield Disagreement("foreign_bonus", finding, "Allow for it before you pay another.")
+    for payment in entry.payments:
+        payout = payment.payout
+        if payout and payout.state == Payout.State.PAID and not (payout.by_hand or payment.arrived):
+            finding = f"Payout {payout.pk} is recorded as paid, and Prolific does not show their bonus from it."
+            yield Disagreement("bonus_not_shown", finding, "Refresh. If this stays, check Prolific's transactions.")
 
 
-CHECKS = (about_status, about_finisher, about_money)
+CHECKS = (about_status, about_finisher, about_decision, about_money)

@@ -16,11 +16,16 @@ RETURNED, TIMED_OUT, REJECTED, SCREENED_OUT = "RETURNED", "TIMED OUT", "REJECTED
 NOT_FOUND = "NOT FOUND"
 
 WORKING = (RESERVED, ACTIVE)
+APPROVABLE = (*WORKING, AWAITING)
 PAID = (APPROVED, PARTLY_APPROVED)
 LEFT = (RETURNED, TIMED_OUT)
 # These give their place on Prolific to someone else.
 VACATED = (*LEFT, REJECTED, SCREENED_OUT)
 ENDED = (AWAITING, *PAID, *VACATED)
+
+# How far along each status is. One that we do not know is taken to be as far as a submission that awaits review.
+PROGRESS = {RESERVED: 0, ACTIVE: 0, TIMED_OUT: 1, AWAITING: 2, RETURNED: 3, REJECTED: 3, SCREENED_OUT: 3}
+PROGRESS |= dict.fromkeys(PAID, 4)
 
 # Prolific promises no format. This one is safe in an address, and in a line of bonuses.
 PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -38,11 +43,27 @@ class Record(NamedTuple):
     return_requested: bool | None = None
     bonuses: list[int] | None = None
     studies: tuple[str, ...] = ()
+    # From a file whose times a spreadsheet has rewritten: Prolific's own count, and what is left of the times.
+    time_taken: float | None = None
+    rough_seconds: float | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at and self.completed_at and self.completed_at > self.started_at:
+            return (self.completed_at - self.started_at).total_seconds()
+        return self.time_taken
 
 
 def plain_status(status: Any) -> str:
     """Prolific writes TIMED-OUT, AWAITING REVIEW and AWAITING_REVIEW."""
     return " ".join(re.findall("[A-Z]+", str(status or "").upper()))[:30] or "UNKNOWN"
+
+
+def is_behind(status: str, known: str) -> bool:
+    """A file does not say how old it is, but submissions only move forwards."""
+    if known not in PROGRESS:
+        return False
+    return PROGRESS.get(status, PROGRESS[AWAITING]) < PROGRESS[known]
 
 
 def digest(submission_id: str) -> str:
@@ -77,7 +98,8 @@ def from_api(row: dict[str, Any], read_at: datetime) -> Record:
 
 def read_one(client: Client, submission_id: str) -> Record:
     now = timezone.now()
-    return from_api(client.get(f"/submissions/{submission_id}/"), now)
+    record = from_api(client.get(f"/submissions/{submission_id}/"), now)
+    return record._replace(bonuses=record.bonuses or [])
 
 
 def read_all(client: Client, study_id: str, **query: str) -> list[Record]:

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from annotation import pay
 from annotation.models import Round
+from annotation.prolific.description import as_description
 from annotation.protocols import markdown
 
 # Prolific replaces these, so they must reach it letter for letter.
@@ -36,6 +37,8 @@ class Terms(NamedTuple):
     reward: int
     currency: str
     codes: list[Code]
+    content_warnings: tuple[str, ...]
+    content_warning_details: str
 
     @property
     def hourly(self) -> float:
@@ -63,6 +66,8 @@ def terms_of(round: Round, places: int | None = None) -> Terms:
             Code(outcome, name, round.codes[outcome], "Request a return" if reason else "Manually review")
             for outcome, (name, _, reason) in CODES.items()
         ],
+        content_warnings=round.protocol.content_warnings,
+        content_warning_details=round.protocol.content_warning_details,
     )
 
 
@@ -78,9 +83,10 @@ def default_rate(round: Round) -> float:
 def as_study(round: Round, terms: Terms) -> dict[str, Any]:
     protocol = round.protocol
     reward = pay.money(terms.reward, terms.currency)
-    return {
+    welcome = markdown.fill(protocol.wording.welcome, minutes=terms.minutes, reward=reward)
+    study = {
         "name": protocol.title,
-        "description": markdown.render(markdown.fill(protocol.wording.welcome, minutes=terms.minutes, reward=reward)),
+        "description": as_description(welcome),
         "external_study_url": terms.url,
         "prolific_id_option": "url_parameters",
         "total_available_places": terms.places,
@@ -93,6 +99,10 @@ def as_study(round: Round, terms: Terms) -> dict[str, Any]:
             for outcome, (_, kind, reason) in CODES.items()
         ],
     }
+    if terms.content_warnings:
+        study["content_warnings"] = list(terms.content_warnings)
+        study["content_warning_details"] = terms.content_warning_details
+    return study
 
 
 def action_for(return_reason: str) -> dict[str, str]:

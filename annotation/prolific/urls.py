@@ -11,6 +11,7 @@ round_pages = [
     path("act/", recruiting.act, name="prolific-act"),
     path("payments/", paying.payments, name="prolific-payments"),
     path("approve/", paying.approve, name="prolific-approve"),
+    path("owed/", paying.owed, name="prolific-owed"),
     path("import/", paying.import_export, name="prolific-import"),
     path("submissions/<int:pk>/", paying.submission, name="prolific-submission"),
     path("payouts/", paying.prepare, name="prolific-prepare"),

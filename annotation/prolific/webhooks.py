@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -9,8 +10,8 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
 from annotation.models import Round
-from annotation.prolific import arrivals, listings, records, syncing, tracking
-from annotation.prolific.client import Client, Declined, as_object
+from annotation.prolific import arrivals, lifecycle, listings, records, syncing, tracking
+from annotation.prolific.client import Client, Declined, Unreachable, as_object
 from annotation.prolific.models import Hook, Listing
 from partwise.errors import Refused
 
@@ -34,15 +35,38 @@ def subscribe(round: Round) -> None:
     if not secrets or not secrets[0].get("value"):
         raise Refused("Prolific does not show the workspace's webhook secret. Polling works without it.")
     target = settings.PARTWISE_URL + reverse("prolific-events", args=[workspace])
-    existing = client.all("/hooks/subscriptions/", workspace_id=workspace)
-    ours = {each.get("event_type") for each in existing if each.get("target_url") == target and each.get("is_enabled")}
+    working = {each.get("event_type") for each in subscriptions(client, workspace, target, enabled=True)}
+    for leftover in subscriptions(client, workspace, target, enabled=False):
+        # An earlier try got no further than creating it, or Prolific gave up on it.
+        with suppress(Declined):
+            client.send("DELETE", f"/hooks/subscriptions/{leftover['id']}/")
     for event in (SUBMISSION_EVENT, STUDY_EVENT):
-        if event not in ours:
-            body = {"workspace_id": workspace, "event_type": event, "target_url": target}
-            response = client.send("POST", "/hooks/subscriptions/", body)
-            proof = {"secret": response.headers.get("X-Hook-Secret", "")}
-            client.send("POST", f"/hooks/subscriptions/{as_object(response)['id']}/", proof)
+        if event not in working:
+            add_subscription(client, {"workspace_id": workspace, "event_type": event, "target_url": target})
     Hook.objects.update_or_create(workspace=workspace, defaults={"secret": secrets[0]["value"]})
+
+
+def subscriptions(client: Client, workspace: str, target: str, *, enabled: bool) -> list[dict[str, Any]]:
+    listed = client.all("/hooks/subscriptions/", workspace_id=workspace, is_enabled=str(enabled).lower())
+    return [each for each in listed if each.get("target_url") == target and bool(each.get("is_enabled")) == enabled]
+
+
+def add_subscription(client: Client, wanted: dict[str, str]) -> None:
+    response = client.send("POST", "/hooks/subscriptions/", wanted)
+    answer = as_object(response)
+    # Prolific's guide shows the subscription alone, and its OpenAPI file a list, which may hold others too.
+    listed = answer["results"] if isinstance(answer.get("results"), list) else [answer]
+    ours = [each for each in listed if is_about(each, wanted)]
+    if not ours:
+        raise Unreachable("Prolific's answer does not name the new subscription. Try again.")
+    proof = {"secret": response.headers.get("X-Hook-Secret", "")}
+    client.send("POST", f"/hooks/subscriptions/{ours[-1]['id']}/", proof)
+
+
+def is_about(subscription: object, wanted: dict[str, str]) -> bool:
+    if not isinstance(subscription, dict) or not subscription.get("id"):
+        return False
+    return all(subscription.get(name, wanted[name]) == wanted[name] for name in ("event_type", "target_url"))
 
 
 def is_signed(hook: Hook, timestamp: str, body: bytes, signature: str) -> bool:
@@ -62,11 +86,11 @@ def receive(hook: Hook, event: Any) -> None:
             return
         for listing in ours.filter(remote_id__in=record.studies):
             tracking.store(listing.round, [record])
-            approving = listing.round.payments.filter(payout=None, submission__remote_id=record.id).exists()
-            if (approving and record.status == records.AWAITING) or listings.wanted_state(
-                listing.round
-            ) != listing.carried:
+            approving = lifecycle.unsettled(listing.round).filter(submission__remote_id=record.id).exists()
+            if (approving and record.status == records.AWAITING) or not listing.published:
                 syncing.sync_soon(listing.round)
+            else:
+                syncing.sync_if_behind(listing.round)
     else:
         for listing in ours.filter(remote_id=resource):
             syncing.sync_soon(listing.round)

@@ -106,6 +106,9 @@ class Protocol(Section):
     feedback: bool = True
     checks: Checks = Checks()
     pay: Pay = Pay()
+    # For where the study is advertised. The welcome should say the same.
+    content_warnings: tuple[Literal["sensitive", "explicit"], ...] = ()
+    content_warning_details: str = Field("", max_length=1000)
     wording: Wording = Wording()
     example: tuple[ExamplePart, ...] = ()
     practice: tuple[PracticePart, ...] = ()
@@ -184,6 +187,12 @@ class Protocol(Section):
         if self.pages and (sorted(listed) != sorted(self.by_key) or not all(self.pages)):
             wrong = ", ".join(key for key in self.by_key if listed.count(key) != 1) or "an empty page"
             raise ValueError(f"pages: put every question on exactly one page (look at {wrong})")
+        return self
+
+    @model_validator(mode="after")
+    def check_content_warnings(self) -> Self:
+        if self.content_warning_details and not self.content_warnings:
+            raise ValueError("content_warnings: the details need a warning to go with. Give sensitive or explicit")
         return self
 
     @model_validator(mode="after")

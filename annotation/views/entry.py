@@ -11,7 +11,6 @@ from django.views.decorators.http import require_http_methods
 from annotation import pay, seats
 from annotation.models import MAY_CONTINUE, Round
 from annotation.prolific import arrivals
-from annotation.prolific.models import listing_of
 from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 from annotation.seats import NoSeat, Visitor
@@ -39,13 +38,12 @@ def arrive(request: HttpRequest, round: Round) -> HttpResponse:
     visitor = identify(request)
     if assignment := seats.own_assignment(round, visitor):
         return redirect("work", assignment.token)
-    listing = listing_of(round) if visitor.prolific_id else None
-    record = listing and arrivals.verify(listing, visitor)
+    record = arrivals.verify(request, round, visitor) if visitor.prolific_id else None
     # Someone with a cookie and no ID may be coming back to type the ID of their assignment.
     if visitor.prolific_id or not visitor.browser or round.status == Round.Status.DRAFT:
         if round.status != Round.Status.OPEN or round.study.simulated:
             raise NoSeat("not_open")
-        if not seats.has_free_seat(round) and not (listing and record and arrivals.find_vacated_seat(listing)):
+        if not seats.has_free_seat(round) and not (record and arrivals.find_vacated_seat(round)):
             raise NoSeat("full")
     return round_welcome(request, round)
 
@@ -57,8 +55,7 @@ def consent(request: HttpRequest, round: Round) -> HttpResponse:
     problems = {"consent": not request.POST.get("consent"), "prolific_id": not visitor.prolific_id}
     if any(problems.values()):
         return round_welcome(request, round, problems=problems)
-    listing = listing_of(round)
-    return redirect("work", (arrivals.admit(listing, visitor) if listing else seats.take_seat(round, visitor)).token)
+    return redirect("work", arrivals.admit(request, round, visitor).token)
 
 
 def decline(request: HttpRequest, round: Round, visitor: Visitor) -> HttpResponse:

@@ -9,7 +9,7 @@ from analysis.options import ReportOptions
 from annotation import history
 from annotation.datasets.freezing import freeze
 from annotation.models import Assignment
-from annotation.prolific.models import Hook, Listing, Payment, Payout, Submission
+from annotation.prolific.models import Action, Hook, Listing, Payment, Payout, Ruling, Submission
 from api.tokens import create_token
 from corpora import reviewing
 from partwise.jobs.models import Job
@@ -45,6 +45,8 @@ def populate(name):
     )
     payout = Payout.objects.create(round=round, purpose=f"A {name} bonus", by_hand=True, amount=50, cost=67)
     Payment.objects.create(round=round, assignment=assignment, payout=payout, purpose=payout.purpose, amount=50)
+    Action.objects.create(round=round, kind="return", state="refused", submission=submission, user=user)
+    Ruling.objects.create(assignment=assignment, owed=True)
     settings = settings_for("lstm", {}).model_dump(mode="json")
     run = Run.objects.create(
         study=study, dataset=dataset, dataset_hash=dataset.sha256, recipe="lstm", settings=settings, user=user

@@ -1,10 +1,13 @@
 import threading
+from datetime import timedelta
 
 from django.db import connection
+from django.db.models import F
 
-from annotation import planning
+from annotation import history, planning
 from annotation.models import Assignment
-from annotation.prolific import drafts, ledger, listings, reconciling, syncing
+from annotation.prolific import actions, bonuses, drafts, ledger, listings, payouts, reconciling, syncing
+from annotation.prolific.models import Action, Listing
 from partwise.errors import Refused
 from partwise.jobs import runner
 from partwise.jobs.models import Job
@@ -67,6 +70,7 @@ def entry_of(round, person):
 
 
 def findings(round):
+    round.refresh_from_db()
     return sorted(each.kind for each in reconciling.disagreements(round, ledger.entries(round)))
 
 
@@ -80,6 +84,32 @@ def run_jobs():
 def poll(round):
     syncing.sync_soon(round)
     run_jobs()
+
+
+def pass_time(minutes):
+    """As far as actions and outages go."""
+    gone = timedelta(minutes=minutes)
+    Action.objects.update(sent_at=F("sent_at") - gone, expires_at=F("expires_at") - gone)
+    Listing.objects.update(down_until=F("down_until") - gone)
+
+
+def states(kind):
+    return list(Action.objects.filter(kind=kind).order_by("pk").values_list("state", flat=True))
+
+
+def history_of(round):
+    return "\n".join(reversed([entry.change_message for entry in history.of_study(round.study)]))
+
+
+def prepare(round, *arguments):
+    return payouts.prepare(round, bonuses.propose(round, *arguments))
+
+
+def pay(payout, user=None):
+    actions.confirm_payout(payout, payout.cost, user)
+    run_jobs()
+    payout.refresh_from_db()
+    return payout
 
 
 def at_once(*functions):

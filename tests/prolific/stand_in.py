@@ -10,8 +10,12 @@ import threading
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 TOKEN = "stand-in-token-Zq8"
 WORKSPACE, PROJECT = "a" * 24, "b" * 24
@@ -40,6 +44,8 @@ STUDY_MOVES = {
     "START": (["PAUSED"], "ACTIVE"),
     "STOP": (["ACTIVE", "PAUSED"], "COMPLETED"),
 }
+KEPT_TAGS = "b|i|em|strong|s|u|h1|h2|ol|ul|li|p"
+KEYS = "/.well-known/study/jwks.json"
 ROUTES = []
 
 
@@ -60,6 +66,11 @@ def with_fees(amount):
     return round(amount * 1.4)
 
 
+@cache
+def private_key(name):
+    return rsa.generate_private_key(65537, 2048)
+
+
 def found(table, key):
     if key not in table:
         raise No("Not found.", 404)
@@ -72,11 +83,19 @@ class Prolific:
         self.studies, self.submissions, self.bulk, self.subscriptions = {}, {}, {}, {}
         self.balance, self.currency, self.secret = 1_000_000, "GBP", None
         self.calls, self.faults, self.messages = [], [], []
+        # Its OpenAPI file wraps a new subscription in a list, and its guide does not.
+        self.wraps_subscriptions = True
+        # With `slow_bonuses`, money that it has accepted waits in `unpaid` until a test moves it.
+        self.slow_bonuses, self.unpaid, self.transactions = False, [], []
+        self.key_name = "first"
 
     # What a test does to it
 
     def fail(self, method, pattern, how, times=1):
-        """`how` is a status, "lost" (done, but no answer), "late" (done, answered too late), "down", or a function."""
+        """`how` is a status, "lost" (done, but no answer), "late" (done, answered too late), "down", or a function.
+
+        ("after", status) does the work, and then answers with the status. None lets a call through.
+        """
         self.faults += [(method, pattern, how)] * times
 
     def count(self, method, pattern):
@@ -108,13 +127,37 @@ class Prolific:
         return self.submissions.setdefault(submission["id"], submission)
 
     def submit(self, submission, code, minutes=3):
-        if submission["status"] != "ACTIVE":
+        """Someone who has timed out may still be able to submit."""
+        if submission["status"] not in ("ACTIVE", "TIMED-OUT"):
             return
         completed = datetime.fromisoformat(submission["started_at"]) + timedelta(minutes=minutes)
         submission.update(status="AWAITING REVIEW", entered_code=code or "NOCODE", completed_at=completed.isoformat())
         for each in self.studies[submission["study_id"]]["completion_codes"]:
             if each["code"] == code and each["actions"][0]["action"] == "REQUEST_RETURN":
                 submission["return_requested"] = completed.isoformat()
+
+    def publish(self):
+        """On its own site."""
+        self.move_study(self.study["id"], "PUBLISH")
+
+    def move_money(self):
+        for who, pence in self.unpaid:
+            self.submissions[who]["bonus_payments"].append(float(pence))
+        self.unpaid = []
+
+    def secure_token(self, submission, age=0, key_name=None, **changed):
+        """What it adds to a secure study's link."""
+        study, issued = self.studies[submission["study_id"]], int(datetime.now(UTC).timestamp()) - age
+        about = {"PROLIFIC_PID": submission["participant"], "STUDY_ID": study["id"], "SESSION_ID": submission["id"]}
+        claims = {
+            "iss": "https://www.prolific.com",
+            "iat": issued,
+            "exp": issued + 120,
+            "aud": f"{study['external_study_url'].partition('?')[0]}?{urlencode(about)}",
+            "sub": submission["id"],
+            "prolific": about | {"workspace_id": WORKSPACE},
+        }
+        return jwt.encode(claims | changed, private_key(key_name or self.key_name), "RS256", {"kid": self.key_name})
 
     def earned(self, submission):
         reward = self.studies[submission["study_id"]]["reward"] * (submission["status"] == "APPROVED")
@@ -163,9 +206,27 @@ class Prolific:
     def cost(self, reward, total_available_places):
         return {"total_cost": with_fees(reward * total_available_places)}
 
+    @route("GET", "/studies/{}/cost/")
+    def study_cost(self, key, is_projected="false"):
+        """Until the study runs, only its projected cost is above zero."""
+        study = found(self.studies, key)
+        rewards = study["reward"] * study["total_available_places"] if is_projected == "true" else 0
+        tax = (with_fees(rewards) - rewards) // 6
+        parts = {"rewards": rewards, "fees": with_fees(rewards) - rewards - tax + study.get("extra_fee", 0), "tax": tax}
+        return {
+            "rewards": {name: {"amount": amount, "currency": self.currency} for name, amount in parts.items()},
+            "bonuses": {name: {"amount": 0, "currency": self.currency} for name in parts},
+        }
+
+    @route("GET", KEYS)
+    def public_keys(self):
+        key = jwt.algorithms.RSAAlgorithm.to_jwk(private_key(self.key_name).public_key(), as_dict=True)
+        return {"keys": [key | {"kid": self.key_name, "alg": "RS256", "use": "sig"}]}
+
     @route("GET", "/projects/{}/studies/")
     def project_studies(self, project):
-        return {"results": [study for study in self.studies.values() if study["project"] == project]}
+        studies = [study for study in self.studies.values() if study["project"] == project]
+        return {"results": [{name: study[name] for name in ("id", "internal_name", "status")} for study in studies]}
 
     @route("POST", "/studies/")
     def create_study(self, **study):
@@ -174,6 +235,9 @@ class Prolific:
         minutes = study["estimated_completion_time"]
         if study["maximum_allowed_time"] < 2 + 2 * minutes + 2 * math.sqrt(minutes):
             raise No({"maximum_allowed_time": ["Too short."]})
+        if not set(study.get("content_warnings", ())) <= {"sensitive", "explicit"}:
+            raise No({"content_warnings": ["Not a valid choice."]})
+        study["description"] = re.sub(rf"<(?!/?(?:{KEPT_TAGS})>)[^>]*>", "", study["description"])
         study |= {"id": new_id(), "status": "UNPUBLISHED"}
         return self.studies.setdefault(study["id"], study)
 
@@ -188,12 +252,13 @@ class Prolific:
         return self.studies.pop(key)
 
     @route("PATCH", "/studies/{}/")
-    def raise_places(self, key, total_available_places):
+    def set_places(self, key, total_available_places):
         study = found(self.studies, key)
         added = total_available_places - study["total_available_places"]
-        if added < 0:
-            raise No({"total_available_places": ["Places can only go up."]})
-        self.balance -= with_fees(added * study["reward"])
+        if study["status"] != "UNPUBLISHED":
+            if added < 0:
+                raise No({"total_available_places": ["Places can only go up."]})
+            self.balance -= with_fees(added * study["reward"])
         study["total_available_places"] = total_available_places
         if added and study["status"] in ("COMPLETED", "AWAITING REVIEW"):
             study["status"] = "ACTIVE"
@@ -260,8 +325,10 @@ class Prolific:
     @route("POST", "/bulk-bonus-payments/{}/pay/")
     def pay_bonuses(self, key):
         """Pays again on every call."""
-        for who, pence in found(self.bulk, key):
-            self.submissions[who]["bonus_payments"].append(float(pence))
+        self.unpaid += found(self.bulk, key)
+        self.transactions.append(key)
+        if not self.slow_bonuses:
+            self.move_money()
         return "Accepted"
 
     @route("GET", "/hooks/secrets/")
@@ -274,13 +341,21 @@ class Prolific:
         return {"value": self.secret}
 
     @route("GET", "/hooks/subscriptions/")
-    def read_subscriptions(self, workspace_id):
-        return {"results": list(self.subscriptions.values())}
+    def read_subscriptions(self, workspace_id, is_enabled="true"):
+        return {
+            "results": [each for each in self.subscriptions.values() if each["is_enabled"] == (is_enabled == "true")]
+        }
 
     @route("POST", "/hooks/subscriptions/")
     def subscribe(self, **subscription):
         subscription |= {"id": new_id(), "is_enabled": False}
-        return [self.subscriptions.setdefault(subscription["id"], subscription)]
+        self.subscriptions[subscription["id"]] = subscription
+        return {"results": [subscription]} if self.wraps_subscriptions else subscription
+
+    @route("DELETE", "/hooks/subscriptions/{}/")
+    def unsubscribe(self, key):
+        found(self.subscriptions, key)
+        return self.subscriptions.pop(key)
 
     @route("POST", "/hooks/subscriptions/{}/")
     def confirm_subscription(self, key, secret):
@@ -291,7 +366,7 @@ class Prolific:
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
         prolific, address = self.server.prolific, urlsplit(self.path)
-        path = address.path.removeprefix("/api/v1")
+        path = address.path if address.path.endswith(KEYS) else address.path.removeprefix("/api/v1")
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length") or 0)) or "{}")
         with prolific.lock:
             prolific.calls.append((self.command, path))
@@ -309,6 +384,8 @@ class Handler(BaseHTTPRequestHandler):
             status, answer = 200, prolific.answer(self.command, path, dict(parse_qsl(address.query)), body)
         except No as refusal:
             status, answer = refusal.status, refusal.body
+        if isinstance(how, tuple):
+            status, answer = how[1], "Gateway time-out"
         if how == "late":
             self.rfile.read(1)  # Returns when the client gives up.
         if how in ("lost", "late"):

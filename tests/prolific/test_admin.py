@@ -12,7 +12,15 @@ from annotation.prolific.records import Record
 from annotation.prolific.urls import round_pages
 from partwise.jobs.models import Job
 from tests.annotators import Annotator
-from tests.prolific.helpers import assignment_of, finisher, late_finisher, planned_round, poll, run_jobs
+from tests.prolific.helpers import (
+    assignment_of,
+    finisher,
+    late_finisher,
+    planned_round,
+    poll,
+    published_round,
+    run_jobs,
+)
 from tests.prolific.stand_in import PROJECT, TOKEN
 
 pytestmark = pytest.mark.django_db
@@ -115,8 +123,8 @@ def test_bad_input_or_an_absent_prolific_gives_a_page(prolific, round, admin_cli
     assert prolific.balance == 1_000_000 - 630 and Payout.objects.get().state == "prepared"
 
 
-def test_the_payments_page_takes_no_more_queries_for_more_people(prolific, round, admin_client):
-    counts = []
+def test_the_payments_page_takes_no_more_queries_for_more_people(prolific, admin_client):
+    counts, round = [], published_round(4)
     for _ in range(3):
         late_finisher(prolific, round)
         poll(round)

@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 import pytest
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
 from annotation import monitoring
 from annotation.models import Round
@@ -17,9 +14,11 @@ from tests.prolific.helpers import (
     findings,
     finisher,
     late_finisher,
+    pass_time,
+    pay,
     poll,
+    prepare,
     published_round,
-    run_jobs,
 )
 
 pytestmark = pytest.mark.django_db
@@ -33,24 +32,8 @@ def late(prolific, round):
     return person
 
 
-def prepare(round, *arguments):
-    return payouts.prepare(round, bonuses.propose(round, *arguments))
-
-
-def pay(payout):
-    actions.confirm_payout(payout, payout.cost)
-    run_jobs()
-    payout.refresh_from_db()
-    return payout
-
-
-def age(payout):
-    Payout.objects.update(sent_at=timezone.now() - timedelta(hours=1))
-    payout.refresh_from_db()
-
-
 def test_a_late_finisher_gets_the_reward_as_one_bonus_after_confirmation(prolific, round, late):
-    assert findings(round) == ["late_finisher"]
+    assert findings(round) == ["late_finisher", "places_spare"]
     payout = prepare(round, "reward")
     with pytest.raises(Refused, match=r"cost is £2\.10"):
         actions.confirm_payout(payout, 150)
@@ -59,7 +42,8 @@ def test_a_late_finisher_gets_the_reward_as_one_bonus_after_confirmation(prolifi
     assert pay(payout).state == pay(payout).state == "paid"
     with pytest.raises(Refused, match="Nobody is left"):
         prepare(round, "Reward")
-    assert (prolific.earned(late.submission), entry_of(round, late).standing, findings(round)) == (150, "paid", [])
+    assert (prolific.earned(late.submission), entry_of(round, late).standing) == (150, "paid")
+    assert findings(round) == ["places_spare"]
 
 
 def test_the_database_refuses_a_second_reward(prolific, round, late):
@@ -110,17 +94,17 @@ def test_a_crash_around_the_call_never_leads_to_a_second_one(prolific, round, la
     assert (Payout.objects.get().state, prolific.earned(late.submission)) == expected
 
 
-@pytest.mark.parametrize("how", ["down", 409, 429, 500])
+@pytest.mark.parametrize("how", ["down", 409, 500])
 def test_an_unclear_payout_waits_for_a_person(prolific, round, late, how):
     prolific.fail("POST", PAY, how)
     payout = pay(prepare(round, "reward"))
     pay(payout)
-    assert (payout.state, prolific.count("POST", PAY), findings(round)) == ("unclear", 1, ["payout_in_doubt"])
-    assert entry_of(round, late).standing == "paying"
+    assert (payout.state, prolific.count("POST", PAY)) == ("unclear", 1) and "payout_in_doubt" in findings(round)
+    assert entry_of(round, late).standing == "in_doubt"
     for attempt in (payouts.cancel, lambda payout: payouts.settle(payout, paid=False)):
         with pytest.raises(Refused):
             attempt(payout)
-    age(payout)
+    pass_time(60)
     payouts.settle(payout, paid=False)
     pay(prepare(round, "reward"))
     assert prolific.earned(late.submission) == 150
@@ -129,9 +113,9 @@ def test_an_unclear_payout_waits_for_a_person(prolific, round, late, how):
 def test_a_payout_that_did_arrive_cannot_be_recorded_as_unpaid(prolific, round, late):
     prolific.fail("POST", PAY, "down")
     payout = pay(prepare(round, "reward"))
-    age(payout)
+    pass_time(60)
     late.submission["bonus_payments"].append(150)
-    with pytest.raises(Refused, match="shows a bonus"):
+    with pytest.raises(Refused, match="Paid the bonuses"):
         payouts.settle(payout, paid=False)
     assert payout.state == "paid"
 

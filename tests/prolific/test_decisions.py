@@ -75,7 +75,7 @@ def test_an_approval_whose_answer_was_lost_is_paid_once_prolific_says_so(prolifi
     person = finisher(prolific, round)
     prolific.fail("POST", "transition", "lost")
     approve(round, person)
-    assert entry_of(round, person).standing == "paying"
+    assert entry_of(round, person).standing == "in_doubt"
     poll(round)
     assert entry_of(round, person).standing == "paid" and prolific.count("POST", person.session_id) == 1
 
@@ -158,7 +158,7 @@ def test_a_return_is_requested_once(prolific, round):
     assert prolific.messages == [["Please return it."]]
     person.submission["status"] = "RETURNED"
     poll(round)
-    assert (entry_of(round, person).standing, findings(round)) == ("not_owed", ["counted_unpaid"])
+    assert (entry_of(round, person).standing, findings(round)) == ("not_owed", ["held_back", "places_spare"])
 
 
 @pytest.mark.parametrize("verified", [True, False])

@@ -9,9 +9,10 @@ from annotation.datasets.freezing import freeze
 from annotation.exports.selection import left_out
 from annotation.importing.annotations import import_annotations
 from annotation.models import COUNTED, Assignment, Round
+from annotation.prolific import bonuses, decisions
 from corpora.readers.files import Source
 from tests.factories import make_study
-from tests.prolific.helpers import PROTOCOL, assignment_of, finisher, poll, starter
+from tests.prolific.helpers import PROTOCOL, assignment_of, entry_of, finisher, poll, starter
 
 pytestmark = pytest.mark.django_db
 
@@ -63,3 +64,19 @@ def test_held_back_work_stays_so_through_an_export_and_an_import(prolific, round
     copy = make_study(protocol=PROTOCOL, slug="copy", corpus=round.study.corpus)
     import_annotations(Source("answers.csv", export), "copy")
     assert left_out(copy) == {"held_back": 1} and not Assignment.objects.filter(COUNTED).exists()
+
+
+def test_whether_returned_work_is_owed_is_a_decision_of_its_own(prolific, round):
+    person = finisher(prolific, round)
+    person.submission["status"] = "RETURNED"
+    poll(round)
+    assignment = assignment_of(person)
+    assert entry_of(round, person).standing == "decide"
+    review.exclude(assignment, "They withdrew.", None)
+    assert entry_of(round, person).standing == "decide" and not bonuses.propose(round, "reward").people
+    decisions.set_owed(round, assignment.pk, False)
+    poll(round)
+    assert entry_of(round, person).standing == "not_owed"
+    decisions.set_owed(round, assignment.pk, True)
+    assert bonuses.propose(round, "reward").assignments == [assignment.pk]
+    assert not Assignment.objects.filter(COUNTED).exists()

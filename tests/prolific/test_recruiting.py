@@ -19,6 +19,7 @@ from tests.prolific.helpers import (
     poll,
     published_round,
     run_jobs,
+    states,
 )
 from tests.prolific.stand_in import PROJECT
 from tests.services import wait_until
@@ -131,9 +132,9 @@ def test_a_pause_is_carried_over_once_prolific_is_back(prolific, round):
     prolific.fail("POST", "transition", 503)
     rounds.pause_round(round)
     run_jobs()
-    assert "503" in Listing.objects.get().error and findings(round) == ["study_state"]
+    assert "503" in Listing.objects.get().error and findings(round) == ["action_in_doubt", "study_state"]
     poll(round)
-    assert (prolific.study["status"], Listing.objects.get().error) == ("PAUSED", "")
+    assert (prolific.study["status"], Listing.objects.get().error, states("pause")) == ("PAUSED", "", ["confirmed"])
 
 
 def test_a_pause_made_on_prolific_is_left_alone(prolific, round):

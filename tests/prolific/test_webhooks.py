@@ -89,3 +89,15 @@ def test_events_about_other_things_are_acknowledged(prolific, round, deliver):
     assert not Submission.objects.exists() and not Job.objects.filter(state="queued").exists()
     deliver(*prolific.signed({"event_type": "study.status.change", "resource_id": prolific.study["id"]}))
     assert Job.objects.filter(state="queued").count() == 1
+
+
+@pytest.mark.parametrize("wrapped", [True, False])
+def test_either_shape_of_answer_subscribes_once_and_leaves_nothing_behind(prolific, round, admin_client, wrapped):
+    prolific.wraps_subscriptions = wrapped
+    prolific.subscribe(event_type="submission.status.change", target_url="https://another.example.org/")
+    prolific.fail("POST", "subscriptions/$", "lost")
+    prolific.fail("POST", "subscriptions/.+", 500)
+    address = "/admin/studies/study/rounds/1/prolific/act/"
+    pages = [admin_client.post(address, {"action": "webhooks"}, follow=True).text for _ in range(4)]
+    assert ["Webhooks are on" in page for page in pages] == [False, False, True, True]
+    assert [each["is_enabled"] for each in prolific.subscriptions.values()] == [False, True, True]

@@ -31,6 +31,12 @@ class DraftForm(forms.Form):
         widget=forms.Textarea({"rows": 5, "placeholder": EXAMPLE_FILTERS}),
         help_text="One filter a line, named as on Prolific, with semicolons between its choices. Empty means everyone.",
     )
+    secure = forms.BooleanField(
+        label="Use secure study links",
+        required=False,
+        help_text="Prolific then signs each link, so that arrivals can be checked while its API is down. "
+        "Only some workspaces have this.",
+    )
 
     def clean_screening(self) -> dict[str, str]:
         try:
@@ -49,6 +55,13 @@ class PlacesForm(CostForm):
 
 class ApprovalForm(forms.Form):
     submissions = NumbersField()
+    only_payable = forms.BooleanField(required=False)
+    despite_bonus = forms.BooleanField(required=False)
+
+
+class RulingForm(forms.Form):
+    assignment = forms.IntegerField()
+    owed = forms.NullBooleanField()
 
 
 class ExportForm(forms.Form):

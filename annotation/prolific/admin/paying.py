@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
 from annotation.prolific import actions, bonuses, decisions, importing, ledger, payouts, reconciling
-from annotation.prolific.admin.forms import ApprovalForm, BonusForm, CostForm, ExportForm, MessageForm
+from annotation.prolific.admin.forms import ApprovalForm, BonusForm, CostForm, ExportForm, MessageForm, RulingForm
 from annotation.prolific.admin.pages import go_to, payer_view, posted, round_page
-from annotation.prolific.models import listing_of
+from annotation.prolific.models import Payout, listing_of
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
 
@@ -40,7 +40,7 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
         late=bonuses.late_rewards(round, people),
         top_up=bonuses.top_up(round, people),
         timing=ledger.timing(round, people),
-        payouts=round.payouts.order_by("-pk"),
+        payouts=round.payouts.select_related("action").order_by("-pk"),
         bonus_form=BonusForm(),
         export_form=ExportForm(),
         no_worker=listing_of(round) and not worker_is_running(),
@@ -51,8 +51,22 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
 @require_POST
 def approve(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
-        actions.approve(round, user=request.user, **posted(request, ApprovalForm))
-        messages.success(request, "The approval is on its way. Each person shows as paid once Prolific confirms it.")
+        if actions.approve(round, user=request.user, **posted(request, ApprovalForm)):
+            messages.success(request, "The approval is queued. Each person shows as paid once Prolific confirms it.")
+        else:
+            messages.info(request, "Nobody was left to approve.")
+    return go_to("payments", round)
+
+
+@payer_view
+@require_POST
+def owed(request: HttpRequest, round: Round) -> HttpResponse:
+    with showing_refusals(request):
+        given = posted(request, RulingForm)
+        decisions.set_owed(round, user=request.user, **given)
+        outcomes = {True: "is owed the reward", False: "is not owed the reward", None: "has no decision on its reward"}
+        outcome = outcomes[given["owed"]]
+        messages.success(request, f"Assignment {given['assignment']} {outcome}. Its answers count as they did.")
     return go_to("payments", round)
 
 
@@ -62,6 +76,12 @@ def import_export(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         imported = importing.import_upload(round, posted(request, ExportForm)["file"])
         messages.success(request, f"Read {imported.rows:,} submissions, of which {imported.changed:,} changed.")
+        if imported.older:
+            messages.warning(
+                request,
+                f"Statuses that are behind those known already were left out: {imported.older:,}. "
+                "Is this an older export?",
+            )
     return go_to("payments", round)
 
 
@@ -81,6 +101,8 @@ def submission(request: HttpRequest, round: Round, pk: int) -> HttpResponse:
             decisions.reject(round, pk, user=request.user, **posted(request, MessageForm))
             messages.success(request, "The submission is rejected.")
             return go_to("payments", round)
+    if action:
+        entry = decisions.entry_for(round, pk)
     typed = {action: request.POST.get("message", "")}
     return round_page(request, round, "submission", f"Submission {pk}", entry=entry, typed=typed)
 
@@ -109,15 +131,16 @@ def payout(request: HttpRequest, round: Round, pk: int) -> HttpResponse:
                 payouts.settle(found, action == "paid", request.user)
         return go_to("payout", round, pk)
     lines = payouts.lines_of(found)
+    found.refresh_from_db()  # Reading the ledger may have moved it on.
     return round_page(
         request,
         round,
         "payout",
         f"Payout {pk}",
         payout=found,
-        lines=[(payment, entry, payouts.arrived(payment, entry)) for payment, entry in lines],
+        lines=lines,
         to_paste=payouts.list_to_paste(lines),
-        objection=payouts.objection(lines) if found.state == found.State.PREPARED else "",
+        objection=payouts.objection(lines) if found.state == Payout.State.PREPARED else "",
         overdue=payouts.overdue(found),
-        no_worker=found.state == found.State.CONFIRMED and not worker_is_running(),
+        no_worker=found.state == Payout.State.CONFIRMED and not worker_is_running(),
     )

@@ -5,25 +5,31 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from annotation.admin.pages import showing_refusals
+from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
-from annotation.prolific import actions, drafts, listings, terms, webhooks
+from annotation.prolific import actions, drafts, lifecycle, listings, reconciling, terms, webhooks
 from annotation.prolific.admin.forms import CostForm, DraftForm, PlacesForm
 from annotation.prolific.admin.pages import go_to, payer_view, posted, round_page, round_view
-from annotation.prolific.models import Hook, listing_of
+from annotation.prolific.models import Hook, Kind, listing_of
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
 
 
 @round_view
 def overview(request: HttpRequest, round: Round) -> HttpResponse:
-    listing = listing_of(round)
+    problems, listing = reconciling.about_round(round), listing_of(round)
     return round_page(
         request,
         round,
         "recruiting",
         "Prolific",
         terms=terms.terms_of(round, listing.places if listing else None),
+        problems=problems,
+        actions=page_of(request, round.actions.select_related("user").order_by("-pk"), size=20),
+        maybe_created=lifecycle.may_have_happened(round, Kind.DRAFT),
+        maybe_published=lifecycle.may_have_happened(round, Kind.PUBLISH),
+        maybe_deleted=lifecycle.may_have_happened(round, Kind.DELETE),
+        by_hand=not listing and drafts.is_run_by_hand(round),
         has_token=bool(settings.PROLIFIC_API_TOKEN),
         local=listings.server_is_local(),
         no_worker=listing and not worker_is_running(),
@@ -37,10 +43,11 @@ def draft(request: HttpRequest, round: Round) -> HttpResponse:
     initial = {"minutes": round.minutes, "hourly_rate": f"{terms.default_rate(round):.2f}"}
     form = DraftForm(request.POST or None, initial=initial)
     with showing_refusals(request):
+        drafts.check_no_study(round)
         form.fields["project"].choices = [(each.id, each.title) for each in drafts.projects()]  # type: ignore[attr-defined]
         try:
             if form.is_valid():
-                drafts.create_draft(round, **form.cleaned_data)
+                drafts.create_draft(round, user=request.user, **form.cleaned_data)
                 messages.success(request, "The draft is on Prolific. Nothing is charged until you publish it.")
                 return go_to("round", round)
         except Refused as error:
@@ -54,7 +61,7 @@ def publish(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         if request.method == "POST":
             listings.publish(round, user=request.user, **posted(request, CostForm))
-            messages.success(request, f"Round {round.number} is open, and published on Prolific.")
+            messages.success(request, f"Round {round.number} is published on Prolific.")
         elif not listings.required(round).published:
             return round_page(request, round, "spend", "Publish", quote=listings.publishing_quote(round))
     return go_to("round", round)
@@ -73,14 +80,16 @@ def places(request: HttpRequest, round: Round) -> HttpResponse:
 @payer_view
 @require_POST
 def act(request: HttpRequest, round: Round) -> HttpResponse:
-    steps = {
-        "refresh": (actions.refresh, "This is what Prolific says now."),
-        "delete": (drafts.delete_draft, "The draft is deleted."),
-        "webhooks": (webhooks.subscribe, "Prolific now reports changes as they happen."),
-    }
-    if chosen := steps.get(request.POST.get("action", "")):
-        step, done = chosen
-        with showing_refusals(request):
-            step(round)
-            messages.success(request, done)
+    action = request.POST.get("action")
+    with showing_refusals(request):
+        if action == "refresh":
+            unread = actions.refresh(round)
+            rest = f" The bonuses of {unread:,} more finishers are read in the background." if unread else ""
+            messages.success(request, f"This is what Prolific says now.{rest}")
+        elif action == "delete":
+            drafts.delete_draft(round, request.user)
+            messages.success(request, "The draft is deleted.")
+        elif action == "webhooks":
+            webhooks.subscribe(round)
+            messages.success(request, "Prolific now reports changes as they happen.")
     return go_to("payments" if "payments" in request.POST else "round", round)

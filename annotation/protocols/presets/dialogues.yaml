@@ -9,6 +9,8 @@ pay:
   hourly_rate: 9
   currency: GBP
   seconds_per_part: 50
+content_warnings: [sensitive]
+content_warning_details: Some customers are upset or rude, and a few may swear.
 
 wording:
   welcome: |

@@ -9,6 +9,8 @@ pay:
   hourly_rate: 9
   currency: GBP
   seconds_per_part: 50
+content_warnings: [sensitive]
+content_warning_details: Dreams can be strange or frightening, and some mention illness, violence or death.
 
 wording:
   welcome: |

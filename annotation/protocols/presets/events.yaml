@@ -11,6 +11,8 @@ pay:
   hourly_rate: 9
   currency: GBP
   seconds_per_part: 150
+content_warnings: [sensitive]
+content_warning_details: Some texts mention illness, violence or death.
 
 wording:
   welcome: |

@@ -5,8 +5,8 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.erasure import erased
 from annotation.models import Annotator, Study
+from annotation.people.erasure import erased
 
 
 class Report(models.Model):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from analysis import merges
-from annotation.exports.choices import LABELS
 from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
+from results.exports.choices import LABELS
 
 MARKED = "marked"
 MOST_RESAMPLES = 5000

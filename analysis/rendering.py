@@ -16,7 +16,7 @@ from analysis.sections.blocks import Block, Cell, Report, Section, choices
 from analysis.sections.downloads import as_csv, as_latex
 from analysis.sections.prefill import prefill
 from analysis.sections.scales import scales
-from annotation.exports.selection import in_words
+from annotation.review.standing import in_words
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "csv": "text/csv", "tex": "application/x-tex"}
 

@@ -12,21 +12,17 @@ from django.utils import timezone
 
 from analysis.models import Report
 from analysis.options import ReportOptions
-from annotation.exports.choices import Export
 from annotation.models import Answer, Study
 from annotation.studies import lock
-from corpora.importing import Progress
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
+from partwise.progress import Progress, quietly
+from results.exports.choices import Export
 
 # Raise it when the report's content changes, so that stored reports are computed again.
 FORMAT = 3
 KEPT = 10
 READING_SHARE = 0.45
-
-
-def quiet(done: int, total: int, message: str) -> None:
-    pass
 
 
 def settled(study: Study, options: ReportOptions) -> ReportOptions:
@@ -41,7 +37,7 @@ def size(study: Study, options: ReportOptions) -> int:
     return Answer.objects.filter(assignment__in=assignments).count()
 
 
-def build(study: Study, options: ReportOptions, progress: Progress = quiet) -> dict[str, Any]:
+def build(study: Study, options: ReportOptions, progress: Progress = quietly) -> dict[str, Any]:
     """`progress` counts to 100."""
     from analysis import frame
     from analysis.statistics.report import compute
@@ -115,7 +111,7 @@ def _update_left_out(report: Report) -> None:
         Report.objects.filter(pk=report.pk).update(content=report.content)
 
 
-def store(study: Study, options: ReportOptions, progress: Progress = quiet) -> Report:
+def store(study: Study, options: ReportOptions, progress: Progress = quietly) -> Report:
     options = settled(study, options)
     while True:
         # Taken first, so that answers which arrive meanwhile make the report look old rather than new.

@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from analysis.views import report, texts
-from annotation.importing.page import import_page
+from results.importing.page import import_page
 
 STUDY = r"^studies/(?P<slug>[-\w]+)"
 

@@ -117,7 +117,7 @@ class Placement(models.Model):
 class Seat(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="seats")
-    # Whether an active or finished assignment has it. Kept by annotation.seats, to find free seats quickly.
+    # Whether an active or finished assignment has it. Kept by annotation.work.seats, to find free seats quickly.
     taken = models.BooleanField(default=False)
 
     class Meta:
@@ -138,7 +138,7 @@ class Annotator(models.Model):
     prolific_id = models.CharField(max_length=64, blank=True, db_index=True)
     blocked = models.BooleanField(default=False)
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
-    # Of the names and IDs that are not stored: see annotation.identities.
+    # Of the names and IDs that are not stored: see annotation.people.identities.
     digests = models.JSONField(default=list, blank=True)
 
     class Meta:
@@ -202,9 +202,9 @@ class Assignment(models.Model):
     expires_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
 
-    # The fields of an annotation.layout.Layout. Empty where there is no batch.
+    # The fields of an annotation.work.layout.Layout. Empty where there is no batch.
     layout = models.JSONField(default=dict, blank=True)
-    # Where the annotator is: see annotation.flow.Place. `stage` and `work_done` describe that step.
+    # Where the annotator is: see annotation.work.flow.Place. `stage` and `work_done` describe that step.
     position = models.PositiveIntegerField(default=0)
     memory = models.JSONField(default=dict, blank=True)
     shown_at = models.FloatField(default=0, help_text="When the current step was first shown, as Unix time.")
@@ -218,7 +218,7 @@ class Assignment(models.Model):
     review = models.CharField(max_length=10, choices=Review, blank=True)
     review_reason = models.TextField(blank=True)
 
-    # Stored on finishing, by annotation.measures. Null where undefined.
+    # Stored on finishing, by annotation.work.measures. Null where undefined.
     duration = models.FloatField(null=True, blank=True, help_text="Seconds from consent to the last page.")
     pace = models.FloatField(null=True, blank=True, help_text="The median seconds per answer.")
     unchanged = models.FloatField(null=True, blank=True, help_text="The share of answers that equal the one before.")
@@ -256,7 +256,7 @@ class Answer(models.Model):
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="answers", db_index=False)
     text = models.ForeignKey(Text, models.PROTECT, related_name="answers")
     part = models.PositiveIntegerField()
-    # The protocol's subject, or a span: see annotation.spans.
+    # The protocol's subject, or a span: see annotation.work.spans.
     experiencer = models.CharField(max_length=100)
     values = models.JSONField()
     # Asked once per text, and kept on each of its answers.
@@ -299,3 +299,23 @@ class Check(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} check of {self.assignment}"
+
+
+class Entry(models.Model):
+    """A line of a study's history."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="entries")
+    time = models.DateTimeField(default=timezone.now)
+    # Null where a command did it, or Partwise itself.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    # The name of a model, and the id of its row, which may be gone since.
+    about = models.CharField(max_length=100)
+    about_id = models.PositiveBigIntegerField()
+    message = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "entries"
+        indexes = [models.Index(fields=["about", "about_id"], name="entries_about")]
+
+    def __str__(self) -> str:
+        return self.message

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Max
 from django.dispatch import Signal
 
-from annotation import history, pay
+from annotation import history
 from annotation.models import Round, Study
+from annotation.planning import pay
 from annotation.protocols.loading import load_protocol
-from annotation.protocols.questions import check_columns
 from annotation.protocols.schema import Protocol
 from corpora.models import Corpus
 from partwise.errors import Refused
@@ -34,7 +34,7 @@ def get_study(slug: str) -> Study:
 def create_study(slug: str, corpus: Corpus, protocol_source: str, user: Any = None) -> Study:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", slug):
         raise Refused(f"'{slug}' cannot name a study. Use up to 50 letters, digits, hyphens and underscores.")
-    check_columns(load_protocol(protocol_source).questions)
+    load_protocol(protocol_source).check_columns()
     study, created = Study.objects.get_or_create(
         slug=slug, defaults={"corpus": corpus, "protocol_source": protocol_source}
     )
@@ -42,6 +42,7 @@ def create_study(slug: str, corpus: Corpus, protocol_source: str, user: Any = No
         raise Refused(f"A study named '{slug}' exists already. Choose another name.")
     if user is not None:
         study.members.add(user)
+    history.record(user, study, "Created the study.")
     return study
 
 
@@ -67,7 +68,7 @@ def update_protocol(study: Study, protocol_source: str) -> list[Round]:
     if planned and study.rounds.filter(opened_at__isnull=True).exists():
         raise Refused(f"{planned[0]}: the plan was made with the old value. Discard the plan first, then plan again.")
     if new.questions != old.questions:
-        check_columns(new.questions)
+        new.check_columns()
     study.protocol_source = protocol_source
     study.save(update_fields=["protocol_source"])
     return reprice(study, old, new)

@@ -13,10 +13,10 @@ from rest_framework.views import APIView
 
 from analysis import reports
 from analysis.options import MOST_RESAMPLES, ReportOptions
-from annotation.exports.choices import LABELS
-from annotation.importing.uploads import queue_import
 from api.base import StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
+from results.exports.choices import LABELS
+from results.importing.uploads import queue_import
 
 # A report this small takes about a second, so a notebook gets it without polling.
 ANSWERS_AT_ONCE = 20_000

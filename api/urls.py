@@ -1,31 +1,19 @@
 from django.urls import path
 from rest_framework.routers import DefaultRouter
 
-from api import (
-    analysis,
-    annotators,
-    assignments,
-    corpora,
-    datasets,
-    exports,
-    imports,
-    jobs,
-    payments,
-    progressions,
-    prolific,
-    rounds,
-    schema,
-    studies,
-    training,
-)
+from api import analysis, jobs, schema, training
+from api.annotation import annotators, assignments, rounds, studies
+from api.corpora import imports, texts
+from api.recruiting import payments, prolific
+from api.results import datasets, exports, progressions
 
 app_name = "api"
 
 router = DefaultRouter()
 router.include_format_suffixes = False
 router.register("imports", imports.ImportViewSet)
-router.register("corpora", corpora.CorpusViewSet)
-router.register("texts", corpora.TextViewSet)
+router.register("corpora", texts.CorpusViewSet)
+router.register("texts", texts.TextViewSet)
 router.register("studies", studies.StudyViewSet)
 router.register("rounds", prolific.RecruitingViewSet, "recruiting")
 router.register("rounds", payments.PaymentsViewSet, "paying")

@@ -6,10 +6,10 @@ import time
 from django.conf import settings
 from django.db import transaction
 
-from annotation import exports
 from annotation.models import Answer, Assignment, Round, Seat
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
+from results import exports
 from tests.factories import make_study, open_first_round
 
 

@@ -61,13 +61,13 @@ def targets():
     """Each is a label, a function of a file, and a good file's name and content."""
     from django.core.management import call_command
 
-    from annotation.exports import rows
-    from annotation.importing.annotations import import_annotations
     from annotation.protocols.loading import PRESETS, load_protocol, preset
     from annotation.studies import create_study
     from corpora.importing import import_texts
     from corpora.options import ImportOptions
     from corpora.readers.files import Source, read_text
+    from results.exports import rows
+    from results.importing.annotations import import_annotations
     from tests.factories import make_corpus, make_study, simulated_study
 
     def texts(kind, file):

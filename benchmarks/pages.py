@@ -45,7 +45,8 @@ def prepare(answers):
     """A study in mid-use: the large round is open, and most of it is reviewed."""
     from django.contrib.auth.models import Permission, User
 
-    from annotation import review, rounds
+    from annotation.planning import rounds
+    from annotation.review import decisions
 
     user = User.objects.filter(username="researcher").first()
     if user is None:
@@ -54,7 +55,7 @@ def prepare(answers):
         study = seed(answers, user=user)
         last = study.rounds.latest("number")
         rounds.open_round(last, simulated=True)
-        review.accept_unremarkable(study, last, user)
+        decisions.accept_unremarkable(study, last, user)
     return user
 
 
@@ -80,9 +81,9 @@ def links_in(url, response):
 
 def make_results(client):
     """Freeze a dataset and compute the report, with no worker, so that their finished pages are timed."""
-    from annotation.datasets.models import Dataset
     from partwise.jobs.models import Job
     from partwise.jobs.runner import run
+    from results.datasets.models import Dataset
 
     if not Dataset.objects.exists():
         client.post("/admin/studies/seeded/data/freeze/", {"labels": "raw"})

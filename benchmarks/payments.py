@@ -16,8 +16,8 @@ def measure(people, user, client):
     from django.db.models import CharField, Value
     from django.db.models.functions import Cast, Concat
 
-    from annotation.prolific.importing import import_export
     from corpora.readers.files import Source
+    from recruiting.prolific.importing import import_export
 
     study = seed(people * 24 * 10 // 9, f"people-{people}", user=user)
     round, number = study.rounds.latest("number"), Cast("pk", CharField())

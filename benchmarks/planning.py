@@ -7,7 +7,7 @@ import math
 import random
 import time
 
-from annotation.packing import pack
+from annotation.planning.packing import pack
 
 for count in (339, 20_000, 200_000):
     sizes = random.Random(count).choices(range(4, 11), [0.75**n for n in range(7)], k=count)

@@ -24,9 +24,10 @@ def seed(answers, slug="seeded", rounds=1, user=None):
     """Returns the study, which holds `answers` answers to within a few. Django must be set up."""
     from django.db import transaction
 
-    from annotation import planning, studies
+    from annotation import studies
+    from annotation.planning import plans
+    from annotation.planning.rounds import close_round, open_round
     from annotation.protocols.loading import preset, with_settings
-    from annotation.rounds import close_round, open_round
 
     rng, paired = random.Random(0), max(1, answers // 960)
     with transaction.atomic():
@@ -34,7 +35,7 @@ def seed(answers, slug="seeded", rounds=1, user=None):
         study = studies.create_study(slug, corpus, with_settings(preset("dreams"), ["prefill=random"]), user)
         studies.admit(study, simulated=True)
         courses = [[make_course(study.protocol, course, rng) for _ in range(VARIANTS)] for course in range(COURSES)]
-        for planned in planning.make_plan(study, planning.Options(rounds=rounds, paired=paired)):
+        for planned in plans.make_plan(study, plans.Options(rounds=rounds, paired=paired)):
             open_round(planned.round, simulated=True)
             fill_round(planned, courses, rng)
             close_round(planned.round)
@@ -78,14 +79,14 @@ def add_corpus(name, parts, rng, user):
 
 def make_course(protocol, course, rng):
     """One annotator's answers as (values, changed, seconds), and the same as JSON. Variants of a course agree."""
-    from annotation import simulation
+    from annotation.work import simulation
     from partwise.bulk import to_json
 
     answers, previous = [], None
     for part in range(1, LONGEST + 1):
         mood = simulation.hidden_mood([f"{course}:{number}" for number in range(part)], "seed")
         seen = mood if rng.random() < 0.7 else (mood + rng.gauss(0, 0.25)) % 1
-        values = {q.key: q.read(simulation.answer(q, n, seen, rng)) for n, q in enumerate(protocol.questions)}
+        values = {q.key: q.read(q.simulate(seen, n, rng)) for n, q in enumerate(protocol.questions)}
         values = previous if previous and rng.random() < 0.15 else values
         changed = previous and [key for key in values if values[key] != previous[key]]
         answers.append((values, changed, round(28 * rng.lognormvariate(0, 0.35), 2)))
@@ -150,7 +151,7 @@ def fill_round(planned, courses, rng):
 
 
 def measured(protocol, answers, speed):
-    from annotation.measures import measures_of
+    from annotation.work.measures import measures_of
 
     measures = measures_of(protocol, answers)
     return measures._replace(pace=measures.pace * speed)._asdict()

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.merges import NAMED
-from annotation.importing import xenvent
+from results.importing import xenvent
 from training.engine.examples import prepare
 from training.engine.folds import fold_numbers
 from training.engine.inputs import read_new_texts

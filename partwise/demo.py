@@ -10,12 +10,12 @@ from django.db import transaction
 from analysis import reports
 from analysis.options import ReportOptions
 from annotation.models import Round, Study
-from annotation.planning import Options, make_plan
+from annotation.planning.plans import Options, make_plan
+from annotation.planning.rounds import open_round
 from annotation.protocols.loading import preset, with_settings
-from annotation.rounds import open_round
-from annotation.seats import has_free_seat
-from annotation.simulation import simulate
 from annotation.studies import create_study
+from annotation.work.seats import has_free_seat
+from annotation.work.simulation import simulate
 from corpora.importing import import_texts
 from corpora.models import Corpus
 

@@ -31,7 +31,7 @@ if address.scheme not in ("http", "https") or not address.hostname or address.pa
 ALLOWED_HOSTS = [address.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PARTWISE_URL]
 CSRF_COOKIE_HTTPONLY = True
-CSRF_FAILURE_VIEW = "annotation.views.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "annotation.work.views.errors.csrf_failure"
 if address.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -75,8 +75,18 @@ if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
 JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
 # For a health check: a worker or scheduler touches this file each time that it has been through its schedule.
 HEARTBEAT_FILE = env.str("PARTWISE_HEARTBEAT_FILE", "")
+# A stored job has one of these names, which stay when the code moves.
+JOBS = {
+    "import texts": "corpora.uploads.run_import",
+    "import answers": "results.importing.uploads.run_import",
+    "freeze": "results.datasets.freezing.run_freezing",
+    "report": "analysis.reports.run_report",
+    "sync with Prolific": "recruiting.prolific.syncing.sync_job",
+    "train": "training.jobs.train_folds",
+    "predict": "training.jobs.predict",
+}
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
-SCHEDULE = ["partwise.jobs.recovery.recover", "annotation.prolific.syncing.queue_due"]
+SCHEDULE = ["partwise.jobs.recovery.recover", "recruiting.prolific.syncing.queue_due"]
 SCHEDULE += ["partwise.forms.once.forget_old"]
 
 # Prolific
@@ -145,8 +155,10 @@ INSTALLED_APPS = [
     "partwise.forms",
     "corpora",
     "annotation",
-    "annotation.prolific",
-    "annotation.datasets",
+    "recruiting",
+    "recruiting.prolific",
+    "results",
+    "results.datasets",
     "analysis",
     "training",
     "axes",

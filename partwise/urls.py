@@ -7,11 +7,11 @@ from partwise.health import healthz
 
 urlpatterns = [
     path("", include("annotation.urls")),
-    path("", include("annotation.prolific.urls")),
+    path("", include("recruiting.urls")),
     path("healthz", healthz),
     path("api/v1/", include("api.urls")),
     path("admin/tokens/", tokens, name="tokens"),
-    path("admin/studies/<slug:slug>/data/", include("annotation.datasets.urls")),
+    path("admin/studies/<slug:slug>/data/", include("results.datasets.urls")),
     path("admin/jobs/", include("partwise.jobs.urls")),
     path("admin/studies/<slug:slug>/training/", include("training.urls")),
     path("admin/", include("annotation.admin.urls")),

@@ -2,9 +2,10 @@
 
 import json
 
-from annotation import planning, rounds, studies
+from annotation import studies
+from annotation.planning import plans, rounds
 from annotation.protocols.loading import preset, with_settings
-from annotation.simulation import simulate
+from annotation.work.simulation import simulate
 from corpora.importing import import_texts
 from corpora.models import Corpus
 from corpora.readers.files import Source
@@ -41,14 +42,14 @@ def make_study(lengths=(4, 4, 4), protocol="dreams", settings=(), slug="study", 
 
 
 def open_first_round(study=None, **options):
-    round = planning.make_plan(study or make_study(), planning.Options(**options))[0].round
+    round = plans.make_plan(study or make_study(), plans.Options(**options))[0].round
     rounds.open_round(round)
     return round
 
 
 def simulated_study(study=None, prefill_effect=0, **options):
     study = study or make_study([4, 5, 6] * 4)
-    planning.make_plan(study, planning.Options(**options))
+    plans.make_plan(study, plans.Options(**options))
     simulate(study, prefill_effect=prefill_effect)
     study.refresh_from_db()
     return study

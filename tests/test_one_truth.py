@@ -14,13 +14,13 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from analysis import progressions
-from annotation.datasets import content
-from annotation.datasets.freezing import freeze
-from annotation.importing.annotations import import_annotations
 from annotation.models import Assignment
 from corpora.readers.files import Source
 from partwise.errors import Refused
+from results.adjudication import cases
+from results.datasets import content
+from results.datasets.freezing import freeze
+from results.importing.annotations import import_annotations
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
 from training import sources
@@ -196,8 +196,8 @@ class History:
         texts = sorted({text for _, text, _, _ in self.counted})
         for key in texts if self.rng.random() < 0.5 else texts[:1]:
             text, mood = self.study.corpus.texts.get(key=key), self.rng.choice(MOODS)
-            version = progressions.cases(self.study, [text.pk])[text.pk]["writer"].version
-            progressions.adjudicate(self.study, text, "writer", {1: {"mood": mood}, 2: {"mood": mood}}, version, None)
+            version = cases.cases(self.study, [text.pk])[text.pk]["writer"].version
+            cases.adjudicate(self.study, text, "writer", {1: {"mood": mood}, 2: {"mood": mood}}, version, None)
             self.adjudicated |= {(key, 1): mood, (key, 2): mood}
 
     def freeze(self):

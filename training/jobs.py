@@ -3,7 +3,6 @@
 import io
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from django.utils import timezone
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
+from partwise.progress import Progress
 from training import storage
 from training.engine.settings import settings_for
 from training.isolation import in_fresh_process
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from training.engine.examples import Data
     from training.engine.outcomes import Outcome
 
-Progress = Callable[[int, int, str], None]
 STEPS = 1000
 SECONDS_BETWEEN_CURVES = 2
 

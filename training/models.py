@@ -3,9 +3,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.datasets.models import Dataset
 from annotation.models import Study
 from partwise.jobs.models import Job
+from results.datasets.models import Dataset
 
 
 class Run(models.Model):

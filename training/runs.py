@@ -4,12 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation.datasets.models import Dataset
 from annotation.models import Study
 from annotation.studies import lock
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
+from results.datasets.models import Dataset
 from training import jobs, storage
 from training.engine.settings import Settings
 from training.models import Fold, Run

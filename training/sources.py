@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from annotation.datasets import content, freezing
-from annotation.datasets.models import Dataset
-from annotation.exports.choices import Export
-from annotation.exports.selection import included
 from annotation.models import Answer, Study
-from annotation.spans import is_same_person
+from annotation.review.standing import included
+from annotation.work.spans import is_same_person
 from corpora.parts import part_text
 from partwise.errors import Refused
+from results.datasets import content, freezing
+from results.datasets.models import Dataset
+from results.exports.choices import Export
 from training.engine.settings import Settings
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from analysis.sections.blocks import Block, Cell
-from annotation.exports.formats import csv_lines
+from results.exports.formats import csv_lines
 
 FIELDS = ("value", "mean", "sd", "low", "high", "p", "n", "reason")
 SPECIALS = {

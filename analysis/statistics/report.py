@@ -19,7 +19,7 @@ def compute(
     resamples: int = 1000,
     seed: int = 0,
     with_spans: bool = True,
-    progress: Callable[[float, str], None] = lambda share, step: None,
+    progress: Callable[[float, str], object] = lambda share, step: None,
 ) -> dict[str, Any]:
     """`progress` hears what share of the work is done, and what comes next."""
     choices, scales = [q for q in questions if not q.is_scale], [q for q in questions if q.is_scale]

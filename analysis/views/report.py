@@ -12,9 +12,9 @@ from analysis import merges, rendering, reports
 from analysis.models import Report
 from analysis.options import MARKED, ReportOptions, experiencers
 from annotation.admin.pages import study_page, study_view
-from annotation.exports.choices import LABELS
 from annotation.models import Study
 from partwise.errors import Refused
+from results.exports.choices import LABELS
 
 
 class OptionsForm(forms.Form):

@@ -8,21 +8,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import urlencode
 
-from analysis import progressions
 from analysis.charts.progressions import progression_chart
-from analysis.progressions import Case
 from analysis.rendering import download
-from analysis.views.adjudication import AdjudicationForm
 from annotation.admin.pages import study_page, study_view
-from annotation.exports.formats import NO_CHOICE
 from annotation.models import Study
-from annotation.protocols.questions import Question, Value, as_posted, in_words
-from annotation.spans import span_text
+from annotation.protocols.questions.base import Question, Shape, Value, as_posted, in_words
+from annotation.protocols.questions.cells import NO_CHOICE
+from annotation.work.spans import span_text
 from corpora.cleaning import one_line
 from corpora.models import Text
 from corpora.parts import part_text, part_words
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
+from results.adjudication import cases as adjudication
+from results.adjudication.cases import Case
+from results.adjudication.forms import AdjudicationForm
 
 PAGE = 50
 
@@ -30,10 +30,10 @@ PAGE = 50
 @study_view
 def text_list(request: HttpRequest, study: Study) -> HttpResponse:
     wanted, only_open, after = one_line(request.GET.get("id", "")), "open" in request.GET, request.GET.get("after", "")
-    texts = progressions.answered_texts(study, only_open=only_open)
+    texts = adjudication.answered_texts(study, only_open=only_open)
     texts = texts.filter(key__icontains=wanted, pk__gt=int(after) if after.isdecimal() and len(after) < 19 else 0)
     found = list(texts[: PAGE + 1])
-    cases, question = progressions.cases(study, [text.pk for text in found]), study.protocol.questions[0]
+    cases, question = adjudication.cases(study, [text.pk for text in found]), study.protocol.questions[0]
     rows = [_summary(text, list(cases[text.pk].values()), question) for text in found[:PAGE] if text.pk in cases]
     more = urlencode(request.GET.dict() | {"after": found[PAGE - 1].pk}) if len(found) > PAGE else ""
     context = {"rows": rows, "more": more, "wanted": wanted, "only_open": only_open, "question": question}
@@ -57,7 +57,7 @@ def _summary(text: Text, cases: list[Case], question: Question) -> dict[str, Any
 @study_view
 def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     text, protocol = get_object_or_404(study.corpus.texts, pk=pk), study.protocol
-    cases = progressions.cases(study, [pk]).get(pk, {})
+    cases = adjudication.cases(study, [pk]).get(pk, {})
     who = request.GET.get("experiencer") or next(iter(cases), "")
     if who not in cases:
         raise Http404
@@ -65,10 +65,10 @@ def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST" and (leaving := _save(request, study, text, who, form, list(cases))):
         return leaving
 
-    drawn = {key: question for key, question in protocol.by_key.items() if question.type != "text"}
+    drawn = {key: question for key, question in protocol.by_key.items() if question.shape is not Shape.WORDS}
     question = drawn.get(request.GET.get("question", "")) or next(iter(drawn.values()), None)
     chart = _chart(text, cases[who], question) if question else ""
-    texts = progressions.answered_texts(study).values_list("pk", flat=True)
+    texts = adjudication.answered_texts(study).values_list("pk", flat=True)
     # Until someone's change has been pointed out, a form that comes back with errors is as stale as it was.
     is_unwarned = form.is_bound and not form.has_error(NON_FIELD_ERRORS, "changed")
     context = {
@@ -103,7 +103,7 @@ def _save(
     elif not form.is_valid():
         return None
     try:
-        progressions.adjudicate(study, text, who, {} if is_removal else form.progression(), form.seen, request.user)
+        adjudication.adjudicate(study, text, who, {} if is_removal else form.progression(), form.seen, request.user)
     except Refused as error:
         form.is_valid()
         form.add_error(None, ValidationError(str(error), "changed"))
@@ -113,7 +113,7 @@ def _save(
         return redirect(request.get_full_path())
     if later := everyone[everyone.index(who) + 1 :]:
         return redirect(f"{request.path}?{urlencode({'experiencer': later[0]})}")
-    following = progressions.answered_texts(study, only_open=True).filter(pk__gt=text.pk).first()
+    following = adjudication.answered_texts(study, only_open=True).filter(pk__gt=text.pk).first()
     return redirect("text", study.slug, following.pk) if following else redirect("progressions", study.slug)
 
 
@@ -123,7 +123,7 @@ def _chart(text: Text, case: Case, question: Question) -> str:
         name: [given.get(part, {}).get(question.key) for part in range(1, text.part_count + 1)]
         for name, given in lines.items()
     }
-    if question.type == "scale":
+    if question.shape is Shape.NUMBER:
         columns = list(question.choices)
         places = {name: [[] if a is None else [a - question.min] for a in row] for name, row in answers.items()}
     else:

@@ -6,10 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
-from annotation import erasure, history, identities, review
+from annotation import history
 from annotation.admin.pages import page_of, study_page, study_view
-from annotation.exports.selection import raw_assignments, with_standing
 from annotation.models import Annotator, Assignment, Study
+from annotation.people import erasure, identities
+from annotation.review import decisions
+from annotation.review.standing import raw_assignments, with_standing
 from partwise.membership import visible
 
 
@@ -51,7 +53,7 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def act(request: HttpRequest, annotator: Annotator) -> None:
     action, scope = request.POST.get("action"), request.POST.get("scope")
     if action in ("block", "unblock"):
-        if review.set_blocked(annotator, action == "block", request.user):
+        if decisions.set_blocked(annotator, action == "block", request.user):
             messages.success(request, f"Annotator {annotator} is {action}ed.")
         else:
             messages.warning(request, f"Nothing changed: annotator {annotator} was {action}ed already.")

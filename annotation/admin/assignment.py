@@ -9,15 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
 
-from annotation import history, identities, quality
+from annotation import history
 from annotation.admin.pages import page_of, study_page, study_view
 from annotation.admin.review import decide, described
-from annotation.exports.selection import raw_assignments
 from annotation.models import COUNTED, Answer, Assignment, Study
-from annotation.monitoring import UNDECIDED
-from annotation.pages.story import highlights, part_html
-from annotation.protocols.questions import Question, in_words
-from annotation.spans import parse_span, span_text
+from annotation.people import identities
+from annotation.protocols.questions.base import Question, in_words
+from annotation.review import quality
+from annotation.review.monitoring import UNDECIDED
+from annotation.review.standing import raw_assignments
+from annotation.work.pages.story import highlights, part_html
+from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
 
 TEXTS_PER_PAGE = 25
@@ -93,4 +95,7 @@ def progressions(assignment: Assignment, ids: list[int], questions: Sequence[Que
 
 def cells(answer: Answer, questions: Sequence[Question], mark_changes: bool = True) -> list[Cell]:
     changed = (answer.changed or ()) if mark_changes else ()
-    return [Cell(in_words(answer.values.get(q.key)), q.type + " changed" * (q.key in changed)) for q in questions]
+    return [
+        Cell(in_words(answer.values.get(q.key)), q.shape.value + "-answer" + " changed" * (q.key in changed))
+        for q in questions
+    ]

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from annotation.models import Round, Study
-from annotation.monitoring import Tally
+from annotation.review.monitoring import Tally
 
 
 class NextStep(NamedTuple):

@@ -3,10 +3,10 @@ from collections import defaultdict
 from django.db.models import Count, Exists, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 
-from annotation import monitoring
 from annotation.admin.guidance import next_step
 from annotation.admin.pages import admin_page, page_of
 from annotation.models import COMPLETED, Assignment, Round, Study
+from annotation.review import monitoring
 from corpora.models import Corpus, Text
 from partwise.jobs.models import UNFINISHED
 from partwise.jobs.queue import visible_jobs, worker_is_running

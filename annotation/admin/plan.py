@@ -13,10 +13,10 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
 from django.views.decorators.http import require_POST
 
-from annotation import history, planning
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import Study
-from annotation.planning import Options, PlannedRound
+from annotation.planning import plans
+from annotation.planning.plans import Options, PlannedRound, in_words
 from annotation.studies import lock
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
@@ -34,7 +34,7 @@ class PlanForm(forms.Form):
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data, initial=asdict(Options(capacity=study.protocol.capacity)))
         for name, (label, hint) in FIELDS.items():
-            least, most = planning.LIMITS[name]
+            least, most = plans.LIMITS[name]
             self.fields[name] = forms.IntegerField(label=label, help_text=hint, min_value=least, max_value=most)
 
 
@@ -44,10 +44,9 @@ def plan(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         options = Options(**form.cleaned_data)
         try:
-            planned = planning.preview_plan(study, options)
+            planned = plans.preview_plan(study, options)
             if request.POST.get("save") == digest(planned):
-                planning.make_plan(study, options)
-                history.record(request.user, study, f"Planned {in_words(len(planned))} with {described(options)}.")
+                plans.make_plan(study, options, request.user)
                 messages.success(request, "The plan is saved. You can discard a round until it opens.")
                 return redirect("study", study.slug)
             if "save" in request.POST:
@@ -60,13 +59,13 @@ def plan(request: HttpRequest, study: Study) -> HttpResponse:
 
 def digest(plan: list[PlannedRound]) -> str:
     """What is saved must be what was shown, even if the options, the texts or the pay have changed since."""
-    return hashlib.sha256(repr(planning.plan_as_json(plan)).encode()).hexdigest()
+    return hashlib.sha256(repr(plans.plan_as_json(plan)).encode()).hexdigest()
 
 
 def summary(plan: list[PlannedRound]) -> dict[str, Any]:
     rows = []
     for planned in plan:
-        sizes = Counter(map(planning.work_of, planned.batches))
+        sizes = Counter(map(plans.work_of, planned.batches))
         fill = sum(size * count for size, count in sizes.items()) / (sizes.total() * planned.round.capacity)
         rows.append({"planned": planned, "round": planned.round, "sizes": sorted(sizes.items())[::-1], "fill": fill})
     return {
@@ -96,15 +95,6 @@ def discard(request: HttpRequest, study: Study) -> HttpResponse:
         consequence = f"This deletes the batches of {which}. The texts stay, and can be planned again."
         question = f"Discard {in_words(len(unopened))} of {study}?"
         confirm(request, question, consequence, f"Discard {in_words(len(unopened))}", about=str(unopened))
-        count = planning.discard_plan(study)
-        history.record(request.user, study, f"Discarded {in_words(count)} that had not opened.")
+        count = plans.discard_plan(study, request.user)
         messages.success(request, f"Discarded {in_words(count)}.")
     return redirect("study", study.slug)
-
-
-def in_words(rounds: int) -> str:
-    return f"{rounds} round{pluralize(rounds)}"
-
-
-def described(options: Options) -> str:
-    return ", ".join(f"{name} {value}" for name, value in asdict(options).items())

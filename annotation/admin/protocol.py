@@ -12,10 +12,9 @@ from django.shortcuts import redirect
 
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Batch, Study
-from annotation.spans import given_experiencers
-from annotation.steps import Reading
 from annotation.studies import FROZEN_KEYS, change_protocol, lock
-from annotation.views.preview import preview
+from annotation.work.script import readings
+from annotation.work.views.preview import preview
 from partwise.errors import Refused
 
 PREVIEW_TEXTS = 2
@@ -103,5 +102,5 @@ def try_out(request: HttpRequest, study: Study) -> HttpResponse:
     if not rows:
         messages.error(request, f"The corpus {study.corpus} has no usable text to show. Import or accept one first.")
         return redirect("study", study.slug)
-    texts = [Reading(pk, parts, given_experiencers(given, protocol.subject)) for pk, parts, given in rows]
+    texts = readings(protocol, rows)
     return preview(request, protocol, texts, gold=True)

@@ -11,11 +11,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
-from annotation import quality, review
 from annotation.admin.pages import page_of, study_page, study_view
-from annotation.exports.selection import raw_assignments, with_standing
 from annotation.models import COMPLETED, COUNTED, Assignment, Check, Status, Study
-from annotation.monitoring import UNDECIDED
+from annotation.review import decisions, quality
+from annotation.review.monitoring import UNDECIDED
+from annotation.review.standing import raw_assignments, with_standing
 from partwise.errors import Refused
 from partwise.forms.stale import refuse_if_changed
 
@@ -39,7 +39,7 @@ def assignments(request: HttpRequest, study: Study) -> HttpResponse:
     everyone = round.assignments.all() if round else raw_assignments(study)
     if request.method == "POST":
         if "unremarkable" in request.POST:
-            count = review.accept_unremarkable(study, round, request.user)
+            count = decisions.accept_unremarkable(study, round, request.user)
             if count:
                 messages.success(request, f"Accepted {count:,} assignment{pluralize(count)}.")
             else:
@@ -85,11 +85,11 @@ def described(study: Study, assignments: QuerySet[Assignment], flags: dict[int, 
 
 def decide(request: HttpRequest, chosen: Sequence[Assignment]) -> bool:
     """Carry out the posted decision wherever it applies, and say what happened. Returns whether all went as asked."""
-    rules: dict[str, Callable[[Assignment, Any], review.Decision]] = {
-        "accept": review.accept,
-        "exclude": lambda assignment, user: review.exclude(assignment, request.POST.get("reason", ""), user),
-        "undo": review.undo,
-        "reopen": review.reopen_seat,
+    rules: dict[str, Callable[[Assignment, Any], decisions.Decision]] = {
+        "accept": decisions.accept,
+        "exclude": lambda assignment, user: decisions.exclude(assignment, request.POST.get("reason", ""), user),
+        "undo": decisions.undo,
+        "reopen": decisions.reopen_seat,
     }
     decision, outcomes, refusals = request.POST.get("decision", ""), [], []
     if decision not in rules or not chosen:
@@ -123,7 +123,7 @@ def state_of(assignment: Assignment) -> str:
 
 def refuse_stale(request: HttpRequest, assignment: Assignment) -> None:
     """An old page's Accept must not undo a colleague's exclusion, or overrule a return that it did not show."""
-    with review.deciding(assignment):
+    with decisions.deciding(assignment):
         refusal = f"{assignment} has changed since the page was loaded, so it was left as it is. Look at it again."
         refuse_if_changed(request, f"seen-{assignment.pk}", state_of(assignment), refusal)
 

@@ -3,19 +3,16 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotation import history, monitoring, pay, rounds
 from annotation.admin.guidance import next_step
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, Round, Study
-from annotation.seats import expire_leases
+from annotation.planning import pay, rounds
+from annotation.review import monitoring
 from annotation.studies import lock
+from annotation.work.seats import expire_leases
 from partwise.forms.stale import refuse_if_changed
 
-CHANGES = {
-    "open": (rounds.open_round, "Opened"),
-    "pause": (rounds.pause_round, "Paused"),
-    "close": (rounds.close_round, "Closed"),
-}
+CHANGES = {"open": rounds.open_round, "pause": rounds.pause_round, "close": rounds.close_round}
 
 
 @study_view
@@ -44,16 +41,13 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     round = get_object_or_404(study.rounds, number=number)
     if request.POST.get("change") in CHANGES:
         rounds.check_may_change(round, request.user)
-        change, verb = CHANGES[request.POST["change"]]
+        change = CHANGES[request.POST["change"]]
         with showing_refusals(request), transaction.atomic():
             refuse_stale(request, round)
-            before = round.status
-            change(round)
-            if round.status == before:
-                messages.warning(request, f"Nothing changed: round {round.number} was {round.status} already.")
+            if change(round, request.user):
+                messages.success(request, rounds.last_change(round))
             else:
-                history.record(request.user, study, f"{verb} round {round.number}.", round)
-                messages.success(request, f"{verb} round {round.number}.")
+                messages.warning(request, f"Nothing changed: round {round.number} was {round.status} already.")
         return redirect(request.path)
     expire_leases(study.pk)
     tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)

@@ -9,16 +9,17 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation import erasure, history
+from annotation import history
 from annotation.admin.pages import admin_page, page_of, showing_refusals, study_page, study_view
 from annotation.models import Study
+from annotation.people import erasure
 from annotation.protocols.loading import PRESETS, preset
 from annotation.studies import create_study
 from corpora.models import Corpus
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm_leaving
 from partwise.forms.stale import MergingForm
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 
 PRESET_OF_KIND = {"narrative": "dreams", "dialogue": "dialogues", "event": "events"}
 
@@ -56,7 +57,6 @@ def new_study(request: HttpRequest) -> HttpResponse:
         except Refused as error:
             form.add_error("slug", str(error))
         else:
-            history.record(request.user, study, "Created the study.")
             return redirect("study", study.slug)
     has_corpus = visible(Corpus.objects.all(), request.user).exists()
     return admin_page(request, "annotation/admin/new_study.html", "New study", form=form, has_corpus=has_corpus)
@@ -88,7 +88,7 @@ def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
         with transaction.atomic():
             form.save_ticks("members", study.members)
             members = ", ".join(map(str, study.members.order_by("username")))
-            history.record(request.user, study, f"Set the members: {members or 'nobody'}.")
+            history.record(researcher(request), study, f"Set the members: {members or 'nobody'}.")
         messages.success(request, "The members are saved.")
         form.say_what_was_kept(request)
         stays = visible(Study.objects.filter(pk=study.pk), request.user).exists()

@@ -127,8 +127,11 @@ def keys_at(location: Sequence[str | int]) -> list[str]:
     section: type[BaseModel] = Protocol
     for name in location:
         if isinstance(name, str):
-            annotation: Any = section.model_fields[name].annotation
-            section = (get_args(annotation) or [annotation])[0]
+            inner: Any = section.model_fields[name].annotation
+            # From a list, or a type with its validators, to the section inside.
+            while get_args(inner):
+                inner = get_args(inner)[0]
+            section = inner
     return list(section.model_fields)
 
 

@@ -5,9 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from annotation.protocols import markdown
-from annotation.protocols.questions import Key, Question, Section, Words, repeated
+from annotation.protocols.questions.base import RESERVED, CodebookEntry, Key, Question, Section, Words, repeated
+from annotation.protocols.questions.free_text import FreeText
+from annotation.protocols.questions.scale import Scale
+from annotation.protocols.questions.types import AnyQuestion
 from corpora.parts import Part
+from partwise.errors import Refused
 
 
 class Wording(Section):
@@ -96,7 +99,7 @@ class Protocol(Section):
     language: str = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
     subject: Key = "writer"
     experiencers: Literal["subject", "marked", "given"] = "subject"
-    questions: tuple[Question, ...] = Field(min_length=1, max_length=100)
+    questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=100)
     pages: tuple[tuple[str, ...], ...] = ()
     prefill: Literal["always", "never", "random"] = "always"
     capacity: int = Field(24, ge=1, le=10_000)
@@ -144,15 +147,19 @@ class Protocol(Section):
     @cached_property
     def checked_question(self) -> Question:
         """The question that attention checks ask about."""
-        closed = [question for question in self.questions if question.type != "text"]
+        closed = [question for question in self.questions if question.choices]
         return self.by_key[self.checks.question] if self.checks.question else closed[0]
+
+    @cached_property
+    def checked_page(self) -> int:
+        return next(n for n, page in enumerate(self.question_pages) if self.checked_question in page)
 
     @cached_property
     def closing_questions(self) -> dict[str, Question]:
         """The questions after each text and after the batch. Their keys are reserved, so they skip validation."""
         words = self.wording
         return {
-            "confidence": Question.model_construct(
+            "confidence": Scale.model_construct(
                 key="confidence",
                 type="scale",
                 label=words.confidence,
@@ -161,21 +168,27 @@ class Protocol(Section):
                 min_label=words.confidence_low,
                 max_label=words.confidence_high,
             ),
-            "feedback": Question.model_construct(
+            "feedback": FreeText.model_construct(
                 key="feedback", type="text", label=words.feedback, required=False, max_length=5000
             ),
         }
 
-    def codebook(self) -> list[dict[str, Any]]:
+    def codebook(self) -> list[CodebookEntry]:
         """The questions as plain data, for statistics, training and data cards."""
-        details = {"single": {"options"}, "multiple": {"options", "required"}, "scale": {"min", "max"}, "text": set()}
-        entries = []
-        for question in self.questions:
-            entry = question.model_dump(mode="json", include={"key", "type", "label", *details[question.type]})
-            for labelled in [entry, *entry.get("options", ())]:
-                labelled["label"] = markdown.plain(labelled["label"])
-            entries.append(entry)
-        return entries
+        return [question.codebook_entry() for question in self.questions]
+
+    def check_columns(self) -> None:
+        """Our import, like spreadsheets and SQL, does not tell columns apart by case.
+
+        This is asked of new questions only, so that a study that has such keys still opens.
+        """
+        taken = {name: f"Partwise's own column '{name}'" for name in RESERVED}
+        for number, question in enumerate(self.questions, 1):
+            name = question.key.lower()
+            if name in taken:
+                clash = f"'{question.key}' differs only in case from {taken[name]}"
+                raise Refused(f"questions[{number}].key: {clash}. Choose another key.")
+            taken[name] = f"the key '{question.key}'"
 
     @model_validator(mode="after")
     def check_pages(self) -> Self:
@@ -201,7 +214,7 @@ class Protocol(Section):
             return self
         if self.checks.question:
             self.find("checks.question", self.checks.question)
-        if all(question.type == "text" for question in self.questions) or self.checked_question.type == "text":
+        if not any(question.choices for question in self.questions) or not self.checked_question.choices:
             raise ValueError("checks: a check needs a choice or a scale. Name one in 'question', or set 'count' to 0")
         self.check_answers("checks.options", self.checked_question, self.checks.options)
         if len(set(self.checks.options)) == 1:
@@ -216,7 +229,7 @@ class Protocol(Section):
             raise ValueError("practice: give every part its 'expected' answers")
         for place, parts in [("practice", self.practice), *(("gold", text.parts) for text in self.gold)]:
             for key, right in (pair for part in parts for pair in part.expected.items()):
-                if not right or self.find(place, key).type == "text":
+                if not right or not self.find(place, key).choices:
                     raise ValueError(f"{place}: '{key}' must be a choice or a scale, with at least one right answer")
                 self.check_answers(place, self.by_key[key], right)
         return self

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from annotation import pay
+from annotation.planning import pay
 
 register = template.Library()
 UNDEFINED = "–"

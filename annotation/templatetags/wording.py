@@ -1,10 +1,10 @@
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
-from annotation.pages.steps import parts_html
-from annotation.pages.story import sides
 from annotation.protocols import markdown as safe_markdown
 from annotation.protocols.schema import Protocol
+from annotation.work.pages.steps import parts_html
+from annotation.work.pages.story import sides
 
 register = template.Library()
 

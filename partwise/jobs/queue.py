@@ -26,10 +26,10 @@ def enqueue(
 ) -> Job:
     """Have a worker call `function(progress, **arguments)`, once the current transaction has committed.
 
-    The function must be importable, and safe to run again after a crash. It may return JSON.
+    The function must be named in settings.JOBS, and safe to run again after a crash. It may return JSON.
     """
     fields = {
-        "function": f"{function.__module__}.{function.__name__}",
+        "function": name_of(function),
         "arguments": arguments,
         "title": title[:200],
         "user": user,
@@ -42,6 +42,12 @@ def enqueue(
     if created:
         transaction.on_commit(lambda: send(job))
     return job
+
+
+def name_of(function: Callable[..., object]) -> str:
+    """A function from outside the product, such as a benchmark's, goes by its path."""
+    path = f"{function.__module__}.{function.__name__}"
+    return next((name for name, own in settings.JOBS.items() if own == path), path)
 
 
 def send(job: Job) -> None:

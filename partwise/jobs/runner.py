@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.db import Error, OperationalError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -60,7 +61,8 @@ def run(job_id: int) -> None:
 
 def call(job: Job, progress: Progress) -> dict[str, Any]:
     try:
-        return {"state": Job.State.DONE, "result": import_string(job.function)(progress, **job.arguments)}
+        function = import_string(settings.JOBS.get(job.function, job.function))
+        return {"state": Job.State.DONE, "result": function(progress, **job.arguments)}
     except Cancelled:
         return {"state": Job.State.CANCELLED}
     except Refused as error:

@@ -1,9 +1,9 @@
 import pytest
 
-from annotation.importing.annotations import import_annotations
 from corpora.readers.files import Source
 from partwise.jobs import runner
 from partwise.jobs.models import Job
+from results.importing.annotations import import_annotations
 from tests.factories import make_study
 
 ANSWERS = """text_id,part,annotator,emotion,effort,confidence

@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
-from annotation.importing import xenvent
 from corpora.readers.files import load
+from results.importing import xenvent
 from tests.analysis.made_up import by_annotator, choice, report_of, scale
 
 TABLE_1 = {

@@ -4,11 +4,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis import progressions, reports
+from analysis import reports
 from analysis.options import ReportOptions
 from annotation import history
-from annotation.exports.choices import Export
 from partwise.jobs.models import Job
+from results.adjudication import cases
+from results.exports.choices import Export
 
 REPORT, TEXTS, IMPORT = "/admin/studies/study/report/", "/admin/studies/study/progressions/", "/admin/answers/import/"
 SETTLED = {"version": 0, "1-emotion": "joy", "1-effort": "1.5", "2-emotion": "fear", "2-effort": "4"}
@@ -97,7 +98,7 @@ def test_an_adjudication_is_stored_beside_the_raw_answers_and_can_be_replaced_or
     for _ in range(2):  # A double click.
         assert browsing.post(page, SETTLED).status_code == 302
     assert labels(study, "adjudicated") == [(1, "joy", 1.5), (2, "fear", 4)]
-    assert "Adjudicated text t0" in history.of_study(study).get().change_message
+    assert "Adjudicated text t0" in history.of_study(study).first().message
 
     stale = browsing.post(page, SETTLED | {"2-emotion": "anger"})
     assert "Someone changed this adjudication" in stale.text
@@ -118,7 +119,7 @@ def test_an_adjudication_outside_the_protocol_stores_nothing_and_keeps_the_entri
 
 def test_a_tie_is_left_to_the_researcher(study):
     text = study.corpus.texts.get(key="t0")
-    case, questions = progressions.cases(study, [text.pk])[text.pk]["dreamer"], study.protocol.by_key
+    case, questions = cases.cases(study, [text.pk])[text.pk]["dreamer"], study.protocol.by_key
     assert [case.suggestion(part, questions["emotion"]) for part in (1, 2)] == ["joy", None]
     assert case.suggestion(2, questions["effort"]) == 3.5
 

@@ -15,7 +15,8 @@ from analysis.models import Report
 from analysis.options import ReportOptions
 from analysis.sections.blocks import Block
 from analysis.sections.downloads import as_csv, as_latex
-from annotation import erasure, review
+from annotation.people import erasure
+from annotation.review import decisions
 from tests.analysis.made_up import CROWD, LABELS, report_of, row
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round, simulated_study
@@ -111,7 +112,7 @@ def test_only_assignments_that_count_are_reported_and_a_stored_report_knows_when
     first = reports.store(study, ReportOptions())
     assert reports.current(study, ReportOptions()) == first
     assert reports.current(study, ReportOptions(merge="thesis")) is None
-    review.exclude(study.assignments.get(annotator__pseudonym="ann"), "A test", member)
+    decisions.exclude(study.assignments.get(annotator__pseudonym="ann"), "A test", member)
     assert reports.current(study, ReportOptions()) is None
     report = reports.build(study, ReportOptions())
     assert (report["sample"]["answers"], report["assignments_left_out"]) == (2, {"excluded": 1})

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from annotation.importing.annotations import import_annotations
 from corpora.readers.files import Source
+from results.importing.annotations import import_annotations
 from tests.factories import make_corpus, make_study
 
 PROTOCOL = """

@@ -10,9 +10,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from annotation import exports
 from annotation.models import Answer, Assignment, Seat
-from annotation.rounds import open_round
+from annotation.planning.rounds import open_round
+from results import exports
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
 

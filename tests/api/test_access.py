@@ -7,8 +7,8 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
-from annotation.datasets.freezing import freeze, queue_freezing
 from api.models import Token
+from results.datasets.freezing import freeze, queue_freezing
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
 

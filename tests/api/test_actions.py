@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation import history
 from annotation.models import Answer, Round
-from api import imports
+from api.corpora import imports
 from corpora.models import Corpus, Text
 from corpora.uploads import run_import
 from partwise.jobs.models import Job

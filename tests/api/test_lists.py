@@ -5,8 +5,8 @@ from operator import itemgetter
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation import review
-from annotation.datasets.freezing import freeze
+from annotation.review import decisions
+from results.datasets.freezing import freeze
 from tests.factories import make_corpus, make_study, simulated_study
 
 identity = itemgetter("assignment", "text_id", "experiencer")
@@ -23,7 +23,7 @@ def test_pages_hold_each_row_once_while_rows_come_and_go(api, researcher):
 
 def test_progressions_page_through_what_the_export_holds(api, researcher):
     study = simulated_study(make_study([2, 3, 2], settings=["experiencers=marked"], user=researcher), capacity=5)
-    review.exclude(study.assignments.last(), "Hurried.", None)
+    decisions.exclude(study.assignments.last(), "Hurried.", None)
     for query in ("", "&include=all"):
         lines = api.call("get", f"studies/study/export.jsonl?table=progressions{query}").getvalue().splitlines()
         expected = sorted(map(json.loads, lines), key=identity)
@@ -37,7 +37,7 @@ def test_progressions_page_through_what_the_export_holds(api, researcher):
 def test_filters_narrow_the_lists(api, study, researcher):
     make_study(slug="other", user=researcher)
     excluded = study.assignments.last()
-    review.exclude(excluded, "Hurried.", None)
+    decisions.exclude(excluded, "Hurried.", None)
     counts = {
         "studies/": 2,
         f"studies/?corpus={study.corpus}": 1,

@@ -7,10 +7,10 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from drf_spectacular.drainage import GENERATOR_STATS
 
-from annotation.datasets.freezing import freeze, queue_freezing
 from api.tokens import create_token
 from corpora.models import Corpus
 from partwise.jobs.models import Job
+from results.datasets.freezing import freeze, queue_freezing
 
 # PARTWISE_FUZZ_EXAMPLES=100 searches for longer.
 EXAMPLES = os.environ.get("PARTWISE_FUZZ_EXAMPLES", "4")

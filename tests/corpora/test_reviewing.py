@@ -1,6 +1,6 @@
 import pytest
 
-from annotation import planning
+from annotation.planning import plans
 from corpora import reviewing
 from corpora.models import Text
 from partwise.errors import Refused
@@ -103,12 +103,12 @@ def test_a_stale_page_changes_nothing(admin_user):
 
 def test_a_planned_text_takes_corrections_but_keeps_its_shape():
     study = make_study([2])
-    planning.make_plan(study, planning.Options())
+    plans.make_plan(study, plans.Options())
     text = reviewing.edit(Text.objects.get(), 1, "Corrected.", None)
     for change in (lambda: reviewing.merge(text, 1, None), lambda: reviewing.reject(text, "Unclear", None)):
         with pytest.raises(Refused, match="discard the plan first"):
             change()
-    planning.discard_plan(study)
+    plans.discard_plan(study)
     assert reviewing.reject(text, "Unclear", None).parts[0] == "Corrected."
 
 

@@ -5,17 +5,19 @@ import re
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis import progressions, reports
+from analysis import reports
 from analysis.options import ReportOptions
-from annotation import erasure, review
-from annotation.datasets.freezing import freeze, queue_freezing
-from annotation.importing.annotations import import_annotations
-from annotation.importing.uploads import queue_import
 from annotation.models import Annotator as Person
 from annotation.models import Assignment
-from annotation.prolific import bonuses, payouts
+from annotation.people import erasure
+from annotation.review import decisions
 from corpora.readers.files import Source
 from partwise.jobs import runner
+from recruiting.prolific import bonuses, payouts
+from results.adjudication import cases
+from results.datasets.freezing import freeze, queue_freezing
+from results.importing.annotations import import_annotations
+from results.importing.uploads import queue_import
 from tests.annotators import Annotator
 from tests.factories import make_corpus, make_study, open_first_round
 from training import runs
@@ -113,7 +115,7 @@ def moods_study(user):
     for _ in range(6):
         step(withdrawing)
     withdrawing.withdraw()
-    review.exclude(first, "Too quick.", user)
+    decisions.exclude(first, "Too quick.", user)
     freeze(study, user, name="everything", include="all")
     freeze(study, user, name="majority", labels="majority")
     erasure.erase(second.annotator, True, user)
@@ -136,9 +138,9 @@ def imported_study(user):
     study = make_study([3] * 12, source, slug="imported", user=user)
     import_annotations(Source("answers.csv", table(IMPORTED)), study.slug, user=user)
     text = study.corpus.texts.get(key="t0")
-    progressions.adjudicate(study, text, "writer", {part: {"mood": "calm"} for part in (1, 2, 3)}, 0, user)
+    cases.adjudicate(study, text, "writer", {part: {"mood": "calm"} for part in (1, 2, 3)}, 0, user)
     erasure.erase(Person.objects.get(pseudonym="rater-erased"), True, user)
-    review.exclude(Assignment.objects.get(annotator__pseudonym="rater-excluded"), "Misread the task.", user)
+    decisions.exclude(Assignment.objects.get(annotator__pseudonym="rater-excluded"), "Misread the task.", user)
     return study
 
 

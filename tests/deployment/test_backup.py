@@ -73,7 +73,7 @@ Thing.objects.create()
 """
 SHOW = """
 from django.contrib.auth.models import User
-from annotation.exports import rows
+from results.exports import rows
 from annotation.models import Study
 fields = "id blob json moment day length money uuid address number flag readers".split()
 for row in Thing.objects.order_by("pk").values_list(*fields, WORDS):

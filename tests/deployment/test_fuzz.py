@@ -7,13 +7,13 @@ import zipfile
 import pytest
 from django.db import connection
 
-from annotation.importing.files import read_answers
 from benchmarks.fuzz import in_every_format
 from benchmarks.fuzz_mutations import zipped
 from corpora.readers.files import Source
 from corpora.readers.folders import members
 from corpora.readers.records import read_records
 from partwise.errors import Refused
+from results.importing.files import read_answers
 from tests.services import ROOT
 
 

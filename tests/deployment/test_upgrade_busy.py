@@ -12,7 +12,7 @@ from tests.services import Installation
 # 0.1.0 took these assignments' Prolific IDs for names, so they have new pseudonyms.
 IMPORTED_BY_ID = (38, 39)
 IMPORT_AGAIN = """
-from annotation.importing.annotations import import_annotations
+from results.importing.annotations import import_annotations
 from annotation.models import Annotator
 from corpora.readers.files import Source
 from tests.deployment import busy
@@ -41,6 +41,7 @@ for dataset in client.get("/api/v1/datasets/").json()["results"]:
 for slug in {store_busy.STUDIES}:
     for tab in ("", "review/", "annotators/", "data/", "progressions/", "training/", "history/", "protocol/"):
         assert client.get(f"/admin/studies/{{slug}}/{{tab}}").status_code == 200, (slug, tab)
+assert "Confirmed payout 1" in client.get("/admin/studies/moods/history/").text
 payouts = client.get("/api/v1/payouts/").json()["results"]
 print(json.dumps([[payout["state"], payout["amount"]] for payout in payouts]))
 """

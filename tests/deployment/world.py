@@ -7,12 +7,12 @@ from django.contrib.auth.models import Permission, User
 from analysis import reports
 from analysis.options import ReportOptions
 from annotation import history
-from annotation.datasets.freezing import freeze
 from annotation.models import Assignment
-from annotation.prolific.models import Action, Hook, Listing, Payment, Payout, Ruling, Submission
 from api.tokens import create_token
 from corpora import reviewing
 from partwise.jobs.models import Job
+from recruiting.prolific.models import Action, Hook, Listing, Payment, Payout, Ruling, Submission
+from results.datasets.freezing import freeze
 from tests.annotators import Annotator
 from tests.factories import make_corpus, make_study, open_first_round
 from training.engine.settings import settings_for

@@ -70,7 +70,7 @@ def test_the_web_process_loads_no_heavy_library(installation):
     loaded = subprocess.run(
         [sys.executable, "-c", code], env=installation.env, cwd=ROOT, capture_output=True, text=True
     )
-    assert "annotation.views.work" in loaded.stdout.split()
+    assert "annotation.work.views.work" in loaded.stdout.split()
     assert not {"torch", "transformers", "pandas", "scipy", "sklearn", "numpy"} & set(loaded.stdout.split())
 
 

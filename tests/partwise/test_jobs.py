@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 from datetime import timedelta
@@ -6,11 +7,12 @@ from pathlib import Path
 import pytest
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from partwise.errors import Refused
 from partwise.jobs import queue, recovery, runner
 from partwise.jobs.models import Job, Worker
-from tests.services import wait_until
+from tests.services import ROOT, wait_until
 
 
 def note(progress, path, wait_for=None):
@@ -160,3 +162,10 @@ def test_under_serve_no_job_waits_behind_training(installation, tmp_path):
         installation.python(f"{start}enqueue(note, { {'path': str(other)} }, title='Import')")
         wait_until(other.exists)
         assert "Traceback" not in server.output()
+
+
+def test_every_job_of_the_product_has_a_name_that_leads_to_it(settings):
+    packages = {path.partition(".")[0] for path in settings.JOBS.values()} | {"annotation", "api"}
+    sources = [file.read_text() for package in packages for file in (ROOT / package).rglob("*.py")]
+    queued = [name for source in sources for name in re.findall(r"enqueue\(\s*(?:\w+\.)?(\w+),", source)]
+    assert sorted(queued) == sorted(import_string(path).__name__ for path in settings.JOBS.values())

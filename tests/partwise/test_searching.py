@@ -9,7 +9,7 @@ from django.db import connection
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation import identities
+from annotation.people import identities
 from corpora import reviewing
 from corpora.models import Corpus, Text
 from tests.annotators import Annotator

@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from annotation.erasure import erase
 from annotation.models import Answer, Assignment
+from annotation.people.erasure import erase
 from partwise.errors import Refused
 from partwise.jobs.models import Job
 from training import jobs, runs, sources, storage

@@ -9,10 +9,10 @@ from tqdm import tqdm
 from analysis import merges, reports
 from analysis.options import ReportOptions
 from analysis.rendering import as_html
-from annotation.exports.choices import LABELS
-from annotation.exports.selection import in_words
+from annotation.review.standing import in_words
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand, output_file
+from results.exports.choices import LABELS
 
 
 class Command(PartwiseCommand):

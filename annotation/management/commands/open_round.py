@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.rounds import get_round, open_round
+from annotation.planning.rounds import get_round, open_round
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand
 

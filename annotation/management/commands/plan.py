@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from dataclasses import fields
 from typing import Any
 
-from annotation import pay
-from annotation.planning import Options, discard_plan, make_plan, plan_as_json, work_of
+from annotation.planning import pay
+from annotation.planning.plans import Options, discard_plan, make_plan, plan_as_json, work_of
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand
 

@@ -1,12 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from tqdm import tqdm
-
-from annotation.planning import Options, make_plan
-from annotation.simulation import simulate
+from annotation.planning.plans import Options, make_plan
 from annotation.studies import get_study
+from annotation.work.simulation import simulate
 from partwise.commands import PartwiseCommand
+from partwise.progress import progress_bar
 
 
 class Command(PartwiseCommand):
@@ -27,11 +26,6 @@ class Command(PartwiseCommand):
         if study.simulated is not False and not study.rounds.exists():
             self.notice("The study had no plan, so it gets the default one.")
             make_plan(study, Options())
-        with tqdm(unit=" assignments", disable=None, leave=False) as bar:
-
-            def show(done: int, total: int) -> None:
-                bar.total = total
-                bar.update()
-
-            count = simulate(study, options["seed"], options["prefill_effect"], show)
+        with progress_bar("assignments") as progress:
+            count = simulate(study, options["seed"], options["prefill_effect"], progress)
         self.notice(f"Simulated assignments added: {count}.")

@@ -6,8 +6,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation import review
 from annotation.admin import urls
+from annotation.review import decisions
 from benchmarks.seed import seed
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
@@ -51,7 +51,7 @@ def test_another_studys_rows_are_not_reached_through_ones_own(client, researcher
 
 def test_no_page_shows_a_prolific_id_a_session_or_an_annotators_address(admin_client, admin_user, study, person):
     assignment = study.assignments.get()
-    review.exclude(assignment, f"{person.prolific_id.upper()} wrote to us about {person.session_id}.", admin_user)
+    decisions.exclude(assignment, f"{person.prolific_id.upper()} wrote to us about {person.session_id}.", admin_user)
     assert assignment.review_reason == "[ID] wrote to us about [ID]."
     for _, url in pages_of(study):
         page = admin_client.get(f"{url}?show=all").text
@@ -100,10 +100,10 @@ def test_queries_do_not_grow_with_studies_rounds_or_answers(client, researcher):
         return found
 
     small = seed(200, "small", user=researcher)
-    review.accept(small.assignments.latest("pk"), researcher)
+    decisions.accept(small.assignments.latest("pk"), researcher)
     few = counts(small)
     large = seed(2000, "large", rounds=5, user=researcher)
     for assignment in large.assignments.order_by("-pk")[:3]:
-        review.accept(assignment, researcher)
+        decisions.accept(assignment, researcher)
     assert counts(large) == few
     assert max(few.values()) <= 24

@@ -1,10 +1,9 @@
 import re
 
 import pytest
-from django.contrib.admin.models import LogEntry
 
 from annotation.models import Annotator as Person
-from annotation.models import Answer, Assignment
+from annotation.models import Answer, Assignment, Entry
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round, simulated_study
 
@@ -55,7 +54,7 @@ def test_a_flag_is_shown_with_its_reason_and_rejects_nobody(client, researcher):
         assert "Took a median of 3.0 seconds per answer, where the others took 30.0." in page.text
     client.post(f"{URL}review/", {"unremarkable": ""})
     assert column("review") == ["", "", *["accepted"] * 4]
-    assert LogEntry.objects.filter(user=researcher, change_message__startswith="Accepted").count() == 4
+    assert Entry.objects.filter(user=researcher, message__startswith="Accepted").count() == 4
 
 
 def test_an_assignment_shows_each_answer_beside_its_part_with_the_partners(client, researcher):
@@ -71,7 +70,7 @@ def test_an_assignment_shows_each_answer_beside_its_part_with_the_partners(clien
     assert re.search(r"T0P1X[^.]*\. joy[ \d]+joy[ \d]+partner 2 T0P2X[^.]*\. fear[ \d]+joy[ \d]+partner", page)
     for figure in ("50% same choice as partner", "0.0 mean confidence", "with confidence 0 of 4", "– attention checks"):
         assert figure in page
-    assert '<td class="single changed">fear</td>' in response.text
+    assert '<td class="option-answer changed">fear</td>' in response.text
     assert "&lt;b&gt;Too&lt;/b&gt; long" in response.text
 
 
@@ -137,8 +136,8 @@ def test_a_pasted_id_finds_blocks_and_erases_without_being_shown_or_recorded(cli
     for who in (person.prolific_id, "", "@"):
         seen.append(client.post(f"{URL}annotators/", {"who": who}, follow=True).text)
         assert "Nobody in this study" in seen[-1]
-    assert LogEntry.objects.filter(change_message__contains="annotator a-").count() == 3
-    assert person.prolific_id not in str([seen, list(LogEntry.objects.values())]).lower()
+    assert Entry.objects.filter(message__contains="annotator a-").count() == 3
+    assert person.prolific_id not in str([seen, list(Entry.objects.values())]).lower()
 
 
 def test_texts_are_reviewed_once_each_in_the_order_they_were_read(client, researcher):

@@ -3,7 +3,7 @@ import pytest
 from annotation import history
 from annotation.admin.protocol import version_of
 from annotation.models import Assignment, Study
-from annotation.planning import Options, make_plan
+from annotation.planning.plans import Options, make_plan
 from annotation.protocols.loading import preset, with_settings
 from partwise.jobs.queue import enqueue
 from tests.annotators import Annotator
@@ -102,8 +102,14 @@ def test_rounds_open_pause_and_close_on_the_record(client, study):
         client.post(f"{URL}rounds/1/", {"change": change})
         round.refresh_from_db()
         assert round.status == status
-    recorded = [entry.change_message for entry in history.of_study(study)]
-    assert recorded == ["Opened round 1.", "Closed round 1.", "Paused round 1."]
+    recorded = [entry.message for entry in history.of_study(study)]
+    assert recorded[:3] == ["Opened round 1.", "Closed round 1.", "Paused round 1."]
+    # The rules write the history, so it also has what was done without the admin.
+    assert recorded[3:] == [
+        "Opened round 1.",
+        "Planned 1 round with rounds 1, paired 0, annotators 2, seed 0.",
+        "Created the study.",
+    ]
     assert "Closed round 1." in client.get(f"{URL}history/").text
 
 
@@ -158,6 +164,6 @@ def test_the_editor_and_the_api_say_when_a_change_alters_the_time_and_the_reward
     save_protocol(client, study, with_settings(study.protocol_source, ["reading_seconds=480"]))
     assert "Round 1 now takes 10 minutes and pays £1.50 a seat." in client.get(f"{URL}protocol/").text
     assert "Round 1 now takes 12 minutes and pays £1.80 a seat." in patch("reading_seconds=600")["notice"]
-    assert "£1.80" in history.of_study(study).first().change_message
+    assert "£1.80" in history.of_study(study).first().message
     renamed = patch("title=Nights")
     assert renamed["notice"] == "" and renamed["protocol"].startswith("title: Nights")

@@ -5,8 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotation import planning, rounds
 from annotation.models import Study
+from annotation.planning import plans, rounds
 from api.models import Token
 from corpora.models import Text
 from tests.annotators import Annotator
@@ -173,7 +173,7 @@ def test_a_double_click_and_a_reload_make_one_token(visit, scripts):
 
 
 def test_a_second_click_that_lands_on_the_question_does_not_answer_it(visit, study):
-    planning.make_plan(study, planning.Options())
+    plans.make_plan(study, plans.Options())
     page = visit(URL)
     press(page, "Discard")
     assert_accessible(page)

@@ -3,11 +3,11 @@
 import pytest
 from django.urls import get_resolver
 
-from annotation import planning
 from annotation.models import Answer
-from annotation.prolific.models import Listing
+from annotation.planning import plans
 from api.models import Token
 from api.tokens import create_token
+from recruiting.prolific.models import Listing
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
 from tests.forms import Form, press
@@ -16,11 +16,11 @@ URL = "/admin/studies/study/"
 
 
 def test_discarding_asks_and_asks_again_if_the_plan_has_changed(ria, study):
-    planning.make_plan(study, planning.Options(capacity=2, rounds=2))
+    plans.make_plan(study, plans.Options(capacity=2, rounds=2))
     question = Form.at(ria, URL, "Discard").send()
     assert "Discard 2 rounds of study?" in question.text and "rounds 1 and 2" in question.text
-    assert planning.discard_plan(study) == 2
-    planning.make_plan(study, planning.Options(capacity=4, rounds=2))
+    assert plans.discard_plan(study) == 2
+    plans.make_plan(study, plans.Options(capacity=4, rounds=2))
     question = press(ria, question, "Discard")
     assert "changed since you were asked" in question.text and study.rounds.count() == 2
     for _ in range(2):
@@ -59,7 +59,7 @@ def test_removing_oneself_asks(ria, study, kind):
 
 def test_deleting_a_draft_on_prolific_asks(boss, settings):
     settings.PROLIFIC_API_TOKEN = "unused"
-    (planned,) = planning.make_plan(make_study(), planning.Options())
+    (planned,) = plans.make_plan(make_study(), plans.Options())
     Listing.objects.create(round=planned.round, internal_name="draft", workspace="w", remote_id="r")
     assert "Delete the draft on Prolific?" in Form.at(boss, f"{URL}rounds/1/prolific/", "Delete the draft").send().text
 

@@ -6,8 +6,8 @@ from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from annotation import planning
 from annotation.models import Study
+from annotation.planning import plans
 from api.models import Token
 from api.tokens import create_token
 from tests.forms import Form, press
@@ -53,7 +53,7 @@ def test_login_pages_that_were_left_open_lead_on(ria):
 
 
 def test_an_answered_question_is_not_asked_again_after_the_login(ria, study):
-    planning.make_plan(study, planning.Options())
+    plans.make_plan(study, plans.Options())
     question = Form.at(ria, URL, "Discard").send()
     Session.objects.all().delete()
     press(ria, log_in(ria, press(ria, question, "Discard")), "Send it now")

@@ -8,11 +8,12 @@ from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis import progressions
-from annotation import planning, review, rounds
 from annotation.models import Study
+from annotation.planning import plans, rounds
+from annotation.review import decisions
 from corpora.models import Corpus, Text
 from partwise.forms.stale import MergingAdmin, MergingForm
+from results.adjudication import cases
 from tests.annotators import Annotator
 from tests.factories import open_first_round
 from tests.forms import Form, Reader, press
@@ -94,10 +95,10 @@ def test_a_stale_resume_does_not_open_a_closed_round(ria, study):
 
 
 def test_a_stale_page_does_not_open_a_round_that_was_planned_anew(ria, study):
-    planning.make_plan(study, planning.Options())
+    plans.make_plan(study, plans.Options())
     stale = Form.at(ria, f"{URL}rounds/1/", "Open the round")
-    planning.discard_plan(study)
-    planning.make_plan(study, planning.Options(capacity=2))
+    plans.discard_plan(study)
+    plans.make_plan(study, plans.Options(capacity=2))
     stale.send()
     assert study.rounds.get().opened_at is None
 
@@ -109,7 +110,7 @@ def test_a_stale_decision_does_not_undo_an_exclusion(ria, boss, study, button, o
     assignment = study.assignments.get()
     address = f"{URL}review/{assignment.pk}/" if on_its_own_page else f"{URL}review/?show=all"
     stale = Form.at(ria, address, button)
-    review.exclude(assignment, "Too fast", boss.user)
+    decisions.exclude(assignment, "Too fast", boss.user)
     page = stale.send(chosen=assignment.pk)
     assert "has changed since" in page.text and study.assignments.get().review == "excluded"
     press(ria, page, button, chosen=assignment.pk)
@@ -124,6 +125,6 @@ def test_an_error_in_between_does_not_hide_a_colleagues_adjudication(ria, boss, 
     Form.at(boss, address, "Save").send(**{"1-emotion": "fear"})
     page = press(ria, stale.send(**{"1-emotion": "no such"}), "Save", **{"1-emotion": "anger"})
     assert "Someone changed this adjudication" in page.text
-    (case,) = progressions.cases(study, [text.pk])[text.pk].values()
+    (case,) = cases.cases(study, [text.pk])[text.pk].values()
     assert case.adjudicated[1]["emotion"] == "fear"
     assert "Saved the adjudication" in press(ria, page, "Save").text

@@ -1,3 +1,0 @@
-from annotation.exports.answers import rows
-
-__all__ = ["rows"]

@@ -1,0 +1,1 @@
+"""Who annotators are, what is kept from showing, and erasing them."""

@@ -1,0 +1,87 @@
+"""Which annotator a name stands for. Only pseudonyms, and names that researchers gave, ever leave the database."""
+
+import hashlib
+import re
+
+from django.db.models import QuerySet
+
+from annotation.models import Annotator, Study
+from annotation.people.redacting import USUAL_ID
+from partwise.searching import named
+
+PSEUDONYM = re.compile(r"a-[0-9a-f]{12}")
+# Prolific gives each participant an address that is made of their ID.
+PROLIFIC_ID = re.compile(r"(?P<id>[0-9a-f]{24})|(?P<address>[a-z0-9]{1,64})@email\.prolific\.com?")
+# Combined labels stand under these names, which are nobody's.
+ADJUDICATED, MAJORITY = "adjudicated", "majority"
+NOT_PEOPLE = (ADJUDICATED, MAJORITY)
+
+
+def people(annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:
+    return annotators.exclude(pseudonym__in=NOT_PEOPLE)
+
+
+def prolific_id_in(name: str) -> str:
+    """The ID that a name is, in whatever case or form, or else nothing."""
+    found = PROLIFIC_ID.fullmatch(name.strip().lower())
+    return (found["id"] or found["address"]) if found else ""
+
+
+def is_private(name: str) -> bool:
+    return bool(prolific_id_in(name) or USUAL_ID.search(name))
+
+
+def is_named(annotator: Annotator) -> bool:
+    """Whether they go by a name from an imported file, and not by a pseudonym of ours."""
+    return not PSEUDONYM.fullmatch(annotator.pseudonym)
+
+
+def digest(study: Study, name: str) -> str:
+    """What is kept of a name that may not be stored, so that a later import still knows whom it means."""
+    return hashlib.sha256(f"{study.slug}\n{prolific_id_in(name) or name}".encode()).hexdigest()
+
+
+def new_annotator(study: Study, name: str) -> Annotator:
+    """Unsaved, for a name in an imported file. One that holds an ID gets a pseudonym, like anyone from Prolific."""
+    if prolific_id := prolific_id_in(name):
+        return Annotator(study=study, prolific_id=prolific_id)
+    if is_private(name):
+        return Annotator(study=study, digests=[digest(study, name)])
+    return Annotator(study=study, pseudonym=name)
+
+
+def find(study: Study, pasted: str) -> Annotator | None:
+    """By pseudonym, Prolific ID, Prolific's address or the name in an imported file. Erased names are not found."""
+    pasted = pasted.replace("\0", "").strip()
+    name = pasted.partition("@")[0]
+    by_id = study.annotators.filter(prolific_id__in=[name, name.lower()]).first() if name else None
+    if by_id:
+        return by_id
+    # Of two names that differ only in case, neither may be taken for the one to erase.
+    namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
+    if namesakes:
+        return namesakes[0] if len(namesakes) == 1 else None
+    wanted = digest(study, pasted)
+    known_by_digest = study.annotators.filter(erased="").exclude(digests=[]).order_by("pk")
+    return next((annotator for annotator in known_by_digest if wanted in annotator.digests), None)
+
+
+class Directory:
+    """A study's annotators, by every name that a file may give them."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.by_name: dict[str, Annotator] = {}
+        self.by_digest: dict[str, Annotator] = {}
+        for annotator in study.annotators.order_by("-pk"):
+            self.add(annotator)
+
+    def add(self, annotator: Annotator) -> None:
+        self.by_name[annotator.pseudonym] = annotator
+        if annotator.prolific_id:
+            self.by_name[prolific_id_in(annotator.prolific_id) or annotator.prolific_id] = annotator
+        self.by_digest.update(dict.fromkeys(annotator.digests, annotator))
+
+    def get(self, name: str) -> Annotator | None:
+        # The digest comes first: someone who was erased stays so, even if they have joined again since.
+        return self.by_digest.get(digest(self.study, name)) or self.by_name.get(prolific_id_in(name) or name)

@@ -1,0 +1,1 @@
+"""From texts to rounds: packing batches, what they pay, and opening them."""

@@ -1,0 +1,98 @@
+"""Opening, pausing and closing rounds. Those who already have a seat can always finish."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+
+from annotation import history
+from annotation.models import Round, Study
+from annotation.studies import lock
+from corpora.models import Text
+from partwise.errors import Refused
+
+# Sent with `round`, inside the transaction that changed its status.
+status_changed = Signal()
+
+
+def get_round(study: Study, number: int) -> Round:
+    rounds = {round.number: round for round in study.rounds.defer("protocol_source")}
+    if number not in rounds:
+        known = f"Its rounds are {', '.join(map(str, sorted(rounds)))}." if rounds else "Plan the study first."
+        raise Refused(f"The study '{study}' has no round {number}. {known}")
+    return rounds[number]
+
+
+def check_ready(round: Round, *, simulated: bool = False) -> None:
+    """Refuse a round that nobody should be sent to."""
+    study = Study.objects.select_related("corpus").get(pk=round.study_id)
+    if study.simulated and not simulated:
+        raise Refused(f"The study '{study}' holds simulated answers, so it cannot take real people. Create another.")
+    if round.opened_at is None:
+        placed = Text.objects.filter(placements__batch__round=round)
+        unusable = placed.exclude(status__in=study.corpus.usable_statuses)
+        if count := unusable.count():
+            some = ", ".join(unusable.order_by("pk").values_list("key", flat=True)[:5])
+            raise Refused(
+                f"The corpus '{study.corpus}' needs review, and round {round.number} has texts that nobody has "
+                f"accepted: {count:,}, such as {some}. Accept them in the review, or discard the plan and plan again."
+            )
+
+
+@transaction.atomic
+def open_round(round: Round, user: Any = None, *, simulated: bool = False) -> bool:
+    """The first opening freezes the round's texts and protocol."""
+    study = lock(round.study_id)
+    round.refresh_from_db()
+    check_ready(round, simulated=simulated)
+    if round.opened_at is None:
+        round.opened_at, round.protocol_source = timezone.now(), study.protocol_source
+        round.save(update_fields=["opened_at", "protocol_source"])
+        Text.objects.filter(placements__batch__round=round).update(frozen=True)
+    return set_status(round, Round.Status.OPEN, user)
+
+
+@transaction.atomic
+def pause_round(round: Round, user: Any = None) -> bool:
+    lock(round.study_id)
+    round.refresh_from_db()
+    if round.status not in (Round.Status.OPEN, Round.Status.PAUSED):
+        raise Refused(f"Round {round.number} is not open, so it cannot be paused.")
+    return set_status(round, Round.Status.PAUSED, user)
+
+
+@transaction.atomic
+def close_round(round: Round, user: Any = None) -> bool:
+    lock(round.study_id)
+    round.refresh_from_db()
+    if round.status == Round.Status.DRAFT:
+        raise Refused(f"Round {round.number} has never opened. Discard the plan instead.")
+    return set_status(round, Round.Status.CLOSED, user)
+
+
+def may_change(round: Round, user: Any) -> bool:
+    """A round that is listed where people are recruited passes its status on, which starts and stops spending."""
+    return user.has_perm("annotation.pay") or Round.objects.filter(pk=round.pk, listing__isnull=True).exists()
+
+
+def check_may_change(round: Round, user: Any) -> None:
+    if not may_change(round, user):
+        raise PermissionDenied("This round recruits paid annotators, so changing it needs the permission to pay.")
+
+
+def set_status(round: Round, status: Round.Status, user: Any) -> bool:
+    """Returns False if the round had that status already."""
+    if round.status == status:
+        return False
+    round.status = status
+    round.save(update_fields=["status"])
+    history.record(user, round.study, last_change(round), round)
+    status_changed.send(Round, round=round)
+    return True
+
+
+def last_change(round: Round) -> str:
+    verb = {"open": "Opened", "paused": "Paused", "closed": "Closed"}[round.status]
+    return f"{verb} round {round.number}."

@@ -1,0 +1,85 @@
+"""A rating on a few numbered points."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from html import escape
+from statistics import median
+
+from annotation.protocols import markdown
+from annotation.protocols.questions import cells
+from annotation.protocols.questions.base import (
+    Answer,
+    CodebookEntry,
+    Likeness,
+    Question,
+    Shape,
+    Tallied,
+    Value,
+    Vote,
+)
+from annotation.protocols.questions.boxes import Boxes
+from annotation.protocols.questions.cells import Cell
+
+
+class Rating(Question):
+    """Any question whose answer is a whole number from `min` to `max`."""
+
+    shape = Shape.NUMBER
+
+    @cached_property
+    def choices(self) -> dict[str, str | int]:
+        return {str(point): point for point in range(self.min, self.max + 1)}
+
+    def codebook_entry(self) -> CodebookEntry:
+        return super().codebook_entry() | {"min": self.min, "max": self.max}
+
+    def read_cell(self, cell: Cell, *, combined: bool) -> Value:
+        return cells.number(cell, self.key, self.min, self.max, whole=not combined)
+
+    def combine(self, answers: Sequence[Answer]) -> Vote:
+        middle = median(map(as_number, answers))
+        return Vote(int(middle) if middle == int(middle) else middle)
+
+    def compare(self, own: Answer, other: Answer) -> Likeness:
+        return Likeness(gap=abs(as_number(own) - as_number(other)))
+
+    def simulate(self, mood: float, number: int, rng: random.Random) -> list[str]:
+        """Each rating follows the mood along its own wave, which ties it to the chosen option."""
+        wave = math.cos(2 * math.pi * (mood - 0.2) + 2.4 * (number - 1))
+        level = min(1, max(0, 0.5 + 0.4 * wave + rng.gauss(0, 0.13)))
+        return [str(self.min + round(level * (self.max - self.min)))]
+
+
+class Scale(Rating, Boxes):
+    description = "A scale"
+
+    def check(self) -> None:
+        if not 1 <= self.max - self.min <= 10:
+            raise ValueError("a scale has 2 to 11 points. Set 'max' between 1 and 10 above 'min'")
+
+    @property
+    def ends(self) -> list[tuple[int, str]]:
+        ends = [(self.min, self.min_label), (self.max, self.max_label)]
+        return [(point, meaning) for point, meaning in ends if meaning]
+
+    def labels(self) -> dict[str, str]:
+        labels = {point: point for point in self.choices}
+        for point, meaning in self.ends:
+            labels[str(point)] += f'<span class="unseen"> {escape(markdown.plain(meaning))}</span>'
+        return labels
+
+    def tally(self, answers: Mapping[Answer | tuple[str, ...], int]) -> list[Tallied]:
+        meanings, lines = dict(self.ends), []
+        for point in range(self.min, self.max + 1):
+            meaning = markdown.plain(meanings.get(point, ""))
+            lines.append(Tallied(str(point), meaning, answers.get(point, 0)))
+        if between := sum(answers.values()) - sum(line.rows for line in lines):
+            lines.append(Tallied("between points", "a mean or a median", between))
+        return lines
+
+
+def as_number(answer: Answer) -> float:
+    assert isinstance(answer, int | float)
+    return answer

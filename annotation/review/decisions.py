@@ -1,0 +1,183 @@
+"""A researcher's decisions on assignments. None deletes an answer, and each is recorded in the study's history."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import Signal
+
+from annotation import history
+from annotation.models import COMPLETED, USABLE, Annotator, Assignment, Round, Seat, Status, Study
+from annotation.people.redacting import without_any_ids
+from annotation.review import quality
+from annotation.review.monitoring import UNDECIDED
+from annotation.review.standing import raw_assignments, with_standing
+from annotation.studies import lock
+from annotation.work.seats import expire_leases
+from partwise.errors import Refused
+
+Review = Assignment.Review
+MAX_REASON = 1000
+CHUNK = 900
+
+# Sent with `round` and `count`, inside the transaction, when seats that were done are free again.
+seats_reopened = Signal()
+
+
+# For each standing but "finished".
+WHY_UNCOUNTED = {
+    "surplus": "it does not hold its seat, which was reopened or went to someone else",
+    "failed_checks": "it failed the attention checks",
+    "held_back": "its annotator returned it, and nobody has accepted it since",
+    "excluded": "it is excluded",
+    "withdrawn": "the annotator withdrew",
+}
+
+
+class Decision(NamedTuple):
+    """What came of a decision."""
+
+    changed: bool
+    counts: bool
+    message: str
+
+
+def decided(assignment: Assignment, changed: bool, what: str) -> Decision:
+    standing = with_standing(Assignment.objects.filter(pk=assignment.pk)).get().standing
+    if standing == "finished":
+        return Decision(changed, True, f"{what} Its answers count.")
+    reason = WHY_UNCOUNTED.get(standing, "it is not finished")
+    return Decision(changed, False, f"{what} Its answers do not count, because {reason}.")
+
+
+@contextmanager
+def deciding(assignment: Assignment) -> Iterator[Study]:
+    with transaction.atomic():
+        study = lock(assignment.study_id)
+        assignment.refresh_from_db()
+        yield study
+
+
+def accept(assignment: Assignment, user: Any) -> Decision:
+    """Accepted answers count even if the attention checks failed. A surplus finisher gets their seat, if it is free."""
+    with deciding(assignment) as study:
+        if assignment.status not in COMPLETED:
+            raise Refused(f"{assignment} is not finished, so it cannot be accepted.")
+        done = []
+        if set_review(assignment, Review.ACCEPTED):
+            done.append(f"Accepted assignment {assignment.pk}.")
+        done += take_free_seat(assignment, study)
+        return recorded(assignment, user, done, f"Assignment {assignment.pk} was accepted already.")
+
+
+def recorded(assignment: Assignment, user: Any, done: list[str], why_not: str) -> Decision:
+    """`done` has a sentence for each change."""
+    for change in done:
+        history.record(user, assignment.study, change, assignment)
+    return decided(assignment, bool(done), " ".join(done) or f"Nothing changed. {why_not}")
+
+
+@transaction.atomic
+def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
+    """Accept all that are finished and undecided, usable as they are, and have no flag. Returns how many."""
+    lock(study.pk)
+    assignments = round.assignments.all() if round else raw_assignments(study)
+    flagged = quality.flags(assignments)
+    waiting = assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True)
+    ids = [pk for pk in waiting if pk not in flagged]
+    for start in range(0, len(ids), CHUNK):
+        Assignment.objects.filter(pk__in=ids[start : start + CHUNK]).update(review=Review.ACCEPTED)
+    history.record_many(user, study, Assignment, {pk: f"Accepted assignment {pk}." for pk in ids})
+    return len(ids)
+
+
+def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
+    """The answers leave exports and statistics. The seat stays taken until it is reopened."""
+    reason = " ".join(reason.replace("\0", "").split())
+    if not 0 < len(reason) <= MAX_REASON:
+        raise Refused(f"Give a reason for the exclusion, in up to {MAX_REASON:,} characters.")
+    reason = without_any_ids(reason)
+    with deciding(assignment) as study:
+        if not set_review(assignment, Review.EXCLUDED, reason):
+            return Decision(False, False, f"Nothing changed. Assignment {assignment.pk} was excluded already.")
+        history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
+        return Decision(True, False, f"Excluded assignment {assignment.pk}.")
+
+
+def hold_back(assignments: QuerySet[Assignment]) -> None:
+    """Their annotators took the work back, so it waits for a decision. The study must be locked."""
+    taken_back = assignments.filter(held_back=False)
+    # Whoever accepted it did not know of this yet.
+    taken_back.filter(review=Review.ACCEPTED).update(review="")
+    taken_back.update(held_back=True)
+
+
+def undo(assignment: Assignment, user: Any) -> Decision:
+    """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
+    with deciding(assignment) as study:
+        done = []
+        if set_review(assignment, ""):
+            done.append(f"Undid the decision on assignment {assignment.pk}.")
+        done += take_free_seat(assignment, study)
+        return recorded(assignment, user, done, f"Assignment {assignment.pk} has no decision that can be undone.")
+
+
+def take_free_seat(assignment: Assignment, study: Study) -> list[str]:
+    expire_leases(study.pk)
+    free = Seat.objects.filter(assignments=assignment, taken=False)
+    if assignment.status != Status.SURPLUS or not free.update(taken=True):
+        return []
+    set_status(assignment, Status.FINISHED)
+    return [f"Gave assignment {assignment.pk} its seat back."]
+
+
+def reopen_seat(assignment: Assignment, user: Any) -> Decision:
+    """Make a finished assignment surplus. Its seat is free, or goes to someone who also finished."""
+    with deciding(assignment) as study:
+        if assignment.status != Status.FINISHED or assignment.seat_id is None:
+            raise Refused(f"{assignment} is not the finished holder of a seat, so there is none to reopen.")
+        message = f"Reopened the seat of assignment {assignment.pk}."
+        if heir := vacate(assignment, Status.SURPLUS):
+            message += f" It now counts assignment {heir.pk}, which had also finished."
+        history.record(user, study, message, assignment)
+        return Decision(True, False, message)
+
+
+def vacate(holder: Assignment, status: str) -> Assignment | None:
+    """Pass a finished holder's seat to the next usable surplus finisher, or free it. The study must be locked."""
+    # Whoever finished before the holder has been passed over already, or had this seat until it was reopened.
+    later = Assignment.objects.filter(seat=holder.seat_id, status=Status.SURPLUS, ended_at__gte=holder.ended_at)
+    heir = later.filter(USABLE).order_by("ended_at").first()
+    set_status(holder, status)
+    if heir:
+        set_status(heir, Status.FINISHED)
+    else:
+        Seat.objects.filter(assignments=holder).update(taken=False)
+        seats_reopened.send(Round, round=holder.round, count=1)
+    return heir
+
+
+@transaction.atomic
+def set_blocked(annotator: Annotator, blocked: bool, user: Any) -> bool:
+    """A blocked annotator gets no further seat, and may finish the one that they hold. Returns whether this is new."""
+    study = lock(annotator.study_id)
+    annotator.blocked = blocked
+    if not study.annotators.filter(pk=annotator.pk, blocked=not blocked).update(blocked=blocked):
+        return False
+    history.record(user, study, f"{'Blocked' if blocked else 'Unblocked'} annotator {annotator}.", annotator)
+    return True
+
+
+def set_review(assignment: Assignment, review: str, reason: str = "") -> bool:
+    """Returns whether anything changed."""
+    changed = (assignment.review, assignment.review_reason) != (review, reason)
+    assignment.review, assignment.review_reason = review, reason
+    assignment.save(update_fields=["review", "review_reason"])
+    return changed
+
+
+def set_status(assignment: Assignment, status: str) -> None:
+    assignment.status = status
+    assignment.save(update_fields=["status"])

@@ -1,8 +1,0 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-
-from partwise.forms.expired import after_csrf_failure
-
-
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return after_csrf_failure(request) or render(request, "annotation/cookies.html", status=403)

@@ -1,0 +1,172 @@
+"""Storing a submitted page, exactly once."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+import orjson
+from django.db import connection, transaction
+from django.db.models import F
+
+from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Status
+from annotation.people.redacting import without_any_ids
+from annotation.protocols.questions.base import Question, Shape
+from annotation.studies import lock
+from annotation.work import flow, seats
+from annotation.work.layout import Layout
+from annotation.work.script import Script, readings
+from annotation.work.steps.base import (
+    Confidence,
+    Feedback,
+    Form,
+    Graded,
+    Labels,
+    Moment,
+    Outcome,
+    Place,
+)
+from partwise.bulk import to_json
+
+# Every step runs these. Building them with the ORM took half of a step's time.
+READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s"
+MOVE = (
+    "UPDATE annotation_assignment "
+    "SET position = %s, memory = %s, shown_at = %s, stage = %s, work_done = %s "
+    f"WHERE id = %s AND position = %s AND status IN ({', '.join('%s' for _ in MAY_CONTINUE)})"
+)
+ADD_ANSWER = (
+    "INSERT INTO annotation_answer "
+    '(assignment_id, text_id, part, experiencer, "values", prefilled, changed, seconds) '
+    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
+)
+SET_CONFIDENCE = "UPDATE annotation_answer SET confidence = %s WHERE assignment_id = %s AND text_id = %s"
+
+
+class Sitting(NamedTuple):
+    """What never changes about an assignment."""
+
+    id: int
+    study_id: int
+    script: Script
+    codes: dict[str, str]
+
+
+class State(NamedTuple):
+    status: str
+    place: Place
+    shown_at: float
+
+
+@lru_cache(maxsize=4096)
+def sitting_for(token: str) -> Sitting:
+    """Texts and protocol are frozen, so each process may keep the result. Raises DoesNotExist."""
+    assignment = Assignment.objects.select_related("round").get(token=token, round__isnull=False)
+    assert assignment.round
+    protocol = assignment.round.protocol
+    placed = Placement.objects.filter(batch=assignment.batch_id).order_by("position")
+    script = Script(
+        protocol,
+        batch=readings(protocol, placed.values_list("text", "text__parts", "text__experiencers")),
+        layout=Layout(**assignment.layout),
+        capacity=assignment.round.capacity,
+        prefill=assignment.arm == Assignment.Arm.PREFILL,
+        seed=token,
+    )
+    return Sitting(assignment.pk, assignment.study_id, script, assignment.round.codes)
+
+
+def state_of(sitting: Sitting) -> State:
+    """Raises Assignment.DoesNotExist."""
+    with connection.cursor() as cursor:
+        cursor.execute(READ_STATE, [sitting.id])
+        row = cursor.fetchone()
+    if row is None:
+        raise Assignment.DoesNotExist
+    status, position, memory, shown_at = row
+    return State(status, Place(position, **orjson.loads(memory)), shown_at)
+
+
+def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | None:
+    """Store a page and return the new state, or None if it is not the current page. Raises Rejected."""
+    is_current = list(form.get("step", ())) == [str(state.place.position)]
+    if state.status not in MAY_CONTINUE or not is_current:
+        return None
+    at, seconds = flow.moment(sitting.script, state.place), max(now - state.shown_at, 0)
+    outcome = flow.advance(at, without_ids(flow.kind_of(at).questions(at), form), seconds)
+    place = replace(outcome.place, saved=checksum(form))
+    following = flow.moment(sitting.script, place).step
+    is_over = following.kind == "end" or outcome.screened_out
+    stage = at.step.kind if outcome.screened_out else following.kind
+    moved = (place.position, to_json(place.memory), now, stage, following.work_done)
+
+    with transaction.atomic():
+        if is_over:
+            # Before the assignment's row, as everywhere else, to rule out a deadlock.
+            lock(sitting.study_id)
+        # Of several copies of one submission, only one finds the position unchanged.
+        if not run(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
+            return None
+        store(sitting, at, outcome, round(seconds, 2))
+        status = end(sitting, outcome, now) if is_over else state.status
+    return State(status, place, now)
+
+
+def checksum(form: Form) -> int:
+    entered = [(name, values) for name, values in form.items() if name != "csrfmiddlewaretoken"]
+    return zlib.crc32(repr(sorted(entered)).encode())
+
+
+def without_ids(questions: Sequence[Question], form: Form) -> Form:
+    """People sign free text with their ID, which would carry it into exports."""
+    for question in questions:
+        if question.shape is Shape.WORDS and (text := "".join(form.get(question.key, ()))):
+            text = text.replace("\0", "").strip()
+            if len(text) <= 2 * question.max_length:  # Anything longer is about to be refused.
+                form = {**form, question.key: [without_any_ids(text)]}
+    return form
+
+
+def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float) -> None:
+    match outcome.stores:
+        case Labels() as labels:
+            store_labels(sitting, at, labels, seconds)
+        case Confidence(level):
+            run(SET_CONFIDENCE, level, sitting.id, at.text.id)
+        case Graded() as graded:
+            where = {"assignment_id": sitting.id, "position": outcome.place.position}
+            Check.objects.create(**where, **graded._asdict(), seconds=seconds)
+        case Feedback(words):
+            Assignment.objects.filter(pk=sitting.id).update(feedback=words or "")
+
+
+def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float) -> None:
+    """A part's first page makes its row, and later ones add to it."""
+    step = at.step
+    if step.page == 0:
+        prefilled = sitting.script.prefill and labels.changed is not None
+        changed = None if labels.changed is None else to_json(labels.changed)
+        where = (sitting.id, at.text.id, step.part, step.experiencer)
+        run(ADD_ANSWER, *where, to_json(labels.values), prefilled, changed, seconds)
+    else:
+        own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
+        begun = own.filter(part=step.part, experiencer=step.experiencer)
+        begun.update(values=labels.values, changed=labels.changed, seconds=F("seconds") + seconds)
+
+
+def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
+    assignment = Assignment.objects.select_related("round").get(pk=sitting.id)
+    if outcome.screened_out:
+        seats.release(assignment, Status.SCREENED_OUT)
+    else:
+        seats.finish(assignment, datetime.fromtimestamp(now, UTC))
+    return assignment.status
+
+
+def run(statement: str, *values: str | float | list[str] | None) -> int:
+    """Returns how many rows changed."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.rowcount

@@ -1,0 +1,80 @@
+"""An assignment's own address. It always shows the current step, and needs no session."""
+
+import time
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.utils.translation import gettext_noop
+from django.views.decorators.http import require_http_methods, require_safe
+
+from annotation.models import MAY_CONTINUE, Assignment, Status
+from annotation.work import answering, flow, seats
+from annotation.work.answering import Sitting, State
+from annotation.work.pages.steps import Frame, step_page
+from annotation.work.steps.base import Form, Rejected
+from annotation.work.steps.naming import UNSCRIPTED
+from annotation.work.views.common import csrf_token, ending_page, page, posted_form, uncached
+
+REPEATED = gettext_noop("That page was already saved. This is where you are now.")
+CHANGED = gettext_noop(
+    "That page was already saved, and a saved answer cannot change. "
+    "Your first answer stays, and the change that you just sent was not stored."
+)
+OUT_OF_DATE = gettext_noop("That page was out of date, so what you just sent was not stored.")
+
+
+def load(token: str) -> tuple[Sitting, State]:
+    try:
+        sitting = answering.sitting_for(token)
+        return sitting, answering.state_of(sitting)
+    except Assignment.DoesNotExist:
+        raise Http404 from None
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def work(request: HttpRequest, token: str) -> HttpResponse:
+    sitting, state = load(token)
+    now, notice, rejected, form = time.time(), "", None, None
+    if request.method == "POST":
+        posted = posted_form(request)
+        try:
+            saved = answering.submit(sitting, state, posted, now)
+        except Rejected as error:
+            rejected, form = error, posted
+        else:
+            if saved is None:
+                state = answering.state_of(sitting)
+                notice = why_not_stored(posted, state)
+            elif UNSCRIPTED in posted:
+                # So that reloading the next page sends nothing.
+                return HttpResponseRedirect(request.path, status=303)
+            else:
+                state = saved
+    if state.status not in MAY_CONTINUE:
+        notice = CHANGED if notice == CHANGED else ""
+        return ending_page(request, sitting.script.protocol, sitting.codes, state.status, notice)
+    frame = Frame(request.path, csrf_token(request), str(state.place.position), notice, now - state.shown_at)
+    return uncached(HttpResponse(step_page(flow.moment(sitting.script, state.place), frame, rejected, form)))
+
+
+def why_not_stored(form: Form, state: State) -> str:
+    if answering.checksum(form) == state.place.saved:
+        return REPEATED
+    earlier_steps = map(str, range(state.place.position))
+    return CHANGED if "".join(form.get("step", ())) in earlier_steps else OUT_OF_DATE
+
+
+@require_safe
+def instructions(request: HttpRequest, token: str) -> HttpResponse:
+    sitting, _ = load(token)
+    return page(request, "annotation/work/reread", sitting.script.protocol)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    sitting, state = load(token)
+    if request.method == "POST":
+        seats.release(Assignment.objects.get(pk=sitting.id), Status.WITHDRAWN)
+    elif state.status in MAY_CONTINUE:
+        return page(request, "annotation/work/withdraw", sitting.script.protocol, token=token)
+    return redirect("work", token)

@@ -1,0 +1,108 @@
+from collections.abc import Callable
+from typing import Any
+
+import django_filters
+from django.db.models import OuterRef
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.models import Assignment, Round, Seat, Status
+from annotation.planning import rounds
+from annotation.review import monitoring, quality
+from api.base import InStudy, IntegerFilter, MemberViewSet, count_of
+
+
+class RoundSerializer(serializers.ModelSerializer):
+    study = serializers.CharField(source="study.slug")
+    entry_url = serializers.URLField(help_text="The link for annotators, without Prolific's parameters.")
+    codes = serializers.DictField(child=serializers.CharField(), help_text="The completion code for each outcome.")
+    seats = serializers.IntegerField(source="seat_count")
+    seats_done = serializers.IntegerField()
+
+    class Meta:
+        model = Round
+        fields = ["id", "study", "number", "status", "paired", "capacity", "minutes", "reward", "lease_minutes"]
+        fields += ["seats", "seats_done", "opened_at", "entry_url", "codes"]
+
+
+class FiguresSerializer(serializers.Serializer):
+    free = serializers.IntegerField()
+    held = serializers.IntegerField()
+    done = serializers.IntegerField()
+    counted = serializers.IntegerField(help_text="Done, and neither excluded nor failed.")
+    undecided = serializers.IntegerField(help_text="Finished assignments that nobody has reviewed.")
+    complete_pairs = serializers.IntegerField(allow_null=True, help_text="Null unless the round is paired.")
+    median_seconds = serializers.FloatField(allow_null=True)
+    hourly_pay = serializers.FloatField(allow_null=True, help_text="At the median time, in pence or cents.")
+
+
+class RoundDetailSerializer(RoundSerializer):
+    figures = serializers.SerializerMethodField()
+
+    class Meta(RoundSerializer.Meta):
+        fields = [*RoundSerializer.Meta.fields, "figures"]
+
+    @extend_schema_field(FiguresSerializer)
+    def get_figures(self, round: Round) -> Any:
+        tally = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk]
+        pairs = monitoring.complete_pairs(round)[0] if round.paired else None
+        figures = {**vars(tally), "free": tally.free, "complete_pairs": pairs, **monitoring.timing(round)._asdict()}
+        return FiguresSerializer(figures).data
+
+
+class FlagSerializer(serializers.Serializer):
+    assignment = serializers.IntegerField()
+    name = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class RoundFilter(InStudy):
+    number = IntegerFilter()
+    status = django_filters.ChoiceFilter(choices=Round.Status.choices)
+
+
+class RoundViewSet(MemberViewSet):
+    """A round is a set of batches that are released together, with one reward."""
+
+    queryset = Round.objects.select_related("study").annotate(
+        seat_count=count_of(Seat.objects.filter(round=OuterRef("pk"))),
+        seats_done=count_of(Assignment.objects.filter(round=OuterRef("pk"), status=Status.FINISHED)),
+    )
+    serializer_class = RoundSerializer
+    detail_serializer_class = RoundDetailSerializer
+    filterset_class = RoundFilter
+    through = "study"
+
+    def change(self, rule: Callable[[Round, Any], bool]) -> Response:
+        round = self.get_object()
+        rounds.check_may_change(round, self.request.user)
+        rule(round, self.request.user)
+        return self.retrieve(self.request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def open(self, request: Request, pk: str) -> Response:
+        """Let annotators in. The first opening freezes the round's texts and protocol."""
+        return self.change(rounds.open_round)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def pause(self, request: Request, pk: str) -> Response:
+        """Seat nobody for now. Those who have a seat can finish."""
+        return self.change(rounds.pause_round)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        """Seat nobody else. Those who have a seat can finish."""
+        return self.change(rounds.close_round)
+
+    @extend_schema(responses=FlagSerializer(many=True), filters=False)
+    @action(["GET"], detail=True, pagination_class=None)
+    def flags(self, request: Request, pk: str) -> Response:
+        """Who hurried or straight-lined, against the round's other assignments. A flag decides nothing."""
+        found = quality.flags(self.get_object().assignments.all())
+        return Response([{"assignment": pk, **flag._asdict()} for pk in sorted(found) for flag in found[pk]])

@@ -1,0 +1,1 @@
+"""Where annotators come from, and how they are paid."""

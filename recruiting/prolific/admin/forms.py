@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+
+from partwise.errors import Refused
+from recruiting.prolific import bonuses, filters
+from recruiting.prolific.terms import LONGEST_MINUTES
+
+EXAMPLE_FILTERS = (
+    "Current country of residence: United Kingdom; United States\nFirst language: English\nApproval rate: 90-"
+)
+
+
+class NumbersField(forms.RegexField):
+    def __init__(self, **options: Any) -> None:
+        messages = {"invalid": "Give whole numbers, with commas between."}
+        super().__init__(r"^[\s,]*([0-9]{1,18}([\s,]+|$))*$", error_messages=messages, **options)
+
+    def clean(self, value: Any) -> list[int]:
+        return [int(number) for number in super().clean(value).replace(",", " ").split()]
+
+
+class DraftForm(forms.Form):
+    project = forms.ChoiceField(label="Project on Prolific")
+    minutes = forms.IntegerField(label="Estimated minutes", min_value=1, max_value=LONGEST_MINUTES)
+    hourly_rate = forms.FloatField(min_value=0, max_value=1000, help_text="The reward follows from these two.")
+    screening = forms.CharField(
+        label="Who may take part",
+        required=False,
+        max_length=10_000,
+        widget=forms.Textarea({"rows": 5, "placeholder": EXAMPLE_FILTERS}),
+        help_text="One filter a line, named as on Prolific, with semicolons between its choices. Empty means everyone.",
+    )
+    secure = forms.BooleanField(
+        label="Use secure study links",
+        required=False,
+        help_text="Prolific then signs each link, so that arrivals can be checked while its API is down. "
+        "Only some workspaces have this.",
+    )
+
+    def clean_screening(self) -> dict[str, str]:
+        try:
+            return filters.parse(self.cleaned_data["screening"])
+        except Refused as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class CostForm(forms.Form):
+    cost = forms.IntegerField()
+
+
+class PlacesForm(CostForm):
+    total = forms.IntegerField()
+
+
+class ApprovalForm(forms.Form):
+    submissions = NumbersField()
+    only_payable = forms.BooleanField(required=False)
+    despite_bonus = forms.BooleanField(required=False)
+
+
+class RulingForm(forms.Form):
+    assignment = forms.IntegerField()
+    owed = forms.NullBooleanField()
+
+
+class ExportForm(forms.Form):
+    file = forms.FileField(label="Prolific’s export")
+
+
+class BonusForm(forms.Form):
+    purpose = forms.CharField(label="What it is for", max_length=bonuses.LONGEST_PURPOSE)
+    amount = forms.DecimalField(
+        label="Amount a person", required=False, min_value=0, max_value=bonuses.LARGEST // 100, decimal_places=2
+    )
+    assignments = NumbersField(required=False, help_text="Their numbers. Empty means all who are paid for finishing.")
+
+
+class MessageForm(forms.Form):
+    message = forms.CharField()
+    category = forms.CharField(required=False)

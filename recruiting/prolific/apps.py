@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class ProlificConfig(AppConfig):
+    name = "recruiting.prolific"
+
+    def ready(self) -> None:
+        from recruiting.prolific import receivers  # noqa: F401

@@ -1,0 +1,145 @@
+"""Asking Prolific about someone at the door. If it does not answer quickly, they may work, and are looked up later."""
+
+import re
+from contextlib import suppress
+from datetime import timedelta
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from annotation.models import Assignment, Round
+from annotation.work import seats
+from annotation.work.seats import NoSeat, Visitor
+from partwise.errors import Refused
+from recruiting.prolific import lifecycle, mirror, records, secure_urls, syncing, tracking
+from recruiting.prolific.client import Client
+from recruiting.prolific.models import UNPUBLISHED, Kind, Listing, listing_of
+from recruiting.prolific.records import Record
+
+WAIT_SECONDS = 3.0
+# Waiting at every arrival would use up the server's threads, and hold up those who are working.
+REST = timedelta(seconds=30)
+# A preview's session has been seen to be short and not hexadecimal, where a real one has 24 hexadecimal digits.
+PREVIEW_SESSION = re.compile(r"(?=.*[g-z])[0-9a-z]{11,12}")
+
+
+class TurnedAway(Exception):
+    """`reason` is one of: preview, maybe_preview, unknown, ended, unreachable."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | None:
+    """The visitor's running submission, or None if they may go on unchecked. Stores nothing about them."""
+    listing = listing_of(round)
+    if listing is None:
+        check_not_preview(request, visitor)
+        return None
+    if listing.down_until <= timezone.now():
+        try:
+            record = ask(listing, visitor)
+        except Refused as error:
+            # Anyone can provoke a 403 with a session from another account, so that alone opens no door for others.
+            if getattr(error, "status", None) != 403:
+                listing.change(down_until=timezone.now() + REST)
+        else:
+            remember(request, listing, visitor)
+            return record
+    trust(request, listing, visitor)
+    return None
+
+
+def ask(listing: Listing, visitor: Visitor) -> Record:
+    client = Client(WAIT_SECONDS)
+    record = tracking.look_up(client, visitor.session_id)
+    if record is None:
+        raise TurnedAway("preview" if is_preview(client, listing, visitor) else "unknown")
+    if not tracking.belongs(record, listing, visitor.prolific_id):
+        raise TurnedAway("unknown")
+    if not listing.published:
+        with suppress(Refused):  # For its terms, which may have been edited.
+            mirror.read_back(client, listing)
+    if not listing.published:
+        mirror.store_change(listing, status="PUBLISHING")  # Only a published study has submissions.
+    if record.status in records.ENDED:
+        raise TurnedAway("ended")
+    return record
+
+
+def is_preview(client: Client, listing: Listing, visitor: Visitor) -> bool:
+    """A participant's work in a preview would be lost, so it takes Prolific's word that there can be none."""
+    round = listing.round
+    if listing.published or lifecycle.may_have_happened(round, Kind.PUBLISH):
+        return False
+    # An open round may be getting its people from a study that was set up by hand.
+    if round.status == Round.Status.OPEN and not PREVIEW_SESSION.fullmatch(visitor.session_id):
+        return False
+    try:
+        return records.plain_status(mirror.read_back(client, listing).get("status")) in UNPUBLISHED
+    except Refused:
+        return False
+
+
+def check_not_preview(request: HttpRequest, visitor: Visitor) -> None:
+    """Prolific promises no format, so this is only a guess, and the visitor has the last word."""
+    if PREVIEW_SESSION.fullmatch(visitor.session_id) and "participant" not in request.GET:
+        raise TurnedAway("maybe_preview")
+
+
+def trust(request: HttpRequest, listing: Listing, visitor: Visitor) -> None:
+    """Prolific cannot be asked. Let in whoever could be a participant."""
+    round = listing.round
+    if not records.PLAIN_ID.fullmatch(visitor.session_id):
+        raise TurnedAway("unknown")
+    check_not_preview(request, visitor)
+    if secure_urls.can_check(listing) and request.session.get("vouched") != mark_of(listing, visitor):
+        if not secure_urls.vouches(request.GET.get("prolific_token", ""), listing, visitor):
+            raise TurnedAway("unreachable")
+        remember(request, listing, visitor)
+    if not listing.published and round.status == Round.Status.DRAFT:
+        if not lifecycle.may_have_happened(round, Kind.PUBLISH):
+            raise TurnedAway("unreachable")
+        mirror.open_planned(round)
+
+
+def remember(request: HttpRequest, listing: Listing, visitor: Visitor) -> None:
+    """A secure link lives for two minutes, and reading the welcome page can take longer."""
+    if listing.secure:
+        request.session["vouched"] = mark_of(listing, visitor)
+
+
+def mark_of(listing: Listing, visitor: Visitor) -> str:
+    return records.digest(f"{listing.remote_id} {visitor.prolific_id} {visitor.session_id}")
+
+
+def find_vacated_seat(round: Round) -> bool:
+    """Prolific sends a replacement at once, who may be here before the news of the return."""
+    client, listing = Client(WAIT_SECONDS), listing_of(round)
+    if listing is None:
+        return False
+    with suppress(Refused):
+        for status in ("RETURNED", "TIMED-OUT"):
+            tracking.store(round, records.read_all(client, listing.remote_id, status=status))
+    if seats.has_free_seat(round):
+        return True
+    syncing.sync_soon(round)  # Or Prolific would go on sending people.
+    return False
+
+
+def admit(request: HttpRequest, round: Round, visitor: Visitor) -> Assignment:
+    """Like seats.take_seat, for someone who says that they come from Prolific."""
+    if earlier := seats.own_assignment(round, visitor):
+        return earlier
+    record = verify(request, round, visitor)
+    try:
+        assignment = seats.take_seat(round, visitor)
+    except NoSeat as refusal:
+        if not (refusal.reason == "full" and record and find_vacated_seat(round)):
+            raise
+        assignment = seats.take_seat(round, visitor)
+    if record:
+        tracking.store(round, [record])
+        if not seats.has_free_seat(round):
+            syncing.sync_if_behind(round)
+    return assignment

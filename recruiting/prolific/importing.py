@@ -1,0 +1,124 @@
+"""Reading the statuses in Prolific's export of a study. Its demographic columns are never kept."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from django.core.files.uploadedfile import UploadedFile
+
+from annotation.models import Assignment, Round
+from corpora.readers import records as tables
+from corpora.readers.files import Source
+from partwise.errors import Refused
+from recruiting.prolific import records, tracking
+from recruiting.prolific.models import Submission, listing_of
+from recruiting.prolific.records import Record, digest
+
+MAX_BYTES = 20_000_000
+MAX_ROWS = 20_000
+REQUIRED = ("submission_id", "participant_id", "status")
+OPTIONAL = ("completion_code", "started_at", "completed_at", "time_taken")
+# A date in any order and language, then the time of day.
+CLOCK = re.compile(r".*\d\D*[ T](\d{1,2})[:.](\d\d)(?:[:.](\d\d))?[.,\d]*\s*(?:([ap])\.?\s?m\.?)?", re.IGNORECASE)
+# Three digits after a comma or a point could be thousands.
+SECONDS = re.compile(r"(\d{1,5})(?:[.,](?:\d{1,2}|\d{4,}))?")
+DAY = 24 * 3600
+
+
+class Imported(NamedTuple):
+    rows: int
+    changed: int
+    # Rows that are behind what is known already, and were left out.
+    older: int
+
+
+def read_export(source: Source) -> list[Record]:
+    if len(source.data) > MAX_BYTES:
+        raise Refused(f"{source.name} is larger than the limit of {MAX_BYTES // 10**6} MB. Is it Prolific's export?")
+    found: dict[str, Record] = {}
+    for row in tables.read_records(source, REQUIRED, optional=OPTIONAL):
+        cells = {name: str(row.fields.get(name) or "").strip() for name in (*REQUIRED, *OPTIONAL)}
+        if not records.PLAIN_ID.fullmatch(cells["submission_id"]):
+            raise row.refusal("the submission id is missing or damaged. Download the file from Prolific again.")
+        if not cells["status"]:
+            raise row.refusal("the status is missing.")
+        record = record_of(cells)
+        if found.setdefault(record.id, record).status != record.status:
+            raise row.refusal("this submission is in the file twice, with different statuses. Import one export.")
+        if len(found) > MAX_ROWS:
+            raise Refused(f"{source.name} has more than the limit of {MAX_ROWS:,} submissions.")
+    return list(found.values())
+
+
+def record_of(cells: dict[str, str]) -> Record:
+    status = records.plain_status(cells["status"])
+    record = Record(cells["submission_id"], cells["participant_id"], status, cells["completion_code"])
+    started, completed = cells["started_at"], cells["completed_at"]
+    if not completed and status in (*records.WORKING, *records.LEFT):
+        # Any time taken is then only the time until they left.
+        return record._replace(started_at=exact_moment(started))
+    taken = SECONDS.fullmatch(cells["time_taken"])
+    return record._replace(
+        started_at=exact_moment(started),
+        completed_at=exact_moment(completed),
+        time_taken=float(taken[1]) if taken else None,
+        rough_seconds=seconds_between(started, completed),
+    )
+
+
+def exact_moment(time: str) -> datetime | None:
+    """A spreadsheet drops the seconds, and writes dates in ways that cannot be told apart."""
+    return records.moment(time) if time.count(":") >= 2 else None
+
+
+def seconds_between(started: str, completed: str) -> int | None:
+    """No study may take a whole day, so the times of day are enough."""
+    start, end = time_of_day(started), time_of_day(completed)
+    if start is None or end is None:
+        return None
+    return (end - start) % DAY or None
+
+
+def time_of_day(time: str) -> int | None:
+    found = CLOCK.fullmatch(time[:60])
+    if found is None:
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in found.groups()[:3])
+    if half := found[4]:
+        hours = hours % 12 + (12 if half.lower() == "p" else 0)
+    return hours * 3600 + minutes * 60 + seconds
+
+
+def import_upload(round: Round, file: UploadedFile) -> Imported:
+    return import_export(round, Source(file.name or "", file.read(MAX_BYTES + 1)))
+
+
+def import_export(round: Round, file: Source) -> Imported:
+    if listing_of(round):
+        raise Refused("This round's statuses come from Prolific's API, so it needs no file. Refresh them instead.")
+    news = read_export(file)
+    check_round(round, news)
+    known = dict(round.submissions.values_list("digest", "status"))
+    older = sum(records.is_behind(record.status, known.get(digest(record.id), "")) for record in news)
+    return Imported(len(news), tracking.store(round, news), older)
+
+
+def check_round(round: Round, news: list[Record]) -> None:
+    """The file does not name its study, and the same people can be in several rounds."""
+    sessions = {record.id for record in news}
+    people = list(round.assignments.values_list("session_id", "annotator__prolific_id"))
+    if any(session in sessions for session, _ in people):
+        return
+    digests = [digest(session) for session in sessions]
+    if round.submissions.filter(digest__in=digests).exists():
+        return
+    elsewhere = (
+        Assignment.objects.filter(session_id__in=sessions).exists()
+        or Submission.objects.filter(digest__in=digests).exists()
+    )
+    typed_in = {participant for session, participant in people if participant and not session}
+    if elsewhere or typed_in.isdisjoint(record.participant for record in news):
+        raise Refused(
+            f"No submission in this file belongs to anyone who started round {round.number}. "
+            "Is it the export of another study?"
+        )

@@ -1,0 +1,141 @@
+"""Spending money on a round's study: publishing it, and adding places."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from annotation.models import Round
+from annotation.planning import rounds
+from partwise.errors import Refused
+from recruiting.prolific import lifecycle, mirror, places, quotes, secure_urls, steering, tracking
+from recruiting.prolific.client import Client
+from recruiting.prolific.models import STOPPED, Kind, Listing, listing_of
+from recruiting.prolific.quotes import Quote
+
+
+def required(round: Round) -> Listing:
+    if listing := listing_of(round):
+        return listing
+    remedy = "Create its draft first." if settings.PROLIFIC_API_TOKEN else "That needs PROLIFIC_API_TOKEN."
+    raise Refused(f"Round {round.number} has no study that Partwise manages on Prolific. {remedy}")
+
+
+def server_is_local() -> bool:
+    return urlsplit(settings.PARTWISE_URL).hostname in ("127.0.0.1", "localhost", "::1", "0.0.0.0")
+
+
+def check_recruiting(round: Round) -> None:
+    round.refresh_from_db()
+    if round.status == Round.Status.CLOSED:
+        raise Refused(f"Round {round.number} is closed. Open it again to recruit for it.")
+    if round.study.simulated:
+        raise Refused(f"The study '{round.study}' holds simulated answers. Create another study for real ones.")
+
+
+def publishing_quote(round: Round) -> Quote:
+    client, listing = Client(), required(round)
+    mirror.read_back(client, listing)
+    return draft_quote(client, listing)
+
+
+def draft_quote(client: Client, listing: Listing) -> Quote:
+    """Publishing gives a draft one place for each free seat, whatever it was edited to."""
+    wanted = listing.places if listing.published else places.free_seats(listing.round)
+    if not wanted:
+        raise Refused(f"Round {listing.round.number} has no free seat to recruit for.")
+    if wanted == listing.places:
+        return quotes.for_draft(client, listing)
+    return quotes.for_places(client, listing, wanted, wanted)
+
+
+def publish(round: Round, cost: int, user: Any = None) -> None:
+    """Publish the study, if `cost` is still what that costs. The round opens with it. A repeat changes nothing."""
+    client, listing = Client(), required(round)
+    check_recruiting(round)
+    if server_is_local():
+        raise Refused(
+            f"Participants cannot reach {settings.PARTWISE_URL}. Set PARTWISE_URL to the server's public address, "
+            "then delete the draft and create it again."
+        )
+    study = mirror.read_back(client, listing)
+    if listing.published:
+        return
+    if not (study.get("external_study_url") or "").startswith(round.entry_url):
+        raise Refused(f"The draft does not lead to {round.entry_url}. Delete it, and create it again.")
+    if round.status == Round.Status.PAUSED:
+        raise Refused(f"Round {round.number} is paused, so it would turn everyone away. Resume it, then publish.")
+    rounds.check_ready(round)
+    quote = draft_quote(client, listing)
+    quote.check(cost)
+    if quote.total != listing.places:
+        set_places(client, listing, quote.total, None, user)
+        quotes.for_draft(client, listing).check(cost)
+    with suppress(Refused):  # The job reads them too.
+        secure_urls.refresh_keys(client, listing)
+    with lifecycle.deciding(round):
+        if not listing.reload():
+            raise Refused("The draft has just been deleted, so nothing was published.")
+        if listing.published:
+            return
+        action = lifecycle.intend(round, Kind.PUBLISH, user, cost=cost)
+    lifecycle.carry_out(
+        action,
+        call=lambda: client.send("POST", f"{listing.path}transition/", {"action": "PUBLISH"}),
+        learn=lambda _: mirror.store_change(listing, status="PUBLISHING"),
+        look=lambda: mirror.read_back(client, listing),
+    )
+    with suppress(Refused):  # It has happened, whether or not Prolific answers again.
+        mirror.read_back(client, listing)
+
+
+def places_quote(round: Round) -> Quote:
+    client, listing = Client(), required(round)
+    check_recruiting(round)
+    mirror.read_back(client, listing)
+    return missing_quote(client, listing)
+
+
+def missing_quote(client: Client, listing: Listing) -> Quote:
+    tracking.refresh(client, listing)
+    if listing.round.status != Round.Status.OPEN or not listing.published:
+        raise Refused("Places can be added only while the round is open and its study is published.")
+    missing, counted = places.missing(listing), places.count(listing)
+    if not missing:
+        raise Refused("Prolific has a place for every free seat already.")
+    restarted = counted.open if listing.status in STOPPED else 0
+    quote = quotes.for_places(client, listing, missing + restarted, listing.places + missing)
+    afterwards = counted._replace(open=counted.open + missing)
+    return quote._replace(spare=afterwards.spare, returning=counted.returning)
+
+
+def add_places(round: Round, total: int, cost: int, user: Any = None) -> None:
+    """Raise the places to `total`, as quoted. Prolific takes the new total, so a repeat adds none."""
+    client, listing = Client(), required(round)
+    check_recruiting(round)
+    mirror.read_back(client, listing)
+    if listing.places >= total:
+        return
+    quote = missing_quote(client, listing)
+    if quote.total != total:
+        raise Refused(f"The study now needs {quote.total} places in all, not {total}. Look at it again.")
+    quote.check(cost)
+    set_places(client, listing, total, cost, user)
+    # More places restart a stopped study, and the round may have been closed during the call.
+    with suppress(Refused):
+        mirror.read_back(client, listing)
+        steering.carry_over(client, listing)
+
+
+def set_places(client: Client, listing: Listing, total: int, cost: int | None, user: Any) -> None:
+    with lifecycle.deciding(listing.round):
+        if not listing.reload() or listing.places == total:
+            return
+        action = lifecycle.intend(listing.round, Kind.PLACES, user, places=total, cost=cost)
+    lifecycle.carry_out(
+        action,
+        call=lambda: client.send("PATCH", listing.path, {"total_available_places": total}),
+        learn=lambda _: mirror.store_change(listing, total_available_places=total),
+        look=lambda: mirror.read_back(client, listing),
+    )

@@ -1,0 +1,47 @@
+"""What the rest of Partwise announces. These run inside its transactions, so none calls Prolific."""
+
+from typing import Any
+
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+
+from annotation import studies
+from annotation.models import Annotator, Round
+from annotation.people import erasure
+from annotation.planning import rounds
+from annotation.review import decisions
+from partwise.errors import Refused
+from recruiting.prolific import lifecycle, syncing, tracking
+from recruiting.prolific.models import STOPPED, Kind, Listing, listing_of
+
+
+@receiver([rounds.status_changed, decisions.seats_reopened])
+def round_changed(round: Round, **_: Any) -> None:
+    syncing.sync_soon(round)
+
+
+@receiver(erasure.erased)
+def annotator_erased(annotator: Annotator, **_: Any) -> None:
+    tracking.forget(annotator)
+
+
+@receiver(studies.repricing)
+def keep_the_drafts_terms(round: Round, **_: Any) -> None:
+    if Listing.objects.filter(round=round).exists():
+        raise Refused(
+            f"This changes how long round {round.number} takes, and its draft on Prolific has the old time and reward. "
+            "Delete the draft, change the protocol, and create the draft again."
+        )
+
+
+@receiver(pre_delete, sender=Round)
+def round_discarded(instance: Round, **_: Any) -> None:
+    """Participants would be sent to a link that no longer exists."""
+    listing = listing_of(instance)
+    if listing is None or listing.status in STOPPED:
+        return
+    if listing.published or lifecycle.may_have_happened(instance, Kind.PUBLISH):
+        raise Refused(
+            f"The study of round {instance.number} is, or may be, published on Prolific. "
+            "Stop it there if it is, and refresh the round's Prolific page."
+        )

@@ -1,0 +1,112 @@
+"""What a round's study on Prolific must say. The same terms are typed in by hand or sent as a draft."""
+
+import math
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from annotation.models import Round
+from annotation.planning import pay
+from annotation.protocols import markdown
+from recruiting.prolific.description import as_description
+
+# Prolific replaces these, so they must reach it letter for letter.
+PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+LONGEST_MINUTES = 24 * 60 - 1
+# For each outcome: its name, Prolific's type of code, and the reason for which a return is requested.
+CODES = {
+    "done": ("Finished", "COMPLETED", ""),
+    "no_consent": ("No consent, or withdrew", "NO_CONSENT", "You did not consent, or withdrew from the study."),
+    "no_seat": ("No seat left", "OTHER", "No place was left for you. We are sorry for the wasted trip."),
+    "failed_practice": ("Failed the practice", "OTHER", "Your practice answers did not match what the study needs."),
+}
+
+
+class Code(NamedTuple):
+    outcome: str
+    name: str
+    code: str
+    action: str
+
+
+class Terms(NamedTuple):
+    url: str
+    places: int
+    minutes: int
+    time_limit: int
+    reward: int
+    currency: str
+    codes: list[Code]
+    content_warnings: tuple[str, ...]
+    content_warning_details: str
+
+    @property
+    def hourly(self) -> float:
+        return self.reward * 60 / self.minutes
+
+    @property
+    def below_minimum(self) -> bool:
+        return self.reward < pay.reward_for(self.minutes, settings.PROLIFIC_MINIMUM_RATES[self.currency])
+
+    @property
+    def estimated_cost(self) -> int:
+        return pay.with_fee(self.places * self.reward)
+
+
+def terms_of(round: Round, places: int | None = None) -> Terms:
+    """The terms as the round has them now. By default there is a place for every seat."""
+    return Terms(
+        url=f"{round.entry_url}?{PARAMETERS}",
+        places=round.seats.count() if places is None else places,
+        minutes=round.minutes,
+        time_limit=time_limit(round, round.minutes),
+        reward=round.reward,
+        currency=round.protocol.pay.currency,
+        codes=[
+            Code(outcome, name, round.codes[outcome], "Request a return" if reason else "Manually review")
+            for outcome, (name, _, reason) in CODES.items()
+        ],
+        content_warnings=round.protocol.content_warnings,
+        content_warning_details=round.protocol.content_warning_details,
+    )
+
+
+def time_limit(round: Round, minutes: int) -> int:
+    return min(max(pay.time_limit(minutes), math.ceil(round.lease_minutes)), LONGEST_MINUTES)
+
+
+def default_rate(round: Round) -> float:
+    terms = round.protocol.pay
+    return max(terms.hourly_rate, settings.PROLIFIC_MINIMUM_RATES[terms.currency])
+
+
+def as_study(round: Round, terms: Terms) -> dict[str, Any]:
+    protocol = round.protocol
+    reward = pay.money(terms.reward, terms.currency)
+    welcome = markdown.fill(protocol.wording.welcome, minutes=terms.minutes, reward=reward)
+    study = {
+        "name": protocol.title,
+        "description": as_description(welcome),
+        "external_study_url": terms.url,
+        "prolific_id_option": "url_parameters",
+        "total_available_places": terms.places,
+        "estimated_completion_time": terms.minutes,
+        "maximum_allowed_time": terms.time_limit,
+        "reward": terms.reward,
+        "study_labels": ["annotation"],
+        "completion_codes": [
+            {"code": round.codes[outcome], "code_type": kind, "actions": [action_for(reason)]}
+            for outcome, (_, kind, reason) in CODES.items()
+        ],
+    }
+    if terms.content_warnings:
+        study["content_warnings"] = list(terms.content_warnings)
+        study["content_warning_details"] = terms.content_warning_details
+    return study
+
+
+def action_for(return_reason: str) -> dict[str, str]:
+    """A code proves nothing, since everyone gets the same. So none approves automatically."""
+    if return_reason:
+        return {"action": "REQUEST_RETURN", "return_reason": return_reason}
+    return {"action": "MANUALLY_REVIEW"}

@@ -1,0 +1,1 @@
+"""From answers to labels and files: exports, imports, adjudication and frozen datasets."""

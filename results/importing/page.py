@@ -1,0 +1,45 @@
+"""The admin's page for uploading answers."""
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from annotation.admin.pages import admin_page
+from annotation.models import Study
+from corpora.uploads import Upload
+from partwise.errors import Refused
+from partwise.membership import visible
+from results.importing.uploads import queue_import
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        help_text="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, or the zip of a dataset or of x-enVENT."
+    )
+    study = forms.SlugField(
+        max_length=50,
+        help_text="One of your studies. For x-enVENT, a new name creates the study and its corpus.",
+        widget=forms.TextInput({"list": "studies", "autocomplete": "off"}),
+    )
+    adjudicated = forms.BooleanField(
+        label="These are adjudicated labels",
+        required=False,
+        help_text="They are stored next to the raw ones. Of x-enVENT, this takes the aggregated labels.",
+    )
+    encoding = forms.CharField(required=False, max_length=40, help_text="If not UTF-8, UTF-16 or Windows-1252.")
+    sheet = forms.CharField(required=False, max_length=100, help_text="If a workbook has several tables.")
+
+
+@admin.site.admin_view
+def import_page(request: HttpRequest) -> HttpResponse:
+    form = ImportForm(request.POST or None, request.FILES or None, initial={"study": request.GET.get("study")})
+    if form.is_valid():
+        try:
+            return redirect(queue_import(user=request.user, **form.cleaned_data))
+        except Refused as error:
+            form.add_error("file", str(error))
+    done = Upload(request.user, request.GET.get("done", "")).job()
+    studies = visible(Study.objects.order_by("slug"), request.user).values_list("slug", flat=True)
+    result = done.result if done and "study" in (done.result or {}) else None
+    return admin_page(request, "results/import.html", "Import answers", form=form, studies=studies, result=result)

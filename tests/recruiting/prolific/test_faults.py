@@ -1,0 +1,299 @@
+"""Whole rounds under fire. After every step, what Partwise says is compared with what the stand-in has done.
+
+PARTWISE_TEST_SEEDS=20 runs more of them.
+"""
+
+import os
+import random
+import re
+from itertools import product
+
+import pytest
+from django.db import transaction
+
+from annotation.models import Answer, Round
+from annotation.planning import rounds
+from annotation.review import decisions as review
+from recruiting.prolific import actions, bonuses, decisions, drafts, ledger, listings, payouts, places, syncing
+from recruiting.prolific.models import UNSETTLED, Kind, listing_of
+from tests.recruiting.prolific.helpers import assignment_of, history_of, pass_time, planned_round, prepare, visitor
+from tests.recruiting.prolific.saboteur import READ_FAULTS, WRITE_FAULTS, Saboteur
+from tests.recruiting.prolific.stand_in import with_fees
+
+REWARD, TIP, TIPS = 150, 50, ("thanks", "feedback")
+FATES = ("good", "careless", "late", "late, paid on the site", "returns")
+MOST_ROUNDS = 40
+
+
+class Story:
+    """One round, with a researcher who does what the pages propose, and sometimes works on Prolific's site."""
+
+    def __init__(self, prolific, saboteur, client, user, rng):
+        self.prolific, self.saboteur, self.client, self.user, self.rng = prolific, saboteur, client, user, rng
+        self.pk = planned_round(len(FATES)).pk
+        self.base = "/admin/studies/study/rounds/1/prolific/"
+        self.people, self.balance, self.calm = {}, prolific.balance, False
+        prolific.slow_bonuses, prolific.messages = rng.random() < 0.5, []
+        prolific.studies.clear()
+        saboteur.acted.clear()
+
+    @property
+    def round(self):
+        return Round.objects.get(pk=self.pk)
+
+    def attempt(self, step):
+        before = len(self.saboteur.tried)
+        done = self.saboteur.attempt(step, armed=not self.calm)
+        self.check(pages=len(self.saboteur.tried) > before and self.rng.random() < 0.3)
+        return done
+
+    def insist(self, step, until):
+        """Whoever sees an error tries again, at once or after a while."""
+        for _ in range(200):
+            if until():
+                return
+            self.attempt(step)
+            self.wait(self.rng.choice([0, 1, 5]))
+        raise AssertionError(f"stuck: {history_of(self.round)}")
+
+    def wait(self, minutes):
+        if minutes:
+            pass_time(minutes)
+            self.prolific.move_money()
+
+    def sync(self):
+        return self.attempt(lambda: syncing.sync_job(None, self.pk))
+
+    def study_becomes(self, status):
+        self.insist(self.sync_step, until=lambda: self.prolific.study["status"] == status)
+
+    def sync_step(self):
+        syncing.sync_job(None, self.pk)
+
+    # The round's course
+
+    def run(self):
+        self.set_up()
+        self.recruit()
+        self.pay()
+        self.wind_up()
+
+    def set_up(self):
+        def create():
+            self.insist(lambda: drafts.create_draft(self.round, user=self.user), until=lambda: listing_of(self.round))
+
+        create()
+        self.insist(lambda: drafts.delete_draft(self.round, self.user), until=lambda: not listing_of(self.round))
+        create()
+        assert len(self.prolific.studies) == 1
+        study = self.prolific.study
+        study["total_available_places"] = self.rng.choice([len(FATES), 30])
+        if self.rng.random() < 0.15:
+            self.prolific.publish()
+        cost = with_fees(REWARD * len(FATES))
+        self.insist(lambda: listings.publish(self.round, cost, self.user), lambda: study["status"] != "UNPUBLISHED")
+
+    def recruit(self):
+        declined = self.prolific.begin()
+        self.prolific.submit(declined, self.round.codes["no_consent"])
+        for fate in self.rng.sample(FATES, len(FATES)):
+            self.insist(self.make_room, until=self.prolific.has_place)
+            self.take_part(fate)
+            if len(self.people) == 2:
+                for step, status in [(rounds.pause_round, "PAUSED"), (rounds.open_round, "ACTIVE")]:
+                    step(self.round)
+                    self.study_becomes(status)
+        declined["status"] = "RETURNED"
+        self.leave()
+
+    def make_room(self):
+        self.sync_step()
+        if places.missing(listing_of(self.round)):
+            quote = listings.places_quote(self.round)
+            listings.add_places(self.round, quote.total, quote.cost, self.user)
+
+    def take_part(self, fate):
+        person = visitor(self.round, self.prolific.begin())
+        person.fate, person.page = fate, None
+
+        def come():
+            person.page = None
+            person.start()
+            assert "Preview: nothing is saved" not in person.page.text and not person.page.code
+
+        self.insist(come, until=lambda: person.page and person.page.kind == "rate")
+        assert person.finish().code == self.round.codes["done"]
+        self.people[person.prolific_id] = person
+        if not fate.startswith("late"):
+            self.prolific.submit(person.submission, self.round.codes["done"])
+        if fate == "careless":
+            review.exclude(assignment_of(person), "Keyboard mashing", self.user)
+
+    def leave(self):
+        for person in self.people.values():
+            if person.fate.startswith("late"):
+                person.submission["status"] = "TIMED-OUT"
+            if person.fate == "late, paid on the site":
+                person.submission["bonus_payments"].append(REWARD)
+            if person.fate == "returns":
+                person.submission["status"] = "RETURNED"
+
+    def pay(self):
+        for turn in range(3):
+            if self.rng.random() < 0.3:
+                self.attempt(lambda: actions.refresh(self.round))
+            self.tend()
+            self.wait(self.rng.choice([0, 5, 40]))
+            self.sync()
+            self.change_on_site()
+            if turn == 1:
+                rounds.close_round(self.round)
+                self.study_becomes("COMPLETED")
+
+    def change_on_site(self):
+        for person in self.people.values():
+            submission, chance = person.submission, self.rng.random()
+            if submission["status"] == "TIMED-OUT" and chance < 0.6:
+                self.prolific.submit(submission, self.round.codes["done"])
+            elif submission["status"] == "AWAITING REVIEW" and submission["return_requested"]:
+                submission["status"] = "RETURNED"
+            elif submission["status"] == "AWAITING REVIEW" and person.fate == "good" and chance < 0.1:
+                submission["status"] = "APPROVED"
+
+    def tend(self):
+        """The researcher goes through the payments page as it was when they opened it."""
+        round, user = self.round, self.user
+        people = ledger.entries(round)
+        if payable := [entry.submission.pk for entry in people if entry.standing in ("payable", "refused")]:
+            self.attempt(lambda: actions.approve(round, payable, user))
+        for entry in people:
+            if entry.assignment and entry.submission:
+                self.decide(round, entry, self.people[entry.prolific_id].fate)
+        for payout in round.payouts.select_related("action"):
+            if payout.state == "prepared":
+                self.attempt(lambda payout=payout: actions.confirm_payout(payout, payout.cost, user))
+            elif payouts.overdue(payout):
+                paid = payout.remote_id in self.prolific.transactions
+                self.attempt(lambda payout=payout, paid=paid: payouts.settle(payout, paid, user))
+        if bonuses.late_rewards(round, people).people:
+            self.give(round, "reward")
+        for entry in people:
+            if entry.submission and entry.assignment and self.people[entry.prolific_id].fate == "good":
+                for purpose in TIPS:
+                    if not entry.payment(purpose):
+                        self.give(round, purpose, TIP, [entry.assignment.pk])
+
+    def decide(self, round, entry, fate):
+        number = entry.submission.pk
+        if entry.may_be_paid_twice and entry.returnable:
+            self.insist(
+                lambda: decisions.request_return(round, number, entry.prolific_id, self.user),
+                until=lambda: not decisions.entry_for(round, number).returnable,
+            )
+        elif fate == "careless" and entry.rejectable:
+            self.insist(
+                lambda: decisions.reject(round, number, "LOW_EFFORT", "No effort. " * 10, self.user),
+                until=lambda: not decisions.entry_for(round, number).rejectable,
+            )
+        elif entry.has_gone and entry.standing == "decide":
+            self.attempt(lambda: decisions.set_owed(round, entry.assignment.pk, True, self.user))
+
+    def give(self, round, *proposal):
+        def step():
+            payout = prepare(round, *proposal)
+            actions.confirm_payout(payout, payout.cost, self.user)
+
+        self.attempt(step)
+
+    def wind_up(self):
+        """Once Prolific behaves, every doubt comes to an end, and everyone has exactly what they are owed."""
+        self.calm = True
+        for _ in range(8):
+            self.wait(40)
+            assert self.sync()
+            standings = {entry.standing for entry in ledger.entries(self.round) if entry.assignment}
+            tips = sum(person.submission["bonus_payments"].count(TIP) for person in self.people.values())
+            unsettled = self.round.actions.filter(state__in=UNSETTLED).exists()
+            if standings == {"paid", "rejected"} and tips == len(TIPS) and not unsettled:
+                break
+            self.change_on_site()
+            self.tend()
+        else:
+            raise AssertionError(f"never settled: {standings}\n{history_of(self.round)}")
+        owed = {"good": REWARD + len(TIPS) * TIP, "careless": 0}
+        for person in self.people.values():
+            assert self.prolific.earned(person.submission) == owed.get(person.fate, REWARD), person.fate
+        study = self.prolific.study
+        assert study["status"] == "COMPLETED" and study["total_available_places"] in (5, 6, 30)
+        assert self.balance - self.prolific.balance == with_fees(REWARD * study["total_available_places"])
+        self.check(pages=True)
+
+    # What must hold at every moment
+
+    def check(self, pages):
+        round = self.round
+        self.check_actions(round)
+        entries = {entry.prolific_id: entry for entry in ledger.entries(round)} if self.people else {}
+        for person in self.people.values():
+            self.check_person(person, entries[person.prolific_id])
+        assert Answer.objects.filter(assignment__round=round).count() == len(self.people)
+        assert len(set(self.prolific.transactions)) == len(self.prolific.transactions)
+        assert len(set(map(tuple, self.prolific.messages))) == len(self.prolific.messages)
+        if pages:
+            self.check_pages(round)
+
+    def rewards_of(self, person):
+        submission = person.submission
+        coming = [pence for who, pence in self.prolific.unpaid if who == submission["id"]]
+        return (submission["status"] == "APPROVED") + [*submission["bonus_payments"], *coming].count(REWARD)
+
+    def check_person(self, person, entry):
+        truth, standing = person.submission, entry.standing
+        assert self.rewards_of(person) <= 1 and truth["bonus_payments"].count(TIP) <= len(TIPS)
+        assert standing not in ("not_owed", "working", "erased")
+        assert standing != "paid" or self.rewards_of(person) == 1
+        assert standing != "rejected" or truth["status"] == "REJECTED"
+        assert standing != "asked_to_return" or truth["return_requested"]
+        assert entry.assignment.status == "finished"
+        assert entry.assignment.review == ("excluded" if person.fate == "careless" else "")
+
+    def check_actions(self, round):
+        for action in round.actions.select_related("submission"):
+            acted = action.pk in self.saboteur.acted
+            if action.state == "confirmed":
+                assert acted or self.was_done_on_site(action), action.words
+            elif action.state in ("intended", "refused"):
+                assert not acted, action.words
+
+    def was_done_on_site(self, action):
+        if action.kind == Kind.APPROVE:
+            return self.prolific.submissions[action.submission.remote_id]["status"] == "APPROVED"
+        return action.kind == Kind.PUBLISH and self.prolific.study["status"] != "UNPUBLISHED"
+
+    def check_pages(self, round):
+        overview, told = self.client.get(self.base).text, history_of(round)
+        sent = round.actions.filter(kind=Kind.PUBLISH, pk__in=self.saboteur.acted)
+        assert not ("The draft is ready" in overview and sent.exists())
+        if "The study is published" in overview:
+            assert self.prolific.study["status"] != "UNPUBLISHED"
+        for action in round.actions.exclude(user=None).exclude(state__in=UNSETTLED):
+            assert action.words in told
+        if self.people:
+            paid = re.search(r"<b>(\d+)</b>paid", self.client.get(f"{self.base}payments/").text)[1]
+            assert int(paid) <= sum(map(self.rewards_of, self.people.values()))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PARTWISE_TEST_SEEDS", 1))))
+def test_the_ledger_stays_true_whichever_call_fails(db, prolific, admin_client, admin_user, monkeypatch, seed):
+    rng = random.Random(seed)
+    saboteur = Saboteur(monkeypatch, rng)
+    wanted = {*product(Kind.values, WRITE_FAULTS), *product(["read"], READ_FAULTS), ("transaction", "killed")}
+    for _ in range(MOST_ROUNDS):
+        before, start = len(saboteur.tried), transaction.savepoint()
+        Story(prolific, saboteur, admin_client, admin_user, rng).run()
+        transaction.savepoint_rollback(start)  # PostgreSQL slows down as a transaction gathers savepoints.
+        if len(saboteur.tried) == before and wanted <= set(saboteur.hits):
+            break
+    else:
+        pytest.fail(f"Some calls were never failed: {wanted - set(saboteur.hits)}")
+    print(f"Seed {seed}: {len(saboteur.tried)} faults.")

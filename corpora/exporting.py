@@ -1,20 +1,26 @@
 """A corpus as JSON Lines, in the form that an import reads back."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import orjson
 
 from corpora.models import LIST_ORDER, Corpus
-from corpora.parts import part_text
+from corpora.parts import part_text, speakers_of
+from corpora.readers.fields import Fields
 
 
-def text_records(corpus: Corpus, originals: bool = False) -> Iterator[dict[str, Any]]:
-    """Every text, in rank order. Originals come only when asked for, since they hold the replaced names."""
-    fields = ["parts", "status", "reason", "score", "experiencers", "metadata", *["original"] * originals]
+def text_records(corpus: Corpus, originals: bool = False) -> Iterator[Fields]:
+    """Every text, in rank order. Originals hold the replaced names, so they come only if asked."""
+    fields = ["parts", "status", "reason", "score", "experiencers", "metadata"]
+    if originals:
+        fields.append("original")
     for row in corpus.texts.order_by(*LIST_ORDER).values("key", *fields).iterator():
-        yield {"id": row.pop("key"), **row, "parts": [part_text(part) for part in row["parts"]]}
+        record = {"id": row.pop("key"), **row, "parts": list(map(part_text, row["parts"]))}
+        if corpus.kind == Corpus.Kind.CONVERSATION:
+            record["speakers"] = speakers_of(row["parts"])
+        yield record
 
 
 def text_lines(corpus: Corpus, originals: bool = False) -> Iterator[bytes]:
-    return (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in text_records(corpus, originals))
+    for record in text_records(corpus, originals):
+        yield orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)

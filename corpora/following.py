@@ -1,9 +1,10 @@
-"""Keeping each experiencer on their words when a text is cleaned, has names replaced, or is edited."""
+"""Keeping each experiencer on their words when a text is cleaned, edited or has names replaced."""
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from difflib import SequenceMatcher
+from operator import attrgetter
 from typing import NamedTuple
 
 from corpora.experiencers import WRITER, Experiencer, in_order, marked
@@ -23,7 +24,7 @@ class Token(NamedTuple):
 
 
 def follow(experiencers: list[Experiencer], old: list[Part], new: list[Part]) -> list[Experiencer]:
-    """Move spans from the parts `old` to the same words in `new`. Words that change inside a span stay marked."""
+    """Move spans to the same words in `new`. Words that change inside a span stay marked."""
     if old == new or all(each == WRITER for each in experiencers):
         return experiencers
     before, after = _tokens(old), _tokens(new)
@@ -33,18 +34,20 @@ def follow(experiencers: list[Experiencer], old: list[Part], new: list[Part]) ->
         span = _moved(each, before, after, blocks, new) if isinstance(each, dict) else each
         if span is None:
             assert isinstance(each, dict)
-            raise Refused(f"the change would remove or cut through the experiencer {marked(old, each)[:80]!r}.")
+            words = marked(old, each)[:80]
+            raise Refused(f"the change would remove or cut through the experiencer {words!r}.")
         moved.append(span)
     return in_order(moved)
 
 
 def _tokens(parts: list[Part]) -> list[Token]:
-    return [
-        Token(number, offset + match.start(), offset + match.end(), unicodedata.normalize("NFC", match[0]))
-        for number, part in enumerate(parts, 1)
-        for _, offset, text in segments(part)
-        for match in _TOKEN.finditer(text)
-    ]
+    tokens = []
+    for number, part in enumerate(parts, 1):
+        for _, offset, text in segments(part):
+            for match in _TOKEN.finditer(text):
+                word = unicodedata.normalize("NFC", match[0])
+                tokens.append(Token(number, offset + match.start(), offset + match.end(), word))
+    return tokens
 
 
 def _align(old: list[str], new: list[str]) -> list[tuple[range, range]]:
@@ -53,7 +56,8 @@ def _align(old: list[str], new: list[str]) -> list[tuple[range, range]]:
     tail = _shared(old[head:][::-1], new[head:][::-1])
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(a), len(b)) > MAX_CHANGED_WORDS:
-        raise Refused(f"experiencers cannot be followed through changes more than {MAX_CHANGED_WORDS:,} words apart.")
+        distance = f"more than {MAX_CHANGED_WORDS:,} words apart"
+        raise Refused(f"experiencers cannot be followed through changes {distance}.")
     blocks = _one_to_one(0, 0, head)
     for tag, i1, i2, j1, j2 in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         if tag == "equal":
@@ -64,7 +68,11 @@ def _align(old: list[str], new: list[str]) -> list[tuple[range, range]]:
 
 
 def _shared(old: list[str], new: list[str]) -> int:
-    return next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    """How many words the two begin with alike."""
+    for count, (one, other) in enumerate(zip(old, new, strict=False)):
+        if one != other:
+            return count
+    return min(len(old), len(new))
 
 
 def _one_to_one(old: int, new: int, count: int) -> list[tuple[range, range]]:
@@ -72,20 +80,30 @@ def _one_to_one(old: int, new: int, count: int) -> list[tuple[range, range]]:
 
 
 def _moved(
-    span: dict[str, int], before: list[Token], after: list[Token], blocks: list[tuple[range, range]], parts: list[Part]
+    span: dict[str, int],
+    before: list[Token],
+    after: list[Token],
+    blocks: list[tuple[range, range]],
+    parts: list[Part],
 ) -> dict[str, int] | None:
-    first = bisect_right(before, (span["part"], span["start"]), key=lambda token: (token.part, token.end))
-    stop = bisect_left(before, (span["part"], span["end"]), key=lambda token: (token.part, token.start))
+    first = bisect_right(before, (span["part"], span["start"]), key=attrgetter("part", "end"))
+    stop = bisect_left(before, (span["part"], span["end"]), key=attrgetter("part", "start"))
     touched = [(old, new) for old, new in blocks if old and old.start < stop and first < old.stop]
-    kept = [index for _, new in touched for index in new]
+    kept: list[int] = []
+    for _, places in touched:
+        kept += places
     if not kept or touched[0][0].start < first or touched[-1][0].stop > stop:
         return None
     left, right = after[kept[0]], after[kept[-1]]
-    # In a script without spaces, a span begins or ends inside a run of letters. That run must then be unchanged.
-    lead, trail = max(span["start"] - before[first].start, 0), max(before[stop - 1].end - span["end"], 0)
+    # In a script without spaces, a span may end inside a run of letters, which must be unchanged.
+    lead = max(span["start"] - before[first].start, 0)
+    trail = max(before[stop - 1].end - span["end"], 0)
     for inset, old, new in ((lead, before[first], left), (trail, before[stop - 1], right)):
         if inset and (old.word, old.end - old.start) != (new.word, new.end - new.start):
             return None
     start, end = left.start + lead, right.end - trail
-    whole = any(at <= start and end <= at + len(text) for _, at, text in segments(parts[left.part - 1]))
-    return {"part": left.part, "start": start, "end": end} if whole and left.part == right.part else None
+    messages = segments(parts[left.part - 1])
+    is_within_one = any(at <= start and end <= at + len(text) for _, at, text in messages)
+    if not is_within_one or left.part != right.part:
+        return None
+    return {"part": left.part, "start": start, "end": end}

@@ -1,24 +1,24 @@
-"""Importing texts: the one function behind the command, the admin's upload, the API and the demo."""
+"""Importing texts: the one function behind the command, the upload, the API and the demo."""
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from pathlib import Path
-from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
+from corpora.asking import Question
 from corpora.cleaning import one_line
 from corpora.models import Corpus, Import, Text
 from corpora.options import KINDS, ImportOptions
 from corpora.preparing import Draft, Preparer
-from corpora.readers.files import Source, name_of
+from corpora.readers.files import File, name_of
 from corpora.readers.texts import read_texts
+from corpora.remembering import continuing, keep_lists, with_lists_loaded
 from corpora.selecting import Stored, funnel, select
 from partwise.bulk import insert_rows
 from partwise.errors import Refused
 from partwise.membership import visible
 
-Files = Sequence[Path | str | Source]
 Progress = Callable[[int, int, str], None]
 REPORT_EVERY = 500
 # The fields of a Draft that a Text has too.
@@ -43,22 +43,25 @@ def _quiet(done: int, total: int, message: str) -> None:
 
 
 def import_texts(
-    paths: Files,
+    paths: Sequence[File],
     corpus: str,
     kind: str,
     options: ImportOptions | None = None,
     *,
-    user: Any = None,
+    user: User | None = None,
     progress: Progress = _quiet,
     upload: str = "",
 ) -> Import:
-    """Add the files' texts to the corpus of that name, which is created if need be. All are stored, or none.
+    """Add the files' texts to the corpus of that name, which is created if need be.
 
-    A path may be a file, a folder, or `Source(name, data)`. A `user` must be a member, or becomes one of a new corpus.
+    All are stored, or none. A path may be a file, a folder, or `Source(name, data)`. A `user` must
+    be a member, or becomes one of a new corpus.
     """
-    options, name = options or ImportOptions(), one_line(corpus)
+    name = one_line(corpus)
     notices: list[str] = []
-    drafts = prepare_files(paths, name, kind, options, user, notices, progress)
+    existing = existing_corpus(name, kind, user)
+    options = continuing(existing, with_lists_loaded(options or ImportOptions()), paths, notices)
+    drafts = _prepare_files(paths, preparer_for(existing, kind, options), notices, progress)
     progress(len(drafts), len(drafts), "Saving")
     # Only this short step holds the database, so annotators carry on while the files are read.
     with transaction.atomic():
@@ -66,6 +69,7 @@ def import_texts(
         stored = list(map(Stored._make, target.texts.values_list(*Stored._fields)))
         new = select(drafts, stored, options.top, notices)
         _insert(target, new)
+        keep_lists(target, options)
         return Import.objects.create(
             corpus=target,
             user=user,
@@ -78,50 +82,60 @@ def import_texts(
         )
 
 
-def prepare_files(
-    paths: Files, name: str, kind: str, options: ImportOptions, user: Any, notices: list[str], progress: Progress
+def _prepare_files(
+    paths: Sequence[File],
+    preparer: Preparer,
+    notices: list[str],
+    progress: Progress,
 ) -> list[Draft]:
-    preparer = preparer_for(name, kind, options, user)
     raws = []
-    for raw in read_texts(paths, kind, options, notices):
+    for raw in read_texts(paths, preparer.kind, preparer.options, notices):
         raws.append(raw)
         if len(raws) % REPORT_EVERY == 0:
             progress(0, len(raws), "Reading")
     if not raws:
-        raise Refused("Give at least one file to import.")
+        raise Refused("Give at least one file that holds a text.")
     total, drafts = len(raws), []
     raws.reverse()
     while raws:  # Each raw text is let go as soon as it is prepared.
         drafts.append(preparer.prepare(raws.pop()))
         if len(drafts) % REPORT_EVERY == 0:
             progress(len(drafts), total, "Splitting")
-    preparer.filter.check(notices)
-    if all(draft.dropped_by == "empty" for draft in drafts):
-        raise Refused(f"{drafts[0].where}: {drafts[0].reason}, and so is every other text. Is it the right column?")
+    preparer.check(notices)
+    if all(draft.dropped_by in ("empty", "unreadable") for draft in drafts):
+        cause = f"{drafts[0].where}: {drafts[0].reason}, and no other text is usable."
+        raise Refused(f"{cause} Is it the right column?")
     return drafts
 
 
-def preparer_for(name: str, kind: str, options: ImportOptions, user: Any) -> Preparer:
-    """Refuses what can be refused before any text is read."""
+def existing_corpus(name: str, kind: str, user: User | None) -> Corpus | None:
+    """The corpus that the texts would join. Refuses a name or a kind that will not do."""
     if kind not in KINDS:
-        raise Refused(f"The kind {kind!r} is not one of {', '.join(KINDS)}.")
+        raise Question("kind", f"The kind {kind!r} is not one of {', '.join(KINDS)}.")
     if not 0 < len(name) <= 100:
-        raise Refused("A corpus needs a name of 1 to 100 characters.")
-    existing = Corpus.objects.filter(name=name).first()
-    if existing:
-        _check_target(existing, kind, user)
-    return Preparer(kind, options, options.language or (existing.language if existing else "en"))
+        raise Question("corpus", "A corpus needs a name of 1 to 100 characters.")
+    corpus = Corpus.objects.filter(name=name).first()
+    if corpus:
+        _check_target(corpus, kind, user)
+    return corpus
 
 
-def _check_target(corpus: Corpus, kind: str, user: Any) -> None:
+def preparer_for(corpus: Corpus | None, kind: str, options: ImportOptions) -> Preparer:
+    return Preparer(kind, options, options.language or (corpus.language if corpus else "en"))
+
+
+def _check_target(corpus: Corpus, kind: str, user: User | None) -> None:
     if user and not visible(Corpus.objects.filter(pk=corpus.pk), user).exists():
-        raise Refused(f"The name {corpus.name} is taken by a corpus that you are not a member of. Choose another.")
+        cause = f"The name {corpus.name} is taken by a corpus that you are not a member of."
+        raise Question("corpus", f"{cause} Choose another.")
     if corpus.kind != kind:
-        raise Refused(f"The corpus {corpus.name} is of the kind {corpus.kind}, not {kind}. Choose another name.")
+        cause = f"The corpus {corpus.name} is of the kind {corpus.kind}, not {kind}."
+        raise Question("corpus", f"{cause} Choose another name.")
 
 
-def _locked_corpus(name: str, kind: str, options: ImportOptions, user: Any) -> Corpus:
-    corpus, created = Corpus.objects.select_for_update(no_key=True).get_or_create(name=name, defaults={"kind": kind})
+def _locked_corpus(name: str, kind: str, options: ImportOptions, user: User | None) -> Corpus:
+    locked = Corpus.objects.select_for_update(no_key=True)
+    corpus, created = locked.get_or_create(name=name, defaults={"kind": kind})
     if created and user:
         corpus.members.add(user)
     _check_target(corpus, kind, user)

@@ -7,12 +7,15 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from corpora.options import ImportOptions
+from corpora.languages import code_of
+from corpora.options import BUILTIN, ImportOptions
+from corpora.readers.fields import Fields
 from partwise.errors import Refused
 
 RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
-# A text of one word can have the best score of all, so in a whole corpus those that were dropped come after the rest.
-LIST_ORDER = (models.Case(models.When(status="dropped", score__isnull=False, then=1), default=0).asc(), *RANK_ORDER)
+# A text of one word can have the best score of all, so those that were dropped come after the rest.
+_DROPPED_LAST = models.Case(models.When(status="dropped", score__isnull=False, then=1), default=0)
+LIST_ORDER = (_DROPPED_LAST.asc(), *RANK_ORDER)
 
 
 class PlainLetters(json.JSONEncoder):
@@ -27,12 +30,20 @@ class Corpus(models.Model):
     class Kind(models.TextChoices):
         NARRATIVE = "narrative"
         DIALOGUE = "dialogue"
+        CONVERSATION = "conversation"
         EVENT = "event"
 
     name = models.CharField(max_length=100, unique=True)
-    kind = models.CharField(max_length=10, choices=Kind)
-    needs_review = models.BooleanField(default=False, help_text="Plan only texts that a researcher has accepted.")
-    review_target = models.PositiveIntegerField(null=True, blank=True, help_text="How many accepted texts you aim for.")
+    kind = models.CharField(max_length=12, choices=Kind)
+    needs_review = models.BooleanField(
+        default=False,
+        help_text="Plan only texts that a researcher has accepted.",
+    )
+    review_target = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        help_text="How many accepted texts you aim for.",
+    )
     min_parts = models.PositiveIntegerField("fewest parts", null=True, blank=True)
     max_parts = models.PositiveIntegerField("most parts", null=True, blank=True)
     language = models.CharField(max_length=12, default="en")
@@ -47,13 +58,20 @@ class Corpus(models.Model):
 
     def clean(self) -> None:
         try:
-            ImportOptions(self.min_parts, self.max_parts, target=self.review_target, language=self.language)
+            ImportOptions(
+                min_parts=self.min_parts,
+                max_parts=self.max_parts,
+                target=self.review_target,
+                language=self.language,
+            )
         except Refused as error:
-            raise ValidationError(str(error)) from error
+            raise ValidationError(str(error).replace("--", "")) from error
 
     @property
     def usable_statuses(self) -> list[str]:
-        return [Text.Status.ACCEPTED] if self.needs_review else [Text.Status.ACCEPTED, Text.Status.KEPT]
+        if self.needs_review:
+            return [Text.Status.ACCEPTED]
+        return [Text.Status.ACCEPTED, Text.Status.KEPT]
 
     def status_counts(self) -> dict[str, int]:
         counted = dict(self.texts.values_list("status").annotate(models.Count("pk")).order_by())
@@ -68,9 +86,8 @@ def corpus_named(name: str) -> Corpus:
     corpus = Corpus.objects.filter(name=name).first()
     if corpus is None:
         names = ", ".join(Corpus.objects.order_by("name").values_list("name", flat=True)[:30])
-        raise Refused(
-            f"There is no corpus named {name}. " + (f"There are: {names}." if names else "Import texts first.")
-        )
+        remedy = f"There are: {names}." if names else "Import texts first."
+        raise Refused(f"There is no corpus named {name}. {remedy}")
     return corpus
 
 
@@ -87,7 +104,7 @@ class Text(models.Model):
     # A list of corpora.parts.Part.
     parts = models.JSONField(encoder=PlainLetters)
     part_count = models.PositiveIntegerField()
-    # Those that came with the text: "writer", or {"part": 1, "start": 0, "end": 9} in that part's `part_text`.
+    # Those that came with the text: "writer", or {"part": 1, "start": 0, "end": 9} in `part_text`.
     experiencers = models.JSONField(default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.KEPT)
@@ -95,7 +112,7 @@ class Text(models.Model):
     # The step that dropped it: a key of corpora.selecting.STEPS, or "edit".
     dropped_by = models.CharField(max_length=10, blank=True)
     score = models.FloatField(null=True, blank=True)
-    # Set when a round that uses the text opens, or annotations of it are imported. Its parts never change again.
+    # Set when a round that uses it opens, or its annotations are imported. Its parts then stay.
     frozen = models.BooleanField(default=False, editable=False)
     # Counts the changes in review, so that a page that has gone stale changes nothing.
     version = models.PositiveIntegerField(default=0, editable=False)
@@ -125,7 +142,13 @@ class Import(models.Model):
     """The record of one import: what was asked for, and where the texts went."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="imports")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+    )
     # The upload that it came from, so that a job which runs again finds its result.
     upload = models.CharField(max_length=32, blank=True)
     files = models.JSONField(default=list)
@@ -140,27 +163,66 @@ class Import(models.Model):
         return ", ".join(self.files)
 
     def get_absolute_url(self) -> str:
-        return reverse("admin:corpora_corpus_change", args=[self.corpus_id]) + f"#import-{self.pk}"
+        page = reverse("admin:corpora_corpus_change", args=[self.corpus_id])
+        return f"{page}#import-{self.pk}"
 
     def options_in_words(self) -> str:
-        shown = {name: ", ".join(value) if isinstance(value, list) else value for name, value in self.options.items()}
-        return "; ".join(
-            name.replace("_", "-") + ("" if value is True else f" {value}") for name, value in shown.items()
-        )
+        return options_in_words(self.options)
 
-    def summary(self) -> dict[str, Any]:
-        return {"added": self.added, "kept": self.kept, "funnel": self.funnel, "notices": self.notices}
+    def summary(self) -> Fields:
+        return {
+            "added": self.added,
+            "kept": self.kept,
+            "funnel": self.funnel,
+            "notices": self.notices,
+        }
+
+    @property
+    def screened_in_wrong_language(self) -> bool:
+        """The corpus's language was changed later, or an earlier version did not check it."""
+        return self.options.get("blocklist") == BUILTIN and code_of(self.corpus.language) != "en"
 
     @property
     def kept(self) -> int:
         return self.funnel[-1]["left"]
 
 
+def options_in_words(options: Fields) -> str:
+    words = []
+    for name, value in options.items():
+        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        option = name.replace("_", "-")
+        words.append(option if value is True else f"{option} {shown}")
+    return "; ".join(words)
+
+
+class WordList(models.Model):
+    """A list that the corpus's last import used, kept for the next one."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="word_lists")
+    # One of corpora.options.LISTS.
+    role = models.CharField(max_length=12)
+    name = models.CharField(max_length=255)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["corpus", "role"], name="one_list_per_role")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Revision(models.Model):
     """One step of a review, with what it takes to undo it."""
 
     text = models.ForeignKey(Text, models.CASCADE, related_name="revisions")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+    )
     action = models.CharField(max_length=20)
     before = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)

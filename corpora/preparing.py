@@ -1,37 +1,53 @@
-"""The steps of an import that look at one text at a time: clean, split, filter, screen, replace and score."""
+"""The steps of an import that look at one text: clean, split, filter, screen, replace, score."""
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
-from corpora import experiencers
-from corpora.cleaning import one_line, paragraphs, visible, without_tags
-from corpora.dialogues import AGENT, Speakers, bi_turns, is_transcript, parse_transcript, spoken
+from corpora import experiencers, languages, markup
+from corpora.asking import Question, listing, placed
+from corpora.cleaning import one_line, paragraphs, split_header, visible, without_closing_tag
+from corpora.dialogues import bi_turns, script, single_turns, spoken
 from corpora.experiencers import Experiencer
 from corpora.filtering import Filter
 from corpora.following import follow
-from corpora.options import ImportOptions
-from corpora.parts import Part, length_problem, part_text, part_words, segments
+from corpora.options import BUILTIN, CHATS, ImportOptions
+from corpora.parts import (
+    AGENT,
+    CUSTOMER,
+    Part,
+    length_problem,
+    part_text,
+    part_words,
+    segments,
+    texts_of,
+)
 from corpora.ranking import read_lexicon, score
-from corpora.readers.texts import RawText
+from corpora.readers.fields import Fields, Json
+from corpora.readers.messages import MARKUP_REMOVED
+from corpora.readers.reading import Origin, RawText
+from corpora.readers.transcripts import has_markers, read_sides
 from corpora.replacing import read_replacements, replace
 from corpora.screening import read_blocklist
+from corpora.speakers import Speakers
 from corpora.splitting import split_sentences
 from corpora.words import words
 from partwise.errors import Refused
 
 MAX_TEXT_LENGTH = 100_000
 MAX_ID_LENGTH = 200
+_SIDES = {AGENT: AGENT, CUSTOMER: CUSTOMER, "": ""}
+_OWN_LIST = "Give a list in their language with --blocklist, or import them unscreened."
 
 
 @dataclass(slots=True)
 class Draft:
-    """A text ready to be stored. Its JSON is already written, which takes a fraction of the memory."""
+    """A text ready to be stored. Its JSON is already written, which takes far less memory."""
 
     where: str
-    origin: tuple[int, str]
+    origin: Origin
     key: str
     parts: str
     part_count: int
@@ -50,7 +66,7 @@ class Draft:
 
 
 def _json(value: Any) -> str:
-    # Decoding also lets go of the buffer that orjson allocates, which is many times larger than its content.
+    # Decoding also lets go of orjson's buffer, which is many times larger than its content.
     return orjson.dumps(value).decode()
 
 
@@ -66,31 +82,59 @@ def content_digest(parts: list[Part]) -> str:
 class Preparer:
     def __init__(self, kind: str, options: ImportOptions, language: str = "en") -> None:
         self.kind, self.options, self.language = kind, options, language
-        self.speakers = Speakers(options.agent, options.customer, options.ignore_speaker)
+        self.speakers = Speakers(options)
         self.filter = Filter(options.only, options.drop)
-        self.blocklist = read_blocklist(options.blocklist) if options.blocklist else None
-        self.lexicon = read_lexicon(options.lexicon) if options.lexicon else None
-        self.rules = read_replacements(options.replacements) if options.replacements else []
+        self.blocklist, self.lexicon, self.rules = None, None, []
+        self.screens_in_english = options.blocklist == BUILTIN
+        if self.screens_in_english and languages.code_of(language) != "en":
+            cause = f"The built-in screening list is English, and these texts are in {language}."
+            raise Question("blocklist", f"{cause} {_OWN_LIST}")
+        encoding = options.encoding
+        if options.blocklist:
+            self.blocklist = read_blocklist(options.blocklist, options.blocklist_column, encoding)
+        if options.lexicon:
+            self.lexicon = read_lexicon(options.lexicon, options.lexicon_column, language, encoding)
+        if options.replacements:
+            self.rules = read_replacements(options.replacements, encoding)
+        # Counts of texts, for `check`.
+        self.screened = self.caught = self.foreign = self.marked_up = 0
 
     def prepare(self, raw: RawText) -> Draft:
         try:
             return self._prepare(raw)
         except Refused as error:
-            raise Refused(f"{raw.where}: {error}") from error
+            raise placed(error, raw.where) from None
+
+    def check(self, notices: list[str]) -> None:
+        """After the last text: what only all of them together can show."""
+        self.filter.check(notices, self.kind in CHATS)
+        if self.marked_up:
+            notices.append(MARKUP_REMOVED.replace("#", f"{self.marked_up:,}"))
+        self.check_language(notices)
+        if self.blocklist and self.screened and not self.caught and not self.screens_in_english:
+            entries = listing(self.blocklist.entries, 5)
+            notices.append(f"No text holds any entry of the screening list, which has: {entries}.")
+
+    def check_language(self, notices: list[str]) -> None:
+        """The language that was given, or left at English, may not be that of the texts."""
+        if not self.foreign:
+            return
+        share = f"{self.foreign:,} of {self.screened:,} text(s)"
+        cause = f"The built-in screening list is English, and {share} seem not to be."
+        if 2 * self.foreign > self.screened:
+            raise Question("blocklist", f"{cause} {_OWN_LIST}")
+        notices.append(f"{cause} Those are not screened, so read them in review.")
 
     def _prepare(self, raw: RawText) -> Draft:
-        original = _as_written(raw)
-        if len(original) > MAX_TEXT_LENGTH:
-            raise Refused(f"the text has {len(original):,} characters, more than the limit of {MAX_TEXT_LENGTH:,}.")
-        if len(raw.id) > MAX_ID_LENGTH:
-            raise Refused(f"the id is longer than the limit of {MAX_ID_LENGTH} characters. Is it the right column?")
+        original = self._as_written(raw)
+        _check_lengths(raw.id, original)
         line = one_line(original)
         earlier = _earlier_decision(raw)
         given = raw.metadata.pop("experiencers", None)
-        parts = unreplaced = self._split(raw)
+        parts = unreplaced = [] if raw.fault else self._split(raw)
         people = self._experiencers(raw, given, parts) if given and parts else []
         if self.rules:
-            parts, people = replace(parts, people, self.rules, MAX_TEXT_LENGTH)
+            parts, people = replace(parts, people, self.rules, MAX_TEXT_LENGTH, self.kind)
         try:
             metadata = _json(raw.metadata)
         except orjson.JSONEncodeError as error:
@@ -111,96 +155,144 @@ class Preparer:
         if earlier:
             draft.status, draft.reason, draft.score = earlier
             draft.dropped_by = "earlier" if draft.status in ("dropped", "rejected") else ""
-        self._judge(draft, raw.metadata, unreplaced, parts)
+        self._judge(draft, raw, unreplaced, parts)
         return draft
 
-    def _judge(self, draft: Draft, metadata: dict[str, Any], unreplaced: list[Part], parts: list[Part]) -> None:
+    def _as_written(self, raw: RawText) -> str:
+        if raw.parts is not None:
+            return "\n".join(raw.parts)
+        return script(raw.messages or [], self.kind) if raw.text is None else raw.text
+
+    def _judge(self, draft: Draft, raw: RawText, unreplaced: list[Part], parts: list[Part]) -> None:
         tokens = None
-        if self.lexicon:
-            tokens = words(part_words(parts)) if self.kind != "dialogue" else None
-            draft.score = score(tokens if tokens is not None else _customers_words(parts), self.lexicon)
-        filtered = self.filter.problem(metadata)
+        if self.lexicon and self.kind == "dialogue":
+            draft.score = score(_customers_words(parts), self.lexicon)
+        elif self.lexicon:
+            tokens = words(part_words(parts))
+            draft.score = score(tokens, self.lexicon)
+        filtered = self.filter.problem(raw.metadata)
         if draft.dropped_by:
             return
+        options = self.options
         if filtered:
             draft.drop("filter", filtered)
+        elif raw.fault:
+            draft.drop("unreadable", raw.fault)
         elif not parts:
-            draft.drop("empty", "no message from the customer" if self.kind == "dialogue" else "empty")
-        elif problem := length_problem(len(parts), self.options.min_parts, self.options.max_parts):
+            is_dialogue = self.kind == "dialogue"
+            draft.drop("empty", "no message from the customer" if is_dialogue else "empty")
+        elif problem := length_problem(len(parts), options.min_parts, options.max_parts):
             draft.drop("length", problem)
-        elif self.blocklist:
-            if tokens is None or parts is not unreplaced:
-                tokens = words(part_words(unreplaced))
-            if found := self.blocklist.find([text for part in unreplaced for _, _, text in segments(part)], tokens):
-                draft.drop("screening", f"on the screening list: {', '.join(found[:5])}")
+        elif found := self._screen(unreplaced, tokens if parts is unreplaced else None):
+            draft.drop("screening", f"on the screening list: {', '.join(found[:5])}")
+
+    def _screen(self, parts: list[Part], tokens: list[str] | None) -> list[str]:
+        if not self.blocklist:
+            return []
+        present = set(words(part_words(parts)) if tokens is None else tokens)
+        found = self.blocklist.find(texts_of(parts), present)
+        self.screened += 1
+        self.caught += bool(found)
+        if self.screens_in_english and not found:
+            self.foreign += languages.seems_foreign(present)
+        return found
 
     def _split(self, raw: RawText) -> list[Part]:
+        if self.kind == "conversation":
+            return single_turns(raw.messages or [])
         if raw.parts is not None:
             if self.kind == "event" and len(raw.parts) > 1:
-                raise Refused(f"an event has one part, but this has {len(raw.parts)}. Import it as a narrative.")
-            return [part for text in raw.parts if (part := self._given_part(text))]
+                cause = f"an event has one part, but this has {len(raw.parts)}."
+                raise Refused(f"{cause} Import it as a narrative.")
+            return list(filter(None, map(self._given_part, raw.parts)))
         if self.kind == "dialogue":
-            messages = parse_transcript(raw.text, self.speakers) if raw.text is not None else raw.messages
-            return bi_turns(spoken(messages or [], self.speakers))
-        text = paragraphs(raw.text or "")
-        if "==ADMIN==" in text or "==PART==" in text:
-            raise Refused("the text has the markers of a chat. Import it with the kind dialogue.")
-        text = text if self.options.keep_tags else without_tags(text)
+            return bi_turns(spoken(raw.messages or [], raw.sides or {}))
+        text = self._cleaned(raw)
         sentences = split_sentences(text, self.language) if self.kind == "narrative" else [text]
         return [sentence.replace("\n\n", " ") for sentence in sentences if sentence]
 
+    def _cleaned(self, raw: RawText) -> str:
+        text = raw.text or ""
+        if has_markers(text):
+            raise Refused("the text has the markers of a chat. Import it with the kind dialogue.")
+        if markup.is_markup(text) and not self.options.keep_markup:
+            text = markup.without_markup(text)
+            self.marked_up += 1
+        text = paragraphs(text)
+        if self.options.keep_tags:
+            return text
+        header, text = split_header(text)
+        if header:
+            raw.metadata["text_header" if "header" in raw.metadata else "header"] = header
+        return without_closing_tag(text)
+
     def _given_part(self, text: str) -> Part:
-        if self.kind == "dialogue" and is_transcript(text, self.speakers):
-            return spoken(parse_transcript(text, self.speakers), self.speakers)
+        if self.kind == "dialogue" and (messages := read_sides(text, self.speakers)):
+            return spoken(messages, _SIDES)
         return visible(text).strip()
 
-    def _experiencers(self, raw: RawText, given: Any, parts: list[Part]) -> list[Experiencer]:
-        """Offsets count in the part as the file has it. If the file has no parts, cleaning makes them ambiguous."""
+    def _experiencers(self, raw: RawText, given: Json, parts: list[Part]) -> list[Experiencer]:
+        """Offsets count in the part as the file has it. With no parts, cleaning may blur them."""
         written: list[Part] | None = None
-        if self.kind != "dialogue" and (raw.parts is not None or len(parts) == 1):
+        if self.kind not in CHATS and (raw.parts is not None or len(parts) == 1):
             written = list(raw.parts or [raw.text or ""])
         found: list[Experiencer] = []
         moving: list[Experiencer] = []
         for each in experiencers.parse(given):
-            if each == experiencers.WRITER:
+            if isinstance(each, str):
                 found.append(each)
             elif "start" in each and written:
                 moving.append(experiencers.locate(each, written))
-            elif "text" in each or _is_verbatim(raw, parts, each.get("part", 1)):
+            elif "text" in each or _is_verbatim(self._as_written(raw), parts, each.get("part", 1)):
                 found.append(experiencers.locate(each, parts))
             else:
                 raise Refused(
-                    "cleaning changes the part that an experiencer is in, so its start and end are ambiguous. "
-                    'Give its words as "text" instead.'
+                    "cleaning changes the part that an experiencer is in, so its start and end are "
+                    'ambiguous. Give its words as "text" instead.'
                 )
         return experiencers.in_order(found + follow(moving, written or parts, parts))
 
 
-def _as_written(raw: RawText) -> str:
-    if raw.messages is not None:
-        return "\n".join(f"{speaker.capitalize()}: {text}" for speaker, text in raw.messages)
-    return "\n".join(raw.parts) if raw.parts is not None else raw.text or ""
+def _check_lengths(key: str, original: str) -> None:
+    if len(original) > MAX_TEXT_LENGTH:
+        cause = f"the text has {len(original):,} characters"
+        remedy = "If it is several texts in a .txt file, give --text-per line or paragraph."
+        raise Question("text_per", f"{cause}, more than the limit of {MAX_TEXT_LENGTH:,}. {remedy}")
+    if len(key) > MAX_ID_LENGTH:
+        cause = f"the id is longer than the limit of {MAX_ID_LENGTH} characters."
+        raise Question("id_column", f"{cause} Name the right column with --id-column.")
 
 
-def _is_verbatim(raw: RawText, parts: list[Part], number: int) -> bool:
+def _is_verbatim(written: str, parts: list[Part], number: int) -> bool:
     if not 1 <= number <= len(parts):
         return True  # `locate` names that fault.
-    written, text = _as_written(raw), part_text(parts[number - 1])
+    text = part_text(parts[number - 1])
     return written.startswith(text) if number == 1 else text in written
 
 
 def _customers_words(parts: list[Part]) -> list[str]:
-    return words(" ".join(text for part in parts for speaker, _, text in segments(part) if speaker != AGENT))
+    said = []
+    for part in parts:
+        said += [text for speaker, _, text in segments(part) if speaker != AGENT]
+    return words(" ".join(said))
 
 
-def _earlier_decision(raw: RawText) -> tuple[str, str, float | None] | None:
-    """What `export_texts` wrote. Without this, a text that was screened out would come back as kept."""
-    fields = raw.metadata
+class _Decision(NamedTuple):
+    status: str
+    reason: str
+    score: float | None
+
+
+def _earlier_decision(raw: RawText) -> _Decision | None:
+    """What `export_texts` wrote. Without it, a text that was screened out would come back."""
+    fields: Fields = raw.metadata
     if raw.parts is None or not {"status", "reason", "score"} <= fields.keys():
         return None
     if fields["status"] not in ("kept", "dropped", "accepted", "rejected"):
         return None
     status, reason, rank = fields.pop("status"), fields.pop("reason"), fields.pop("score")
-    if isinstance(fields.get("metadata"), dict):
-        fields.update(fields.pop("metadata"))
-    return status, one_line(str(reason or "")), float(rank) if isinstance(rank, int | float) else None
+    if isinstance(metadata := fields.get("metadata"), dict):
+        del fields["metadata"]
+        fields.update(metadata)
+    rank = float(rank) if isinstance(rank, int | float) else None
+    return _Decision(str(status), one_line(str(reason or "")), rank)

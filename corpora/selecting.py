@@ -1,12 +1,14 @@
-"""The steps of an import that compare texts: ids, duplicates, the top of the ranking, and the funnel."""
+"""The steps of an import that compare texts: ids, duplicates, the ranking and the funnel."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
+from corpora.asking import Question, listing
 from corpora.options import ImportOptions
 from corpora.preparing import Draft, digest
+from corpora.readers.reading import Origin
 from corpora.readers.texts import stem
 from partwise.errors import Refused
 
@@ -14,6 +16,7 @@ STEPS = {
     "known": "Already in the corpus",
     "earlier": "Left out before the export",
     "filter": "Filtered by metadata",
+    "unreadable": "Spreadsheet errors",
     "empty": "Empty",
     "length": "Too short or too long",
     "screening": "On the screening list",
@@ -32,9 +35,14 @@ class Stored(NamedTuple):
     status: str
 
 
-def select(drafts: list[Draft], stored: list[Stored], top: int | None, notices: list[str]) -> list[Draft]:
+def select(
+    drafts: list[Draft],
+    stored: list[Stored],
+    top: int | None,
+    notices: list[str],
+) -> list[Draft]:
     """The drafts that are new to the corpus, each with a key of its own and its final status."""
-    _check_ids(drafts)
+    check_ids(drafts)
     new = _unknown(drafts, {text.fingerprint for text in stored})
     if len(new) < len(drafts):
         notices.append(
@@ -44,31 +52,36 @@ def select(drafts: list[Draft], stored: list[Stored], top: int | None, notices: 
     _assign_keys(new, {text.key: text.file for text in stored}, notices)
     firsts = {text.digest: text.key for text in stored if text.status != "dropped"}
     for draft in new:
-        if not draft.dropped_by and (original := firsts.setdefault(draft.digest, draft.key)) != draft.key:
+        original = draft.key if draft.dropped_by else firsts.setdefault(draft.digest, draft.key)
+        if original != draft.key:
             draft.drop("duplicate", f"duplicate of {original}")
     if top:
-        ranked = sorted((draft for draft in new if not draft.dropped_by), key=lambda draft: -(draft.score or 0))
+        ranked = [draft for draft in new if not draft.dropped_by]
+        ranked.sort(key=lambda draft: -(draft.score or 0))
         for place, draft in enumerate(ranked[top:], top + 1):
             draft.drop("rank", f"ranked {place}, below the top {top}")
     return new
 
 
-def _check_ids(drafts: list[Draft]) -> None:
-    """Within a file, an id names one text. A row that is repeated whole becomes 7~2, and later a duplicate."""
-    seen: dict[tuple[Any, str], list[Draft]] = {}
+def check_ids(drafts: list[Draft]) -> None:
+    """Within a file, an id names one text. A row that is repeated whole becomes 7~2."""
+    seen: dict[tuple[Origin, str], list[Draft]] = {}
     for draft in filter(lambda draft: draft.key, drafts):
         same = seen.setdefault((draft.origin, draft.key), [])
         same.append(draft)
         if same[0].fingerprint != draft.fingerprint:
-            raise Refused(
+            raise Question(
+                "id_column",
                 f"{draft.where}: the id {draft.key} belongs to another text ({same[0].where}). "
-                "Give each text its own id, or name the id-column. Import chats with the kind dialogue."
+                "Name another column with --id-column, or number the texts with --id-column none. "
+                "If an id's rows are the parts of one text, give --text-per id. Import chats with "
+                "the kind dialogue or conversation.",
             )
         draft.key += f"~{len(same)}" if len(same) > 1 else ""
 
 
 def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:
-    # A row that a file repeats gets a fingerprint of its own, so that it is stored, as a duplicate, and only once.
+    # A repeated row gets a fingerprint of its own, so that it is stored once, as a duplicate.
     repeats: Counter[str] = Counter()
     for draft in drafts:
         repeats[draft.fingerprint] += 1
@@ -78,18 +91,21 @@ def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:
 
 
 def _assign_keys(drafts: list[Draft], stored: dict[str, str], notices: list[str]) -> None:
-    """A text keeps its id, unless its file shares ids with another. Then all its ids begin with the file's name."""
-    origins: dict[tuple[int, str], list[Draft]] = defaultdict(list)
+    """A text keeps its id. If its file shares ids with another, they all take the file's name."""
+    origins: dict[Origin, list[Draft]] = defaultdict(list)
     for draft in drafts:
         origins[draft.origin].append(draft)
-    uses = Counter(key for group in origins.values() for key in {draft.key for draft in group} if key)
+    uses: Counter[str] = Counter()
+    for group in origins.values():
+        uses.update({draft.key for draft in group if draft.key})
     taken = {*stored, *uses}
     renamed: list[str] = []
     for (_, file), group in origins.items():
         name = stem(file)
         _refuse_changed(group, file, name, stored)
         shared = any(draft.key and (uses[draft.key] > 1 or draft.key in stored) for draft in group)
-        renamed += [file] * shared
+        if shared:
+            renamed.append(file)
         numbered = (f"{name}-{number}" for number in count(1))
         for draft in group:
             if not draft.key:
@@ -97,16 +113,17 @@ def _assign_keys(drafts: list[Draft], stored: dict[str, str], notices: list[str]
             elif shared:
                 draft.key = _free(_variants(f"{name}:{draft.key}"), taken)
     if renamed:
-        files = ", ".join(renamed[:10]) + " and others" * (len(renamed) > 10)
-        notices.append(f"Ids in {files} are also used in other files, so they take the form {stem(renamed[0])}:ID.")
+        cause = f"Ids in {listing(renamed, 10)} are also used in other files"
+        notices.append(f"{cause}, so they take the form {stem(renamed[0])}:ID.")
 
 
 def _refuse_changed(group: list[Draft], file: str, name: str, stored: dict[str, str]) -> None:
     for draft in group:
         if draft.key and file[:255] in (stored.get(draft.key), stored.get(f"{name}:{draft.key}")):
             raise Refused(
-                f"{draft.where}: the corpus already has a text {draft.key} from a file of this name, with other words. "
-                "Correct that text in the review queue, or give this one a new id, or import into a new corpus."
+                f"{draft.where}: the corpus already has a text {draft.key} from a file of this "
+                "name, with other words. Correct that text in the review queue, or give this one a "
+                "new id, or import into a new corpus."
             )
 
 
@@ -120,8 +137,15 @@ def _free(candidates: Iterable[str], taken: set[str]) -> str:
     return key
 
 
-def funnel(read: int, new: list[Draft], options: ImportOptions) -> list[dict[str, Any]]:
-    """For each step that was asked for or that took effect: how many texts it took out, and how many were left."""
+class FunnelRow(TypedDict):
+    step: str
+    label: str
+    dropped: int
+    left: int
+
+
+def funnel(read: int, new: list[Draft], options: ImportOptions) -> list[FunnelRow]:
+    """For each step that was asked for or took effect: how many texts went, and how many stayed."""
     dropped = Counter(draft.dropped_by for draft in new)
     dropped["known"] = read - len(new)
     asked = {
@@ -131,10 +155,9 @@ def funnel(read: int, new: list[Draft], options: ImportOptions) -> list[dict[str
         "duplicate": True,
         "rank": options.top,
     }
-    rows: list[dict[str, Any]] = [{"step": "read", "label": "Read", "dropped": 0, "left": read}]
+    rows = [FunnelRow(step="read", label="Read", dropped=0, left=read)]
     for step, label in STEPS.items():
         if dropped[step] or asked.get(step):
-            rows.append(
-                {"step": step, "label": label, "dropped": dropped[step], "left": rows[-1]["left"] - dropped[step]}
-            )
+            left = rows[-1]["left"] - dropped[step]
+            rows.append(FunnelRow(step=step, label=label, dropped=dropped[step], left=left))
     return rows

@@ -21,7 +21,12 @@ from partwise.forms.confirming import confirm_leaving
 from partwise.forms.stale import MergingForm
 from partwise.membership import researcher, visible
 
-PRESET_OF_KIND = {"narrative": "dreams", "dialogue": "dialogues", "event": "events"}
+PRESET_OF_KIND = {
+    "narrative": "dreams",
+    "dialogue": "dialogues",
+    "conversation": "dialogues",
+    "event": "events",
+}
 
 
 class StudyForm(forms.Form):

@@ -8,12 +8,12 @@ import regex
 
 from annotation.work.spans import Span, words
 from corpora.parts import Part, part_text, segments
-from corpora.splitting import ABBREVIATIONS, NEVER_LAST
+from corpora.vocabularies import ENGLISH
 
 # What may stand inside one name: a possessive, spaces, a hyphen, or the dot between the parts of a Japanese name.
 INSIDE_A_NAME = regex.compile(r"(?:['’]s?)?[^\S\n]*|[-‐‑־&/・･·＝゠]| & ")
 FULL_STOP = regex.compile(r"\. ?")
-TITLES = NEVER_LAST | ABBREVIATIONS | {"hr", "sra", "srta", "dhr", "mevr"}
+TITLES = ENGLISH.never_last | ENGLISH.abbreviations | {"hr", "sra", "srta", "dhr", "mevr"}
 # Enough for "Anna and her brother".
 MOST_WORDS_BETWEEN = 3
 

@@ -1,7 +1,5 @@
-from typing import Any
-
 import orjson
-from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
@@ -11,73 +9,86 @@ from rest_framework.response import Response
 from api.base import MemberViewSet, StrictSerializer, validated
 from api.jobs import JobSerializer, accepted
 from api.wire import JSONParser
+from corpora.asking import Question, reworded
 from corpora.cleaning import one_line
-from corpora.importing import import_texts, preparer_for
+from corpora.importing import existing_corpus, import_texts, preparer_for
 from corpora.models import Import
-from corpora.options import KINDS, LISTS, ImportOptions
+from corpora.options import BUILTIN, KINDS, LISTS, OPTIONS, ImportOptions, Option
+from corpora.readers.fields import Json
 from corpora.readers.files import Source
-from corpora.screening import BUILTIN
 from corpora.uploads import Upload
 from partwise.errors import Refused
+from partwise.jobs.models import Job
+from partwise.membership import researcher
 
 # More than this is imported by a job. A zip or a workbook unpacks to about ten times its size.
 AT_ONCE_BYTES = 5_000_000
 PACKED = (".zip", ".xlsx")
+# These say nothing about texts that are sent as JSON.
+ONLY_FOR_FILES = (
+    *LISTS,
+    *("blocklist_column", "lexicon_column", "top"),
+    *("encoding", "sheet", "header_rows", "quotes", "records"),
+)
 
 
-def number(meaning: str) -> serializers.IntegerField:
-    return serializers.IntegerField(required=False, min_value=1, help_text=meaning)
-
-
-def word(meaning: str) -> serializers.CharField:
-    return serializers.CharField(required=False, max_length=100, help_text=meaning)
-
-
-def words(meaning: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), required=False, max_length=100, help_text=meaning)
-
-
-def switch(meaning: str) -> serializers.BooleanField:
-    return serializers.BooleanField(default=False, help_text=meaning)
+def option_field(option: Option) -> serializers.Field:
+    meaning = f"{option.meaning[0].upper()}{option.meaning[1:]}."
+    if option.takes == "switch":
+        return serializers.BooleanField(default=False, help_text=meaning)
+    if option.takes == "number":
+        least = 0 if option.name == "header_rows" else 1
+        return serializers.IntegerField(required=False, min_value=least, help_text=meaning)
+    if option.takes == "words":
+        word = serializers.CharField()
+        return serializers.ListField(child=word, required=False, max_length=500, help_text=meaning)
+    if option.takes == "file":
+        return serializers.FileField(required=False, help_text=meaning)
+    if option.choices:
+        return serializers.ChoiceField(option.choices, required=False, help_text=meaning)
+    return serializers.CharField(required=False, max_length=500, help_text=meaning)
 
 
 class ImportOptionsSerializer(StrictSerializer):
-    corpus = serializers.CharField(max_length=100, help_text="A new name, or that of a corpus to add to.")
+    """With a field for each of the command's options."""
+
+    takes_files = False
+    corpus = serializers.CharField(
+        max_length=100,
+        help_text="A new name, or that of a corpus to add to.",
+    )
     kind = serializers.ChoiceField(KINDS)
-    background = switch("Import in a job, whatever the size.")
-    min_parts = number("Drop texts with fewer parts.")
-    max_parts = number("Drop texts with more parts.")
-    builtin_blocklist = switch("Screen with the built-in list of upsetting themes.")
-    review = switch("Plan only texts that are accepted in review.")
-    target = number("How many accepted texts you aim for.")
-    only = words("Keep only rows with COLUMN=VALUE.")
-    drop = words("Drop rows with COLUMN=VALUE.")
-    keep_tags = switch("Keep a leading date and a trailing tag.")
-    language = word("A code such as de.")
-    id_column = word("The column of ids.")
-    text_column = word("The column of texts.")
-    speaker_column = word("The column of speakers.")
-    agent = words("Speakers on the agent's side.")
-    customer = words("Speakers on the customer's side.")
-    ignore_speaker = words("Speakers to leave out.")
+    background = serializers.BooleanField(
+        default=False,
+        help_text="Import in a job, whatever the size.",
+    )
+    builtin_blocklist = serializers.BooleanField(
+        default=False,
+        help_text="Screen with the built-in English list of upsetting themes.",
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = super().get_fields()
+        for option in OPTIONS:
+            if self.takes_files or option.name not in ONLY_FOR_FILES:
+                fields[option.name] = option_field(option)
+        return fields
 
 
 class TextsSerializer(ImportOptionsSerializer):
     texts = serializers.ListField(
-        allow_empty=False, help_text="Objects with `id`, and one of `text`, `parts` and `messages`."
+        allow_empty=False,
+        help_text="Objects with `id`, and one of `text`, `parts` and `messages`.",
     )
 
 
 class FilesSerializer(ImportOptionsSerializer):
+    takes_files = True
     files = serializers.ListField(
-        child=serializers.FileField(), allow_empty=False, help_text="CSV, TSV, xlsx, JSON, JSON Lines or zip."
+        child=serializers.FileField(),
+        allow_empty=False,
+        help_text="CSV, TSV, xlsx, JSON, JSON Lines, .txt or zip.",
     )
-    blocklist = serializers.FileField(required=False, help_text="Your own screening list.")
-    lexicon = serializers.FileField(required=False, help_text="An emotion lexicon to rank by.")
-    replacements = serializers.FileField(required=False, help_text="Replacement rules.")
-    top = number("How many of the best ranked texts to keep.")
-    encoding = word("If not UTF-8, UTF-16 or Windows-1252.")
-    sheet = word("The workbook's sheet.")
 
 
 class ImportSerializer(serializers.ModelSerializer):
@@ -86,7 +97,17 @@ class ImportSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Import
-        fields = ["id", "corpus", "files", "options", "added", "kept", "funnel", "notices", "created_at"]
+        fields = [
+            "id",
+            "corpus",
+            "files",
+            "options",
+            "added",
+            "kept",
+            "funnel",
+            "notices",
+            "created_at",
+        ]
 
 
 class ImportViewSet(MemberViewSet):
@@ -103,7 +124,19 @@ class ImportViewSet(MemberViewSet):
         responses={201: ImportSerializer, 202: JobSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Add texts to a corpus, from files or from JSON. All are stored, or none. Over 5 MB, a job does it."""
+        """Add texts to a corpus, from files or from JSON. All are stored, or none.
+
+        Over 5 MB, a job does it. Where a file is ambiguous, the 400 names the `option` to give.
+        """
+        try:
+            return self._import(request)
+        except Question as question:
+            detail = reworded(str(question), {option.name: option.name for option in OPTIONS})
+            body = {"detail": detail, "option": question.option}
+            return Response(body, status.HTTP_400_BAD_REQUEST)
+
+    def _import(self, request: Request) -> Response:
+        user = researcher(request)
         is_form = request.content_type.startswith("multipart/")
         given = validated(FilesSerializer if is_form else TextsSerializer, request.data)
         corpus, kind, background = given.pop("corpus"), given.pop("kind"), given.pop("background")
@@ -113,26 +146,35 @@ class ImportViewSet(MemberViewSet):
             if "blocklist" in lists:
                 raise Refused("Screen with either the built-in list or your own, not both.")
             given["blocklist"] = BUILTIN
-        size = sum(file.size * (10 if file.name.lower().endswith(PACKED) else 1) for file in [*files, *lists.values()])
-        if background or size > AT_ONCE_BYTES:
-            upload = Upload(request.user)
-            for role, stored in [("files", files), *((role, [file]) for role, file in lists.items())]:
-                upload.store(role, stored)
-            options = upload.options(**given)
-            preparer_for(one_line(corpus), kind, options, request.user)
-            return accepted(request, upload.queue(corpus, kind, options))
+        if background or sum(map(unpacked_size, [*files, *lists.values()])) > AT_ONCE_BYTES:
+            upload = Upload(user)
+            upload.store("files", files)
+            for role, file in lists.items():
+                upload.store(role, [file])
+            return accepted(request, queued(upload, corpus, kind, upload.with_lists(given)))
         given.update({role: as_source(file) for role, file in lists.items()})
-        options = ImportOptions(**given)
-        result = import_texts(list(map(as_source, files)), corpus, kind, options, user=request.user)
+        sources, options = list(map(as_source, files)), ImportOptions(**given)
+        result = import_texts(sources, corpus, kind, options, user=user)
         return Response(ImportSerializer(result).data, status.HTTP_201_CREATED)
 
 
-def as_file(texts: list[Any]) -> SimpleUploadedFile:
+def queued(upload: Upload, corpus: str, kind: str, options: ImportOptions) -> Job:
+    """What can be refused without reading the texts is refused now."""
+    preparer_for(existing_corpus(one_line(corpus), kind, upload.user), kind, options)
+    return upload.queue(corpus, kind, options)
+
+
+def unpacked_size(file: UploadedFile) -> int:
+    is_packed = (file.name or "").lower().endswith(PACKED)
+    return (file.size or 0) * (10 if is_packed else 1)
+
+
+def as_file(texts: list[Json]) -> SimpleUploadedFile:
     try:
         return SimpleUploadedFile("texts.jsonl", b"\n".join(map(orjson.dumps, texts)))
     except orjson.JSONEncodeError as error:
         raise Refused(f"A text cannot be stored: {error}.") from error
 
 
-def as_source(file: Any) -> Source:
-    return Source(file.name, file.read())
+def as_source(file: UploadedFile) -> Source:
+    return Source(file.name or "", file.read())

@@ -1,7 +1,5 @@
-from typing import Any
-
 import django_filters
-from django.db.models import OuterRef
+from django.db.models import OuterRef, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,13 +9,16 @@ from rest_framework.response import Response
 from api.base import MemberViewSet, NameFilter, ReasonSerializer, count_of, validated
 from corpora import reviewing
 from corpora.models import Corpus, Text
-from corpora.parts import part_text
-from partwise.membership import visible
+from corpora.parts import part_text, speakers_of
+from partwise.membership import researcher, visible
 from partwise.searching import named
 
 
 class CorpusSerializer(serializers.ModelSerializer):
-    texts = serializers.IntegerField(source="text_count", help_text="How many, dropped and rejected ones included.")
+    texts = serializers.IntegerField(
+        source="text_count",
+        help_text="How many, dropped and rejected ones included.",
+    )
 
     class Meta:
         model = Corpus
@@ -39,7 +40,9 @@ class CorpusFilter(django_filters.FilterSet):
 class CorpusViewSet(MemberViewSet):
     """Collections of texts. A POST to `imports/` creates one."""
 
-    queryset = Corpus.objects.annotate(text_count=count_of(Text.objects.filter(corpus=OuterRef("pk"))))
+    queryset = Corpus.objects.annotate(
+        text_count=count_of(Text.objects.filter(corpus=OuterRef("pk"))),
+    )
     serializer_class = CorpusSerializer
     detail_serializer_class = CorpusDetailSerializer
     filterset_class = CorpusFilter
@@ -49,13 +52,29 @@ class TextSerializer(serializers.ModelSerializer):
     corpus = serializers.CharField(source="corpus.name")
     text_id = serializers.CharField(source="key", help_text="The id that it was imported with.")
     parts = serializers.SerializerMethodField()
+    speakers = serializers.SerializerMethodField(help_text="Each turn's, in a conversation.")
 
     class Meta:
         model = Text
-        fields = ["id", "corpus", "text_id", "parts", "status", "reason", "score", "experiencers", "metadata", "frozen"]
+        fields = [
+            "id",
+            "corpus",
+            "text_id",
+            "parts",
+            "speakers",
+            "status",
+            "reason",
+            "score",
+            "experiencers",
+            "metadata",
+            "frozen",
+        ]
 
     def get_parts(self, text: Text) -> list[str]:
         return list(map(part_text, text.parts))
+
+    def get_speakers(self, text: Text) -> list[str]:
+        return speakers_of(text.parts) if text.corpus.kind == Corpus.Kind.CONVERSATION else []
 
 
 class TextFilter(django_filters.FilterSet):
@@ -63,7 +82,7 @@ class TextFilter(django_filters.FilterSet):
     text_id = NameFilter("key")
     status = django_filters.ChoiceFilter(choices=Text.Status.choices)
 
-    def in_corpus(self, texts: Any, name: str, value: str) -> Any:
+    def in_corpus(self, texts: QuerySet[Text], name: str, value: str) -> QuerySet[Text]:
         corpora = named(visible(Corpus.objects.all(), self.request.user), "name", value)
         return texts.filter(corpus__in=list(corpora.values_list("pk", flat=True)))
 
@@ -80,12 +99,13 @@ class TextViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def accept(self, request: Request, pk: str) -> Response:
         """Accept a text, as in the review queue."""
-        reviewing.accept(self.get_object(), request.user)
+        reviewing.accept(self.get_object(), researcher(request))
         return self.retrieve(request)
 
     @extend_schema(request=ReasonSerializer)
     @action(["POST"], detail=True)
     def reject(self, request: Request, pk: str) -> Response:
         """Keep a text out of plans."""
-        reviewing.reject(self.get_object(), validated(ReasonSerializer, request.data)["reason"], request.user)
+        text, reason = self.get_object(), validated(ReasonSerializer, request.data)["reason"]
+        reviewing.reject(text, reason, researcher(request))
         return self.retrieve(request)

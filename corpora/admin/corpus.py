@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from django import forms
 from django.contrib import admin
@@ -19,8 +20,20 @@ from partwise.membership import visible
 
 class CorpusForm(MergingForm, forms.ModelForm):
     members = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_staff=True).order_by("username"), required=False, widget=forms.CheckboxSelectMultiple
+        User.objects.filter(is_staff=True).order_by("username"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
+
+
+class Counted(Protocol):
+    """A corpus in the list, with its numbers of texts."""
+
+    pk: int
+    needs_review: bool
+    total: int
+    kept: int
+    accepted: int
 
 
 @admin.register(Corpus)
@@ -36,31 +49,37 @@ class CorpusAdmin(MergingAdmin):
         ("Settings", {"fields": ["name", "language", "needs_review", "review_target", "members"]}),
         (
             "Length rule",
-            {"fields": [("min_parts", "max_parts")], "description": "For each text that is accepted or edited."},
+            {
+                "fields": [("min_parts", "max_parts")],
+                "description": "For each text that is accepted or edited.",
+            },
         ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
         return visible(super().get_queryset(request), request.user).annotate(
             total=Count("texts__status"),
-            **{status: Count("texts__status", filter=Q(texts__status=status)) for status in ("kept", "accepted")},
+            kept=Count("texts__status", filter=Q(texts__status="kept")),
+            accepted=Count("texts__status", filter=Q(texts__status="accepted")),
         )
 
     @admin.display(description="Texts", ordering="total")
-    def imported(self, corpus: Any) -> str:
+    def imported(self, corpus: Counted) -> str:
         return f"{corpus.total:,}"
 
     @admin.display(description="Can be planned")
-    def usable(self, corpus: Any) -> str:
-        return f"{sum(getattr(corpus, status) for status in corpus.usable_statuses):,}"
+    def usable(self, corpus: Counted) -> str:
+        return f"{corpus.accepted if corpus.needs_review else corpus.accepted + corpus.kept:,}"
 
     @admin.display(description="Review")
-    def review(self, corpus: Any) -> str:
+    def review(self, corpus: Counted) -> str:
+        if not corpus.kept:
+            return "Done"
         url = reverse("admin:corpora_review", args=[corpus.pk])
-        return format_html('<a href="{}">{} to read</a>', url, f"{corpus.kept:,}") if corpus.kept else "Done"
+        return format_html('<a href="{}">{} to read</a>', url, f"{corpus.kept:,}")
 
     def get_urls(self) -> list[URLPattern]:
-        # Every command loads this module, and few of them need the import pipeline behind these pages.
+        # Every command loads this module, and few need the import pipeline behind these pages.
         from corpora.admin.review import review_page
 
         view = self.admin_site.admin_view
@@ -71,16 +90,33 @@ class CorpusAdmin(MergingAdmin):
             *super().get_urls(),
         ]
 
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+    def add_view(
+        self,
+        request: HttpRequest,
+        form_url: str = "",
+        extra_context: dict[str, Any] | None = None,
+    ) -> HttpResponse:
         from corpora.admin.upload import upload_page
 
         return upload_page(request)
 
-    def save_model(self, request: HttpRequest, obj: Corpus, form: CorpusForm, change: bool) -> None:
+    def save_model(
+        self,
+        request: HttpRequest,
+        obj: Corpus,
+        form: CorpusForm,
+        change: bool,
+    ) -> None:
         confirm_leaving(request, f"the corpus {obj}", form.cleaned_data["members"])
         super().save_model(request, obj, form, change)
 
-    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+    def render_change_form(
+        self,
+        request: HttpRequest,
+        context: dict[str, Any],
+        *args: Any,
+        **kwargs: Any,
+    ) -> HttpResponse:
         corpus = kwargs["obj"]
         context |= {
             "title": corpus.name,
@@ -91,8 +127,12 @@ class CorpusAdmin(MergingAdmin):
         }
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django's own page would list every text, and name studies that the researcher is not a member of."""
+    def get_deleted_objects(
+        self,
+        objs: Sequence[Corpus] | QuerySet[Corpus],
+        request: HttpRequest,
+    ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        """Django's own page would list every text, and name other researchers' studies."""
         (corpus,) = objs
         used = any(
             relation.related_model._base_manager.filter(**{relation.field.name: corpus}).exists()
@@ -107,5 +147,7 @@ class CorpusAdmin(MergingAdmin):
         corpus = get_object_or_404(visible(Corpus.objects.all(), request.user), pk=pk)
         disposition = content_disposition_header(True, f"{corpus.name}.jsonl")
         return StreamingHttpResponse(
-            text_lines(corpus), "application/jsonl", headers={"Content-Disposition": disposition}
+            text_lines(corpus),
+            "application/jsonl",
+            headers={"Content-Disposition": disposition},
         )

@@ -1,7 +1,6 @@
 """The review queue's page. It is one form, so that every button brings along all that was typed."""
 
 import hashlib
-from typing import Any
 
 from django.contrib import admin, messages
 from django.db import transaction
@@ -14,11 +13,11 @@ from corpora import cleaning, reviewing
 from corpora.admin.showing import shown_parts
 from corpora.models import Corpus, Text
 from partwise.errors import Refused
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 
 
 def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> HttpResponse:
-    user = request.user
+    user = researcher(request)
     corpus = get_object_or_404(visible(Corpus.objects.all(), user), pk=pk)
     if request.method == "POST":
         try:
@@ -26,21 +25,23 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         except Refused as error:
             messages.error(request, str(error))
 
-    text = get_object_or_404(corpus.texts, pk=text_pk) if text_pk else reviewing.next_in_queue(corpus)
-    if text and not text_pk:
-        return redirect(_url(corpus, text))
+    if not text_pk and (first := reviewing.next_in_queue(corpus)):
+        return redirect(_url(corpus, first))
+    text = get_object_or_404(corpus.texts, pk=text_pk) if text_pk else None
     parts = shown_parts(text.parts, text.experiencers) if text else []
-    wordings = [_digest(part["editable"]) for part in parts]
-    # After a refusal, an edit goes back into its editor, unless that part is no longer the one that was edited.
-    unplaced, edits, shown = [], _edits(request.POST), request.POST.get("wordings", "").split(",")
+    wordings = [_digest(part.editable) for part in parts]
+    # After a refusal, an edit goes back into its editor, unless that part has changed meanwhile.
+    edits, shown = _edits(request.POST), request.POST.get("wordings", "").split(",")
+    unplaced = []
     for number, typed in edits.items():
         if text and not text.frozen and wordings[number - 1 : number] == [shown[number - 1]]:
-            parts[number - 1] |= {"typed": typed, "open": True}
+            parts[number - 1].typed = typed
         else:
             unplaced.append((number, typed))
 
     following = reviewing.next_in_queue(corpus, text) if text else None
     counts = corpus.status_counts()
+    selected = min(edits, default=0) or _number(request.GET.get("part")) or 1
     context = {
         **admin.site.each_context(request),
         "title": f"Review {corpus.name}",
@@ -52,7 +53,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "unplaced": unplaced,
         "own_reason": request.POST.get("own_reason") or request.GET.get("reason", ""),
         "metadata": list(text.metadata.items()) if text else [],
-        "selected": min(min(edits, default=0) or _number(request.GET.get("part")) or 1, len(parts)),
+        "selected": min(selected, len(parts)),
         "here": _url(corpus, text),
         "may_edit": text and not text.frozen,
         "planned": text and text.planned,
@@ -67,7 +68,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
 
 def _act(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
     """Saves the edits and does what the button says, both or neither. Returns where to go next."""
-    posted, user, edits = request.POST, request.user, _edits(request.POST)
+    posted, user, edits = request.POST, researcher(request), _edits(request.POST)
     if "undo" in posted:
         return _undo(request, corpus, text_pk)
     text = get_object_or_404(corpus.texts, pk=text_pk)
@@ -90,8 +91,9 @@ def _act(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
 
 def _undo(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
     if _edits(request.POST):
-        raise Refused("Nothing was undone, since an edit is not saved yet. Save it or take it back first.")
-    last = reviewing.last_revision(corpus, request.user)
+        cause = "Nothing was undone, since an edit is not saved yet."
+        raise Refused(f"{cause} Save it or take it back first.")
+    last = reviewing.last_revision(corpus, researcher(request))
     if last is None or last.pk != _number(request.POST["undo"]):
         raise Refused("That step is no longer your last, so it was not undone.")
     text = reviewing.undo(last)
@@ -101,7 +103,7 @@ def _undo(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
 def _edits(posted: QueryDict) -> dict[int, str]:
     """What differs from the wording that the page showed, by the part's number on that page."""
     pairs = zip(posted.getlist("typed"), posted.get("wordings", "").split(","), strict=False)
-    return {number: typed for number, (typed, shown) in enumerate(pairs, 1) if _digest(typed) != shown}
+    return {at: typed for at, (typed, shown) in enumerate(pairs, 1) if _digest(typed) != shown}
 
 
 def _digest(wording: str) -> str:
@@ -110,7 +112,7 @@ def _digest(wording: str) -> str:
 
 
 def _same_page(text: Text, number: int, posted: QueryDict) -> str:
-    query: dict[str, Any] = {"part": number}
+    query = {"part": str(number)}
     if reason := posted.get("own_reason"):
         query["reason"] = reason[: reviewing.MAX_REASON]
     return f"{_url(text.corpus, text)}?{urlencode(query)}"

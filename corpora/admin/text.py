@@ -45,7 +45,13 @@ class TextAdmin(admin.ModelAdmin):
     def rounded_score(self, text: Text) -> str | None:
         return None if text.score is None else f"{text.score:.3f}"
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+    def change_view(
+        self,
+        request: HttpRequest,
+        object_id: str,
+        *args: Any,
+        **kwargs: Any,
+    ) -> HttpResponse:
         text = self.get_object(request, object_id)
         if text is None:
             raise Http404
@@ -54,5 +60,5 @@ class TextAdmin(admin.ModelAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+    def has_delete_permission(self, request: HttpRequest, obj: Text | None = None) -> bool:
         return False

@@ -1,6 +1,5 @@
 """Bytes from files, folders and archives, within the size limits, and their text."""
 
-import codecs
 import io
 import os
 import zipfile
@@ -8,29 +7,34 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
+from corpora.readers.decoding import encoding_of, open_text
 from partwise.errors import Refused
 
 MAX_FILE_BYTES = 300_000_000
 MAX_UNPACKED_BYTES = 300_000_000
 MAX_MEMBERS = 300_000
-# Bytes that are valid UTF-8 are almost never anything else, whereas nearly all bytes are valid Windows-1252.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 class Source(NamedTuple):
-    """A file's content, under the name that messages give it. The name's ending decides the format."""
+    """A file's content, under the name that messages give it, whose ending decides the format."""
 
     name: str
     data: bytes
+    # Only the file's beginning, for a preview. Its last record may be cut short.
+    partial: bool = False
 
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
 
-def name_of(file: Path | str | Source) -> str:
+File = Path | str | Source
+
+
+def name_of(file: File) -> str:
     name = file.name if isinstance(file, Source) else os.path.basename(os.path.abspath(file))
     return storable(name)
 
@@ -42,10 +46,11 @@ def storable(name: str) -> str:
 
 def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise Refused(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Split it into several files.")
+        limit = f"the limit of {MAX_FILE_BYTES // 10**6} MB"
+        raise Refused(f"{name} is larger than {limit}. Split it into several files.")
 
 
-def load(file: Path | str | Source, name: str | None = None) -> Source:
+def load(file: File, name: str | None = None) -> Source:
     if isinstance(file, Source):
         check_size(file.name, len(file.data))
         return file
@@ -62,74 +67,47 @@ def load(file: Path | str | Source, name: str | None = None) -> Source:
     return Source(name, data)
 
 
-def encoding_of(source: Source, encoding: str | None = None) -> str:
-    """The codec that decodes the whole file and drops its byte-order mark."""
-    if source.data.startswith(b"PK\3\4"):
-        raise Refused(
-            f"{source.name} is a workbook or a zip file, where text is expected. Save it as CSV or plain text."
-        )
-    if encoding:
-        try:
-            source.data.decode(encoding)
-        except LookupError as error:
-            raise Refused(f"There is no encoding called {encoding!r}. Try utf-8, utf-16 or cp1252.") from error
-        except UnicodeError as error:
-            raise Refused(f"{source.name} is not in the encoding {encoding}: {error}.") from error
-    else:
-        import charset_normalizer
-
-        matches = charset_normalizer.from_bytes(
-            source.data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-        )
-        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
-        if encoding is None or (encoding != "utf_16" and b"\0" in source.data[:4]):
-            raise Refused(
-                f"{source.name} is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark. "
-                "Save it as UTF-8, or name its encoding."
-            )
-    return "utf_8_sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-
-
-def open_text(source: Source, codec: str) -> TextIO:
-    """Decode while reading, so that a large file is not held twice. Every kind of line end becomes a newline."""
-    return io.TextIOWrapper(io.BytesIO(source.data), encoding=codec)
-
-
-def read_text(file: Path | str | Source, encoding: str | None = None) -> str:
+def read_text(file: File, encoding: str | None = None) -> str:
     source = load(file)
-    return open_text(source, encoding_of(source, encoding)).read()
+    return open_text(source.data, encoding_of(source.name, source.data, encoding)).read()
 
 
 def check_unpacked(name: str, sizes: list[int]) -> None:
     if len(sizes) > MAX_MEMBERS:
-        raise Refused(f"{name} holds more than the limit of {MAX_MEMBERS:,} files. Import it in several goes.")
-    if sum(sizes) > MAX_UNPACKED_BYTES:
-        raise Refused(
-            f"{name} holds more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB unpacked. Import it in several goes."
-        )
+        limit = f"{MAX_MEMBERS:,} files"
+    elif sum(sizes) > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES // 10**6} MB unpacked"
+    else:
+        return
+    raise Refused(f"{name} holds more than the limit of {limit}. Import it in several goes.")
 
 
 @contextmanager
-def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
+def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     """An archive whose declared sizes are within the limit. zipfile reads no further than those."""
+    name = name_of(file)
+    content = file if isinstance(file, Path) and file.is_file() else io.BytesIO(load(file).data)
     try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            members = archive.infolist()
-            check_unpacked(source.name, [member.file_size for member in members])
-            if any(member.header_offset < 0 for member in members):
-                raise zipfile.BadZipFile
-            if not all(member.filename for member in members):
-                raise zipfile.BadZipFile
-            if any(member.flag_bits & 1 for member in members):
-                raise Refused(f"{source.name} is protected by a password. Save it without one.")
-            if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-                raise Refused(f"{source.name} uses an unusual compression. Pack it again as an ordinary zip file.")
+        with zipfile.ZipFile(content) as archive:
+            _check_members(name, archive.infolist())
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
-        raise Refused(f"{source.name} is damaged, or is not a {source.suffix} file. Save it again.") from error
+    except _DAMAGE as error:
+        suffix = PurePosixPath(name).suffix.lower()
+        raise Refused(f"{name} is damaged, or is not a {suffix} file. Save it again.") from error
+
+
+def _check_members(name: str, members: list[zipfile.ZipInfo]) -> None:
+    check_unpacked(name, [member.file_size for member in members])
+    for member in members:
+        if member.header_offset < 0 or not member.filename:
+            raise zipfile.BadZipFile
+        if member.flag_bits & 1:
+            raise Refused(f"{name} is protected by a password. Save it without one.")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Refused(f"{name} uses an unusual compression. Pack it as an ordinary zip file.")
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    # Without a size, zipfile would inflate all of a member that lies about its size before it noticed.
+    # Without a size, zipfile would inflate all of a member that lies about its size.
     with archive.open(member) as stream:
         return stream.read(member.file_size)

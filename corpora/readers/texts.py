@@ -1,141 +1,232 @@
-"""Files to raw texts: what each file says, before anything is cleaned or split."""
+"""Files to raw texts: what each file says, before anything is split."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain, islice
+from pathlib import PurePosixPath
 
+from corpora.asking import Question, listing, placed
 from corpora.cleaning import one_line
-from corpora.dialogues import Message
 from corpora.options import ImportOptions
-from corpora.readers.fields import POSITIONS, Names, first, identifier, scalar
-from corpora.readers.files import Source, load, name_of, read_text
+from corpora.readers import names
+from corpora.readers.chats import read_chats
+from corpora.readers.documents import read_document
+from corpora.readers.fields import Json
+from corpora.readers.files import File, Source, load, name_of, read_text
 from corpora.readers.folders import is_collection, members
-from corpora.readers.records import Record, read_records
-from corpora.readers.tables import column_name
+from corpora.readers.headers import extra_header_rows
+from corpora.readers.heads import HEAD_BYTES, load_head
+from corpora.readers.layout import SAMPLE_ROWS
+from corpora.readers.messages import MESSAGES_DROPPED, fill_from_transcript
+from corpora.readers.narratives import read_narratives
+from corpora.readers.nesting import as_record, records_of
+from corpora.readers.reading import Origin, RawText, Reading
+from corpora.readers.records import JSON, Record, as_records, check_format, named_fields, read_grid
+from corpora.readers.sides import settle_speakers
+from corpora.readers.tables import FAMILIAR, TEXT, UNKNOWN, Columns, Row, column_name, under_header
 from partwise.errors import Refused
 
-
-@dataclass(slots=True)
-class RawText:
-    """One of `text`, `parts` and `messages` is given."""
-
-    where: str
-    # Ids need only be distinct within one origin: a table, or the .txt files of a folder. The number tells apart
-    # two files of the same name.
-    origin: tuple[int, str]
-    id: str
-    text: str | None = None
-    parts: list[str] | None = None
-    messages: list[Message] | None = None
-    metadata: dict[str, Any] = field(default_factory=dict)
+# A preview reads no more files than this, and stops sooner once it has HEAD_BYTES.
+PREVIEW_FILES = 50
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
+_SEPARATOR = re.compile("[,;|]")
+_RULE = re.compile(r"\n\s*[-=_*#]{3,}\s*\n")
+_BLANK_LINE = re.compile(r"\n\s*\n")
 
 
 def read_texts(
-    files: Iterable[Path | str | Source], kind: str, options: ImportOptions, notices: list[str]
+    files: Iterable[File],
+    kind: str,
+    options: ImportOptions,
+    notices: list[str],
 ) -> Iterator[RawText]:
-    names = Names(kind, options)
-    distinct = {file if isinstance(file, Source) else os.path.realpath(file): file for file in files}
-    for number, file in enumerate(distinct.values()):
-        name = name_of(file)
-        for inner, source in members(file, notices) if is_collection(file) else [(name, load(file))]:
-            text = read_text(source, options.encoding) if source.suffix == ".txt" else None
-            if text is None or _is_table(text, names):
-                records = read_records(
-                    source, names.required, optional=names.optional, encoding=options.encoding, sheet=options.sheet
-                )
-                yield from _from_records(records, (number, inner), names)
-            elif text.strip() or is_collection(file):
-                yield RawText(source.name, (number, name), one_line(inner[: -len(".txt")]), text)
-            else:
-                raise Refused(f"{source.name} is empty.")
+    reading = Reading(kind, options)
+    yield from read(files, reading)
+    notices += reading.all_notices()
+
+
+def read(files: Iterable[File], reading: Reading) -> Iterator[RawText]:
+    texts = _texts(files, reading)
+    if not reading.is_chat:
+        return texts
+    chats = list(texts)
+    if reading.options.drop_messages and not reading.counts[MESSAGES_DROPPED]:
+        reading.notices.append("No message matches --drop-messages.")
+    settle_speakers(chats, reading)
+    return iter(chats)
 
 
 def stem(name: str) -> str:
     return one_line(PurePosixPath(name).stem)[:50]
 
 
-def _is_table(text: str, names: Names) -> bool:
-    """Spreadsheets save tab-separated tables as .txt."""
-    for line in text[:2000].splitlines()[:5]:
-        titles = {column_name(cell.strip('"')) for cell in line.split("\t")}
-        if len(titles) > 1 and not titles.isdisjoint(names.texts):
-            return True
-    return False
+def _texts(files: Iterable[File], reading: Reading) -> Iterator[RawText]:
+    size = 0
+    for count, (number, file, inner, source) in enumerate(_sources(files, reading)):
+        if reading.heads_only and (size >= HEAD_BYTES or count >= PREVIEW_FILES):
+            return
+        size += len(source.data)
+        text = _plain_text(source, reading)
+        if text is None:
+            yield from _from_records(source, (number, inner), reading)
+            continue
+        if not text.strip() and not is_collection(file):
+            raise Refused(f"{source.name} is empty.")
+        key = one_line(inner[: -len(".txt")])
+        whole = RawText(source.name, (number, name_of(file)), key, text)
+        yield from _from_plain_text(whole, source.partial, reading)
 
 
-def _from_records(records: Iterator[Record], origin: tuple[int, str], names: Names) -> Iterator[RawText]:
-    # Rows that are one message, or one part, of a text. They need not be next to each other.
-    groups: dict[str, list[RawText]] = {}
-    last_id = ""
-    for record in records:
+def _sources(files: Iterable[File], reading: Reading) -> Iterator[tuple[int, File, str, Source]]:
+    """Each file to read: the number of the one that was named, that one, and the path in it."""
+    distinct: dict[File, File] = {}
+    for file in files:
+        distinct[file if isinstance(file, Source) else os.path.realpath(file)] = file
+    for number, file in enumerate(distinct.values()):
+        if is_collection(file):
+            for inner, source in members(file, reading.notices, reading.heads_only):
+                yield number, file, inner, source
+        else:
+            yield number, file, name_of(file), load_head(file) if reading.heads_only else load(file)
+
+
+def _plain_text(source: Source, reading: Reading) -> str | None:
+    """The content of a .txt file, unless that is a table or JSON."""
+    if source.suffix != ".txt":
+        return None
+    text = read_text(source, reading.options.encoding)
+    options = reading.options
+    if options.text_per in ("file", "line", "paragraph") and not options.text_column:
+        return text
+    return None if _JSON_START.match(text) or _is_table(text, reading) else text
+
+
+def _is_table(text: str, reading: Reading) -> bool:
+    """Spreadsheets save tables as .txt, mostly with tabs."""
+    lines = [line for line in text[:20_000].split("\n")[:10] if line.strip()]
+    for line in lines[:5]:
+        for separator in "\t;,":
+            is_prose = separator != "\t" and line.count(" ") > 2 * line.count(separator) + 2
+            if separator not in line or is_prose:
+                continue
+            cells = [cell.strip().strip('"') for cell in line.split(separator)]
+            weights = [_weight(column_name(cell), reading) for cell in cells]
+            is_header = separator == "\t" or FAMILIAR in weights or reading.options.text_column
+            if TEXT in weights and is_header:
+                return True
+    # With names of its own. A tab that indents a line, or follows "Agent:", parts no cells.
+    tabs = {line.strip().replace(":\t", "").count("\t") for line in lines}
+    return len(lines) > 1 and len(tabs) == 1 and tabs != {0}
+
+
+def _from_plain_text(whole: RawText, is_cut: bool, reading: Reading) -> Iterator[RawText]:
+    reading.findings.has_plain_text = True
+    text, per = whole.text or "", reading.options.text_per
+    texts = [whole]
+    if per in ("line", "paragraph"):
+        between = _RULE if _RULE.search(text) else _BLANK_LINE
+        pieces = text.split("\n") if per == "line" else between.split(text)
+        numbered = [(at, piece) for at, piece in enumerate(pieces, 1) if piece.strip()]
+        texts = []
+        for number, (at, piece) in enumerate(numbered[:-1] if is_cut else numbered, 1):
+            where = f"{whole.where}, {per} {at}"
+            texts.append(RawText(where, whole.origin, f"{whole.id}-{number}", piece))
+    elif not per and reading.is_chat and _RULE.search(text.strip()):
+        cause = f"{whole.where} has a line of dashes or the like, which may part several chats."
+        remedy = "If it does, give --text-per paragraph, and if not, --text-per file."
+        raise Question("text_per", f"{cause} {remedy}", {"text_per": "paragraph"})
+    elif not per and not reading.is_chat and text.strip().count("\n") > 1:
+        remedy = "For a text of each line or paragraph, give --text-per line or paragraph."
+        reading.counts[f"Read # .txt file(s) of several lines as one text each. {remedy}"] += 1
+    for raw in texts:
+        if reading.is_chat:
+            try:
+                fill_from_transcript(raw, reading)
+            except Refused as error:
+                raise placed(error, raw.where) from None
+        yield raw
+
+
+def _from_records(source: Source, origin: Origin, reading: Reading) -> Iterable[RawText]:
+    check_format(source)
+    titles: Mapping[str, str] = {}
+    if source.suffix in JSON or _is_json(source, reading):
+        records = _json_records(source, reading)
+    else:
+        titles, records = _table_records(source, reading)
+    if not reading.is_chat:
+        return read_narratives(records, titles, origin, reading)
+    chats = read_chats(records, titles, origin, reading)
+    # The last chat of a file's beginning may have more messages further on.
+    return chats[:-1] if source.partial and len(chats) > 1 else chats
+
+
+def _is_json(source: Source, reading: Reading) -> bool:
+    is_text = source.suffix == ".txt"
+    return is_text and bool(_JSON_START.match(read_text(source, reading.options.encoding)))
+
+
+def _weight(name: str, reading: Reading) -> int:
+    options = reading.options
+    if options.text_column and name == column_name(options.text_column):
+        return TEXT
+    if _SEPARATOR.search(name):  # Several titles, seen through the wrong separator.
+        return UNKNOWN
+    if options.text_column and names.bare(name) == names.bare(options.text_column):
+        return TEXT
+    if name and name in map(column_name, (options.id_column, options.speaker_column)):
+        return FAMILIAR
+    return names.weight(name, reading.is_chat) if len(name) < 60 else UNKNOWN
+
+
+def _table_records(source: Source, reading: Reading) -> tuple[dict[str, str], Iterator[Record]]:
+    options = reading.options
+    named = [column_name(options.id_column), column_name(options.speaker_column)]
+    # Two columns of one of these names would be a choice that nobody made.
+    single = {"id", "text_id", "conversation_id", "speaker", *filter(None, named)}
+    columns = Columns((), single, partial(_weight, reading=reading))
+    grid = read_grid(source, columns, options.encoding, options.sheet, options.quotes)
+    table = under_header(source.name, grid, columns, has_header=options.header_rows != 0)
+    records = as_records(source.name, "row", table.rows)
+    if options.header_rows is not None:
+        extra = max(options.header_rows - 1, 0)
+        first = list(islice(records, min(extra, SAMPLE_ROWS) + 1))
+    else:
+        first = list(islice(records, 20))
         try:
-            raw = _from_record(record, origin, names)
-        except Refused as error:
-            raise record.refusal(str(error)) from error
-        if raw.text is not None and names.chat and first(raw.metadata, names.speakers):
-            last_id = raw.id or last_id  # People write a chat's id on its first row only.
-            if not last_id:
-                raise record.refusal("the message has no id that says which chat it is in. Name one with id-column.")
-            groups.setdefault(last_id, []).append(raw)
-        elif raw.text is not None and raw.id and not names.chat and str(raw.metadata.get("part")).isdecimal():
-            groups.setdefault(raw.id, []).append(raw)
-        else:
-            yield raw
-    if names.chat or any(len(rows) > 1 for rows in groups.values()):
-        if len(groups) > 1 and all(len(rows) == 1 for rows in groups.values()):
-            raise Refused(f"{origin[1]}: no two messages share an id. Name the column of the chat's id with id-column.")
-        yield from (_joined(rows, names) for rows in groups.values())
-    else:
-        yield from (rows[0] for rows in groups.values())
+            extra = extra_header_rows(first, table.titles)
+        except Question:
+            reading.show(table.titles, [record.fields for record in first])
+            raise
+        if extra:
+            rows = listing(str(record.row) for record in first[:extra])
+            remedy = "To read them as texts, give --header-rows 1."
+            reading.notices.append(f"Took row(s) {rows} of {source.name} as its header. {remedy}")
+    if len(first) <= extra:
+        raise Refused(f"{source.name} has no rows of data.")
+    return table.titles, chain(first[extra:], records)
 
 
-def _from_record(record: Record, origin: tuple[int, str], names: Names) -> RawText:
-    fields = record.fields
-    id_field = first(fields, names.ids)
-    raw = RawText(record.where, origin, identifier(fields.pop(id_field)) if id_field else "", metadata=fields)
-    if found := names.list_field(fields):
-        name, listed = found
-        del fields[name]
-        if name != "messages" and all(isinstance(each, str) for each in listed):
-            raw.parts = listed
-        elif not names.chat:
-            raise Refused(f"{name} is not a list of strings. If these are chats, import them with the kind dialogue.")
-        else:
-            raw.messages = [names.message(each, number) for number, each in enumerate(listed, 1)]
-    elif text_field := names.text_field(fields):
-        raw.text = scalar(fields.pop(text_field), text_field)
-    else:
-        raise Refused(f"{first(fields, names.lists)} must be a list.")
-    return raw
-
-
-def _joined(rows: list[RawText], names: Names) -> RawText:
-    head = rows[0]
-    position = first(head.metadata, POSITIONS if names.chat else ("part",))
-    if position and all(str(row.metadata.get(position)).isdecimal() for row in rows):
-        rows = sorted(rows, key=lambda row: float(row.metadata[position]))
-    text = RawText(head.where, head.origin, head.id)
-    if names.chat:
-        text.messages = [(_speaker(row, names), row.text or "") for row in rows]
-    elif len({float(row.metadata.pop("part")) for row in rows}) == len(rows):
-        text.parts = [row.text or "" for row in rows]
-    else:
-        raise Refused(f"{head.where}: the text {head.id} has two rows with the same part number.")
-    # A value that the rows agree on describes the text. Otherwise each row's value is kept.
-    for name in dict.fromkeys(name for row in rows for name in row.metadata if name != position):
-        values = [row.metadata.get(name) for row in rows]
-        given = [value for value in values if value not in (None, "")] or values
-        text.metadata[name] = given[0] if given.count(given[0]) == len(given) else values
-    return text
-
-
-def _speaker(row: RawText, names: Names) -> str:
+def _json_records(source: Source, reading: Reading) -> Iterator[Record]:
+    lines, document = read_document(source, reading.options.encoding)
+    if lines is not None:
+        return as_records(source.name, "line", _json_rows(f"{source.name}, line", lines, reading))
     try:
-        speaker = scalar(row.metadata.pop(first(row.metadata, names.speakers) or ""), "a speaker")
-        if row.text:
-            names.sides.side(speaker)  # Checked here, where an error can still name the message's own row.
-        return speaker
-    except Refused as error:
-        raise Refused(f"{row.where}: {error}") from error
+        listed = records_of(document, reading)
+    except Question as question:
+        raise placed(question, source.name) from None
+    if source.partial and len(listed) > 1:
+        listed.pop()
+    rows = _json_rows(f"{source.name}, record", enumerate(listed, 1), reading)
+    return as_records(source.name, "record", rows)
+
+
+def _json_rows(place: str, values: Iterable[tuple[int, Json]], reading: Reading) -> Iterator[Row]:
+    columns = Columns(())
+    for number, value in values:
+        try:
+            yield number, named_fields(as_record(value, reading), columns)
+        except Refused as error:
+            raise placed(error, f"{place} {number}") from None

@@ -2,7 +2,6 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from partwise.jobs.models import Job
 from partwise.jobs.queue import cancel, visible_jobs, worker_is_running
 
 
@@ -12,7 +11,7 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         cancel(job)
         return redirect(job)
-    if job.state == Job.State.DONE and isinstance(job.result, dict) and "url" in job.result:
+    if job.finished and isinstance(job.result, dict) and "url" in job.result:
         return redirect(job.result["url"])
     no_worker = not job.finished and not worker_is_running(job.queue)
     context = {**admin.site.each_context(request), "title": job.title, "job": job, "no_worker": no_worker}

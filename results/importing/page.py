@@ -9,7 +9,7 @@ from annotation.admin.pages import admin_page
 from annotation.models import Study
 from corpora.uploads import Upload
 from partwise.errors import Refused
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 from results.importing.uploads import queue_import
 
 
@@ -39,7 +39,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
             return redirect(queue_import(user=request.user, **form.cleaned_data))
         except Refused as error:
             form.add_error("file", str(error))
-    done = Upload(request.user, request.GET.get("done", "")).job()
+    done = Upload(researcher(request), request.GET.get("done", "")).job()
     studies = visible(Study.objects.order_by("slug"), request.user).values_list("slug", flat=True)
     result = done.result if done and "study" in (done.result or {}) else None
     return admin_page(request, "results/import.html", "Import answers", form=form, studies=studies, result=result)

@@ -7,6 +7,7 @@ from annotation import history
 from annotation.models import Answer, Round
 from api.corpora import imports
 from corpora.models import Corpus, Text
+from corpora.options import OPTIONS
 from corpora.uploads import run_import
 from partwise.jobs.models import Job
 from tests.annotators import Annotator
@@ -36,6 +37,21 @@ def test_a_job_imports_a_large_file_or_on_request(api, monkeypatch, limit, asked
     assert api.read(job["url"])["worker_running"] is False and not Text.objects.exists()
     assert run_import(lambda *_: None, **Job.objects.get().arguments)["kept"] == 1
     assert api.send(f"{job['url']}cancel/")["state"] == "cancelled"
+
+
+def test_an_ambiguity_names_the_option_that_settles_it(api):
+    body = {"corpus": "chats", "kind": "dialogue", "texts": [{"id": 1, "dialog": ["Help.", "Yes?", "Now."]}]}
+    refusal = api.send("imports/", body, 400)
+    assert refusal["option"] == "opener" and "with opener customer" in refusal["detail"]
+    assert api.send("imports/", body | {"opener": "customer"}, 201)["kept"] == 1
+    assert {option.name for option in OPTIONS} <= set(imports.FilesSerializer().fields)
+
+
+def test_a_conversation_keeps_its_speakers_names(api):
+    texts = [{"id": 1, "messages": [["McCoy", "Hello."], ["Dr. Long", "Hi."]]}]
+    api.send("imports/", {"corpus": "talks", "kind": "conversation", "texts": texts}, 201)
+    (text,) = api.everything("texts/?corpus=talks")
+    assert (text["parts"], text["speakers"]) == (["McCoy: Hello.", "Dr. Long: Hi."], ["McCoy", "Dr. Long"])
 
 
 def test_bad_input_gets_its_reason_and_stores_nothing(api):

@@ -19,19 +19,6 @@ UPLOAD = "/admin/corpora/corpus/add/"
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(autouse=True)
-def uploads(settings, tmp_path):
-    settings.MEDIA_ROOT = tmp_path / "uploads"
-    return settings.MEDIA_ROOT / "texts"
-
-
-@pytest.fixture
-def researcher(client, django_user_model):
-    user = django_user_model.objects.create(username="researcher", is_staff=True)
-    client.force_login(user)
-    return user
-
-
 def upload(client, content=b"id,text\n1,One. Two.\n2,Three.\n", **fields):
     form = {"corpus": "mine", "kind": "narrative", **fields}
     response = client.post(UPLOAD, {**form, "files": SimpleUploadedFile("a.csv", content)})
@@ -56,15 +43,15 @@ def test_an_upload_is_previewed_and_then_imported_once(client, researcher, uploa
 
 def test_a_refused_upload_is_kept_so_that_an_option_can_mend_it(client, researcher):
     response, form = upload(client, b"id,words\n1,<b>One.</b>\n")
-    assert "Found: id, words" in response.text
+    assert '<option value="words" selected>' in response.text
     assert "&lt;b&gt;One." in client.post(UPLOAD, {**form, "text_column": "words"}).text
 
 
 def test_a_fault_past_the_preview_fails_the_job_and_stores_nothing(client, researcher):
-    _, form = upload(client, b"id,text\n" + b"".join(b"%d,Fine.\n" % n for n in range(20)) + b"20,a,b\n")
+    _, form = upload(client, b"id,text\n" + b"".join(b"%d,Fine.\n" % n for n in range(300)) + b"300,a,b\n")
     page = client.post(UPLOAD, {**form, "import": ""}).url
     runner.run(Job.objects.get().pk)
-    assert "a.csv, row 22" in client.get(page).text and not Corpus.objects.exists()
+    assert "a.csv, row 302" in client.get(page, follow=True).text and not Corpus.objects.exists()
 
 
 def test_one_researcher_cannot_use_anothers_upload(client, admin_client, researcher):

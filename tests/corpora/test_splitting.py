@@ -4,8 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpora.cleaning import paragraphs, without_tags
+from corpora.cleaning import paragraphs, split_header, without_closing_tag
 from corpora.splitting import split_sentences
+
+
+def without_tags(text):
+    return without_closing_tag(split_header(text)[1])
+
 
 # A bar marks each place where the text must split.
 CASES = [
@@ -47,12 +52,46 @@ CASES = [
     "The title|\n\nThe dream began.",
     "I fell. ...| Then I flew. !",
     "我在家。|下雨了！",
+    "(1) I was in a wood.| (2) Then I was home.| 3) I slept.| b) It rained.",
+    "I went to the Admin. office by the Maint. shed.| It was shut.",
+    "I met Tom.| he was kind.",
+    "We drove at 90 km/h.| People stared.| It was 5 m.| Water came in.| I saw John F. Kennedy.",
+]
+GERMAN = [
+    "Er sah mich.| Am Abend kam sie.| Übrigens regnete es.",
+    "(1) Ich war im Wald.| Es war dunkel.| (2) Dann war ich zu Hause.| 3) Alle schliefen.",
+    "Ich war im 3. Semester.| Am 1. Mai fuhr ich los.| Ich war 12.| Die anderen waren älter.",
+    "Es war am 8.1.95.| Peter kam am 3.5. zu mir.",
+    "Es gab z. B. Äpfel bzw. Birnen und ca. 5 Nüsse.| Ich aß u. a. Brot usw.| Hunger hatte ich.",
+    "Prof. Müller wohnte in der Hauptstr. und hatte Zimmer Nr. 4.| Er kam.",
+    "Sie rief: „Halt. Komm zurück!“| Ich lief.| »Wer da? Sag es!« fragte er.| Niemand kam.",
+    '"Wer ist da?", fragte ich.| "Halt!" - doch er fuhr.',
+    "Es war ein... Haus.| Überall Kerzen, Sterne,...| Jemand kam.",
+    "Ich kaufte Gelatine.|Die war teuer.",
 ]
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_splits_where_a_reader_would(case):
     assert split_sentences(case.replace("|", "")) == [part.strip() for part in case.split("|")]
+
+
+@pytest.mark.parametrize("case", GERMAN)
+def test_german_splits_where_a_reader_would(case):
+    expected = [part.strip() for part in case.split("|")]
+    assert split_sentences(case.replace("|", ""), "de") == expected
+
+
+def test_numbered_items_are_split_in_a_language_without_rules():
+    text = "(1) J'étais au bois. Il faisait noir. (2) Puis je rentrais. Tous dormaient."
+    assert split_sentences(text, "fr")[1:3] == ["Il faisait noir.", "(2) Puis je rentrais."]
+
+
+def test_no_header_of_the_german_series_is_left_in_a_report(reference_data):
+    with open(reference_data / "dreambank" / "german-f.tsv", encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            header, report = split_header(paragraphs(row["dream"]))
+            assert row["n"] in header and "Vp:" not in report
 
 
 def test_a_long_quotation_is_split_like_other_text():
@@ -63,7 +102,23 @@ def test_other_languages_know_their_own_abbreviations():
     assert split_sentences("Es gab z.B. Äpfel. 😀 Dann kam er.", "de-AT") == ["Es gab z.B. Äpfel. 😀", "Dann kam er."]
 
 
-PIECES = [*".!?…\"“”'()[]。,", " ", " ", "\n", "\n\n", "I", "me", "Then", "Dr", "a.m", "3", "é", "😀", "\u200d", ":)"]
+PIECES = [
+    *".!?…\"“”„»«'()[]。,",
+    " ",
+    " ",
+    "\n",
+    "\n\n",
+    "I",
+    "me",
+    "Then",
+    "Dr",
+    "a.m",
+    "3",
+    "é",
+    "😀",
+    "\u200d",
+    ":)",
+]
 
 
 @settings(max_examples=400)
@@ -95,6 +150,13 @@ def test_reports_have_as_many_sentences_as_in_the_thesis(reference_data, series,
         "(May 3, 1999) I fell. [BL]",
         "(1957-??-??) I fell.",
         "(1985) I fell.",
+        "#K-17 (2001-06-30 (14.2 years)) I fell.",
+        "#0042 (F, age 19) (07/06/03) I fell.",
+        "[14. März 2020] I fell.",
+        "K-17 (2001-06-30) I fell.",
+        "Dream #12 (age 9): I fell.",
+        "2001-06-30: I fell.",
+        "#12 (undated) I fell.",
     ],
 )
 def test_a_leading_date_and_a_trailing_tag_go(text):
@@ -102,7 +164,17 @@ def test_a_leading_date_and_a_trailing_tag_go(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["(A nap) I fell.", "(2000 people watched) I fell.", "(Maybe 3 nights ago) I fell.", "I fell. [It hurt]"]
+    "text",
+    [
+        "(A nap) I fell.",
+        "(2000 people watched) I fell.",
+        "(Maybe 3 nights ago) I fell.",
+        "I fell. [It hurt]",
+        "(1) I fell.",
+        "#1 fan.",
+        "R2 (a robot) fell.",
+        "#tbt I fell.",
+    ],
 )
 def test_other_brackets_stay(text):
     assert without_tags(text) == text

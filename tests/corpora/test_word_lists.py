@@ -7,7 +7,7 @@ from corpora.replacing import read_replacements, replace
 from corpora.screening import read_blocklist
 from corpora.words import words
 from partwise.errors import Refused
-from tests.corpora.files import file, imported, jsonl, lexicon
+from tests.corpora.files import file, imported, jsonl, lexicon, workbook
 
 BLOCKLIST = "# Themes\nGun\ncar crash  # roads\nself-harm, drown*\ncafé\n🔪\n自杀\nwon\n"
 
@@ -90,3 +90,73 @@ def test_rules_cannot_grow_a_text_without_end():
 def test_a_list_that_would_do_the_wrong_thing_is_refused(read, text, message):
     with pytest.raises(Refused, match=re.escape(message)):
         read(file("list.txt", text))
+
+
+LISTS = [
+    file("a.txt", "Trigger words\n\n• knife\n• car crash (any kind)\n"),
+    file("a.txt", "1. “knife”\n2) 'car crash',\n"),
+    file("a.md", "## Violence\n* knife - a weapon\n- [ ] car crash\n"),
+    file("a.txt", "Violence: knife\nRoads:\n  car crash\n"),
+    file("a.txt", "words = ['knife', 'car crash']"),
+    file("a.txt", "1\tknife\r\n2\tcar crash\r\n", "utf-16"),
+    file("a.csv", 'Our list;;\n\nSeverity;Keyword;Note\nhigh;knife;"sharp, long"\nlow;car crash;\n'),
+    file("a.json", '{"violence": ["knife"], "roads": ["car crash"]}'),
+    file("a.json", '[{"level": "high", "term": "knife"}, {"level": "low", "term": "car crash"}]'),
+    workbook(Words=[["Word", "Level"], ["knife", "high"], ["car crash", "low"]]),
+]
+
+
+@pytest.mark.parametrize("source", LISTS, ids=lambda source: source.name)
+def test_a_screening_list_has_the_same_entries_however_it_was_typed(source):
+    assert list(read_blocklist(source).entries) == ["knife", "car crash"]
+
+
+def test_a_table_with_no_known_title_is_asked_about():
+    source = file("a.csv", "Ding,Grad\nknife,high\ngun,low\n")
+    with pytest.raises(Refused, match="--blocklist-column"):
+        read_blocklist(source)
+    assert list(read_blocklist(source, "ding").entries) == ["knife", "gun"]
+    assert len(read_blocklist(source, "all").entries) == 6
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        file("r.csv", "Real name;Fake name\nKim;Alex\n"),
+        file("r.csv", "Person,Pseudonym\nKim,Alex\n"),
+        file("r.txt", "- “Kim” → “Alex”\n"),
+        file("r.txt", "1. Kim = Alex\n"),
+        file("r.json", '[{"to": "Alex", "from": "Kim"}]'),
+        workbook(Rules=[["Names"], [], ["Original", "Replacement"], ["Kim", "Alex"]]),
+    ],
+    ids=lambda source: source.name,
+)
+def test_a_header_or_a_bullet_is_no_part_of_a_rule(rules):
+    text = "Kim, a person, asked for the real name."
+    assert replace([text], [], read_replacements(rules), 1000)[0] == [text.replace("Kim", "Alex")]
+
+
+WIDE = [
+    ["English Word", "anger", "fear", "positive", "French Word"],
+    ["storm", 0, 1, 0, "orage"],
+    ["ok", 0, 0, 1, "bon"],
+]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        workbook(Lexicon=WIDE),
+        file("a.csv", "word;anger;fear;positive\nstorm;FALSE;TRUE;FALSE\nok;;;TRUE\n"),
+        file("a.csv", "emotion,word,association\nfear,storm,1.0\njoy,ok,0.0\n"),
+    ],
+    ids=lambda source: source.name,
+)
+def test_a_lexicon_may_be_long_or_wide(source):
+    assert read_lexicon(source) == {"storm", "storm's"}
+
+
+def test_a_translated_lexicon_is_read_in_the_texts_language():
+    assert "orage" in read_lexicon(workbook(Lexicon=WIDE), language="fr-CA")
+    with pytest.raises(Refused, match="--lexicon-column"):
+        read_lexicon(workbook(Lexicon=WIDE), language="de")

@@ -1,68 +1,63 @@
 from argparse import ArgumentParser
-from dataclasses import fields
 from typing import Any
 
 from tqdm import tqdm
 
+from corpora.asking import flag
 from corpora.importing import import_texts
 from corpora.models import Import
-from corpora.options import KINDS, ImportOptions
+from corpora.options import BUILTIN, KINDS, OPTIONS, ImportOptions, Option
 from partwise.commands import PartwiseCommand
 
 
 class Command(PartwiseCommand):
-    help = "Read texts from CSV, TSV, xlsx, JSON, JSON Lines, or a folder or zip of .txt files, into a corpus."
+    help = "Read texts from CSV, TSV, xlsx, JSON or .txt files, or a folder or zip, into a corpus."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", metavar="FILE")
         parser.add_argument("--corpus", required=True, metavar="NAME")
         parser.add_argument("--kind", required=True, choices=KINDS)
+        group = parser.add_argument_group("choosing texts")
+        for option in OPTIONS:
+            if option.name == "id_column":
+                group = parser.add_argument_group("reading files")
+            group.add_argument(flag(option.name), **_argument(option))
 
-        add = parser.add_argument_group("choosing texts").add_argument
-        add("--only", action="append", metavar="COLUMN=VALUE", help="keep only texts with this metadata; repeatable")
-        add("--drop", action="append", metavar="COLUMN=VALUE", help="drop texts with this metadata; repeatable")
-        add("--min-parts", type=int, metavar="N", help="drop texts with fewer parts")
-        add("--max-parts", type=int, metavar="N", help="drop texts with more parts")
-        add("--blocklist", metavar="F", help="drop texts that hold a word or phrase of this file, or of 'builtin'")
-        add("--replacements", metavar="F", help="rules such as 'Acme => Brightline', applied in order")
-        add("--lexicon", metavar="F", help="rank by the share of emotion words, from a file in the NRC format")
-        add("--top", type=int, metavar="N", help="keep only the N best ranked texts of this import")
-        add("--review", action="store_true", help="plan only the texts that are accepted in the admin")
-        add("--target", type=int, metavar="N", help="how many accepted texts the review aims for")
-
-        add = parser.add_argument_group("reading files").add_argument
-        add("--id-column", metavar="NAME")
-        add("--text-column", metavar="NAME")
-        add("--speaker-column", metavar="NAME")
-        add("--agent", action="append", metavar="NAME", help="a speaker on the agent's side; repeatable")
-        add("--customer", action="append", metavar="NAME", help="a speaker on the customer's side; repeatable")
-        add("--ignore-speaker", action="append", metavar="NAME", help="a speaker to leave out; repeatable")
-        add("--keep-tags", action="store_true", help="keep a leading bracketed date and a trailing tag like [BL]")
-        add("--language", metavar="CODE", help="for sentence splitting and the annotator's browser; en by default")
-        add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
-        add("--sheet", metavar="NAME", help="which sheet of an xlsx file")
-
-    def handle(self, *args: Any, **options: Any) -> None:
-        chosen = {field.name: options[field.name] for field in fields(ImportOptions) if options[field.name] is not None}
+    def handle(self, *args: Any, **given: Any) -> None:
+        names = [option.name for option in OPTIONS if given[option.name] is not None]
+        options = ImportOptions(**{name: given[name] for name in names})
         with tqdm(unit=" texts", disable=None, leave=False, delay=0.5) as bar:
 
             def progress(done: int, total: int, message: str) -> None:
                 bar.total, bar.desc = total, message
                 bar.update(done - bar.n)
 
-            result = import_texts(
-                options["files"], options["corpus"], options["kind"], ImportOptions(**chosen), progress=progress
-            )
+            files, corpus, kind = given["files"], given["corpus"], given["kind"]
+            result = import_texts(files, corpus, kind, options, progress=progress)
         for notice in result.notices:
             self.notice(notice)
         self.stdout.write(summary(result))
 
 
+def _argument(option: Option) -> dict[str, Any]:
+    if option.takes == "switch":
+        return {"action": "store_true", "help": option.meaning}
+    if option.takes == "number":
+        return {"type": int, "metavar": "N", "help": option.meaning}
+    if option.takes == "words":
+        return {"action": "append", "metavar": "X", "help": f"{option.meaning}; repeatable"}
+    if option.choices:
+        return {"choices": option.choices, "help": option.meaning}
+    if option.name == "blocklist":
+        return {"metavar": "F", "help": f"{option.meaning}, or of the English list '{BUILTIN}'"}
+    return {"metavar": "F" if option.takes == "file" else "X", "help": option.meaning}
+
+
 def summary(result: Import) -> str:
     lines = [f"{'Step':<28}{'Out':>9}{'Left':>9}"]
     for row in result.funnel:
-        lines.append(
-            f"{row['label']:<28}{'' if row['step'] == 'read' else format(row['dropped'], ','):>9}{row['left']:>9,}"
-        )
+        out = "" if row["step"] == "read" else f"{row['dropped']:,}"
+        lines.append(f"{row['label']:<28}{out:>9}{row['left']:>9,}")
     waiting = "wait for review in the admin" if result.corpus.needs_review else "can be planned"
-    return "\n".join([*lines, f"Added {result.added:,} text(s) to {result.corpus}. {result.kept:,} of them {waiting}."])
+    added = f"Added {result.added:,} text(s) to {result.corpus}."
+    return "\n".join([*lines, f"{added} {result.kept:,} of them {waiting}."])

@@ -61,7 +61,7 @@ def test_every_form_of_a_dialogue_gives_the_same_bi_turns(form):
 def test_options_name_other_columns_and_speakers():
     source = file("a.csv", "ref,who,words\n1,Desk,Yes?\n1,System,Joined\n1,Pat,Help.\n")
     names = {"kind": "dialogue", "id_column": "Ref", "speaker_column": "who", "text_column": "words"}
-    with pytest.raises(Refused, match="row 2: the speaker 'Desk' is neither"):
+    with pytest.raises(Refused, match="row 2: the speakers 'Desk', 'System', 'Pat' are neither"):
         run(source, **names)
     sides = {"agent": ["desk"], "customer": ["Pat"], "ignore_speaker": ["system"]}
     assert parts_of(source, **names, **sides) == {"1": ["Agent: Yes?\nCustomer: Help."]}
@@ -125,7 +125,7 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch, name):
         (jsonl({"id": 1, "text": "a" * 100_001}), "narrative", "more than the limit of 100,000"),
         (jsonl({"id": "x" * 201, "text": "a"}), "narrative", "the id is longer"),
         (jsonl({"id": 1, "text": "a", "deep": json.loads("[" * 300 + "]" * 300)}), "narrative", "nested deeper"),
-        (jsonl({"id": 1, "text": {"en": "a"}}), "narrative", "text must be a string"),
+        (jsonl({"id": 1, "text": {"en": "a"}}), "narrative", "Found: id, text.en"),
         (jsonl({"id": 10**30, "text": "a"}), "narrative", "Put it in quotation marks"),
         (file("a.csv", "dream,report\n1,I fell.\n"), "narrative", "both dream and report"),
         (file("a.csv", "id,text\n1,\n2,\n"), "narrative", "Is it the right column?"),
@@ -134,7 +134,7 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch, name):
         (CHATS["rows"], "narrative", "the kind dialogue"),
         (jsonl({"id": 1, "parts": ["a", "b"]}), "event", "an event has one part"),
         (jsonl({"id": 1, "text": "I fell."}), "dialogue", "cannot tell who says"),
-        (jsonl({"id": 1, "messages": ["Hi"]}), "dialogue", "message 1 must look like"),
+        (jsonl({"id": 1, "messages": [5]}), "dialogue", "message 1 must look like"),
         (file("a.csv", "speaker,text\nagent,Hi\n"), "dialogue", "which chat it is in"),
         (file("a.csv", "id,speaker,text\n1,agent,Hi\n2,customer,Hello\n"), "dialogue", "no two messages share an id"),
         (zipped({"a.pdf": "x"}), "narrative", "holds no .txt"),

@@ -1,0 +1,75 @@
+"""The values in a JSON or JSON Lines file."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import orjson
+
+from corpora.readers.decoding import encoding_of, open_text
+from corpora.readers.fields import Json
+from corpora.readers.files import Source
+from partwise.errors import Refused
+
+_ESCAPED_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
+_BRACKETS = {"{": "}", "[": "]"}
+
+
+class Document(NamedTuple):
+    # The numbered lines of JSON Lines, or else None and the file's one value.
+    lines: Iterator[tuple[int, Json]] | None
+    value: Json = None
+
+
+def read_document(source: Source, encoding: str | None) -> Document:
+    """The content decides between the two, since either is often saved under the other's ending."""
+    encoding = encoding_of(source.name, source.data, encoding)
+    numbered = enumerate(open_text(source.data, encoding), 1)
+    first = [line.strip() for _, line in islice(_filled(numbered), 2)]
+    if first and not _are_lines(first):
+        text = open_text(source.data, encoding).read()
+        return Document(None, _parse(source.name, text, 1, source.partial))
+    lines = _filled(enumerate(open_text(source.data, encoding), 1))
+    if source.partial:
+        lines = (line for line, _ in pairwise(lines))  # The last may be cut short.
+    return Document((number, _parse(source.name, line, number)) for number, line in lines)
+
+
+def _filled(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in lines if not line.isspace())
+
+
+def _are_lines(first: list[str]) -> bool:
+    if len(first) < 2 or first[0][0] not in _BRACKETS:
+        return False
+    is_closed = first[0][-1] == _BRACKETS[first[0][0]]
+    if first[0][0] == "[":
+        return is_closed and first[1][0] == "["
+    return is_closed or first[1][0] == "{"
+
+
+def _parse(name: str, text: str, line: int, partial: bool = False) -> Json:
+    if "\\u0000" in text and (nul := _ESCAPED_NUL.search(text)):
+        line += text.count("\n", 0, nul.start())
+        cause = "a value holds a NUL character (\\u0000), which cannot be stored. Remove it."
+        raise Refused(f"{name}, line {line}: {cause}")
+    # Joining files leaves each one's byte-order mark at the start of a line.
+    text = text.lstrip("\ufeff").rstrip()
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        fault = error
+    try:
+        return _parse_leniently(text, partial)
+    except (ValueError, TypeError):
+        near = text[max(fault.pos - 20, 0) : fault.pos + 20].strip()
+        where = f"{name}, line {line + fault.lineno - 1}"
+        raise Refused(f"{where}: not valid JSON near {near!r}: {fault.msg}.") from fault
+
+
+def _parse_leniently(text: str, partial: bool) -> Json:
+    """Python and pandas write a missing number as NaN, which JSON forbids. It becomes null."""
+    from pydantic_core import from_json
+
+    return orjson.loads(orjson.dumps(from_json(text, allow_inf_nan=True, allow_partial=partial)))

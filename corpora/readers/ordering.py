@@ -1,0 +1,254 @@
+"""The order of a chat's messages: by a number, by the time, by their replies, or as written."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from corpora.asking import Question
+from corpora.options import DAY_FIRST
+from corpora.readers import names, times
+from corpora.readers.fields import Json, is_blank, number_of
+from corpora.readers.guessing import column_values
+from corpora.readers.layout import Ids, Layout
+from corpora.readers.records import Record
+
+Chat = list[Record]
+_AS_WRITTEN = "or keep the file's order with --order-column none."
+
+
+class Order:
+    """How the chats of one layout are ordered. `taken` are the columns that have another job."""
+
+    def __init__(self, layout: Layout, taken: Sequence[str | None]) -> None:
+        self.layout = layout
+        self.free = [name for name in layout.titles if name not in taken]
+        self.named = layout.named("order_column")
+        self.is_as_written = layout.is_declined("order_column")
+        self.numbers = names.POSITION.among(self.free)
+        self.times = names.TIME.among(self.free)
+        self.has_replies = bool(layout.find("reply_column") or names.REPLY.among(self.free))
+
+    def arrange(self, chats: list[Chat]) -> str | None:
+        """Sorts each chat in place. Returns the column that says their order, if one does."""
+        if self.is_as_written:
+            return None
+        column = self.named or self._numbered(chats) or self._timed(chats)
+        self.layout.took("order_column", column)
+        if column is None:
+            return None
+        values = [row.fields.get(column) for chat in chats for row in chat]
+        is_number = column not in self.times and _are_mostly_numbers(values)
+        readings = [False] if is_number else self._readings(values)
+        for chat in chats:
+            if len(chat) > 1:
+                places = self._by_number(chat, column) if is_number else None
+                places = places or self._by_time(chat, column, readings)
+                chat[:] = [chat[place] for place in places]
+        return column
+
+    def check_others(self, chats: list[Chat]) -> None:
+        """Where no common name says the order, a column with another name may contradict it."""
+        if self.is_as_written:
+            return
+        for name in self.free:
+            if name in self.layout.titles and self._contradicts(chats, name):
+                title = self.layout.title(name)
+                cause = f"{chats[0][0].file}: the rows are not in the order of the column {title}."
+                message = f"{cause} Sort them with --order-column {title!r}, {_AS_WRITTEN}"
+                raise Question("order_column", message, {"order_column": name})
+
+    def _contradicts(self, chats: list[Chat], name: str) -> bool:
+        sample = column_values(self.layout.sample, name)
+        if all(map(times.looks_like_time, sample)):
+            readings = times.day_first_readings(sample)
+            return any(not _may_be_in_time(chat, name, readings) for chat in chats)
+        if not all(number_of(value) is not None for value in sample):
+            return False
+        is_sorted = True
+        for chat in chats:
+            numbers = [number_of(row.fields.get(name)) or 0.0 for row in chat]
+            is_counter = sorted(numbers) == [min(numbers) + at for at in range(len(numbers))]
+            if not is_counter and name not in names.MESSAGE_ID:
+                return False
+            is_sorted = is_sorted and numbers == sorted(numbers)
+        return not is_sorted
+
+    def _numbered(self, chats: list[Chat]) -> str | None:
+        for name in self.numbers:
+            values = [row.fields.get(name) for chat in chats for row in chat]
+            if _are_mostly_numbers(values) and _varies(chats, name):
+                return name
+        return None
+
+    def _timed(self, chats: list[Chat]) -> str | None:
+        return next((name for name in self.times if _varies(chats, name)), None)
+
+    def _readings(self, values: list[Json]) -> list[bool]:
+        chosen = self.layout.reading.options.dates
+        return [chosen == DAY_FIRST] if chosen else times.day_first_readings(values)
+
+    def _by_number(self, chat: Chat, column: str) -> list[int]:
+        numbers = []
+        for row in chat:
+            number = number_of(row.fields.get(column))
+            if number is None:
+                raise self._question(row, column, "is not a number")
+            numbers.append(number)
+        is_scattered = len(list(groupby(numbers))) > len(set(numbers))
+        if is_scattered and not self.named:
+            cause = "repeats numbers within one chat, so two chats may share an id"
+            raise self._question(chat[0], column, cause)
+        return _sorted_places(numbers)
+
+    def _by_time(self, chat: Chat, column: str, readings: list[bool]) -> list[int]:
+        candidates = [self._moments(chat, column, day_first) for day_first in readings]
+        # Of two ways to read the dates, the one that leaves the file in order is meant.
+        orderly = [each for each in candidates if each in (sorted(each), sorted(each)[::-1])]
+        orders = [_sorted_places(moments) for moments in orderly or candidates]
+        if orders[0] != orders[-1]:
+            cause = f"the order depends on how the dates in {self.layout.title(column)} are read."
+            remedy = "Give --dates day-first or --dates month-first."
+            raise Question("dates", f"{chat[0].where}: {cause} {remedy}")
+        return orders[0]
+
+    def _moments(self, chat: Chat, column: str, day_first: bool) -> list[float]:
+        moments: list[float | None] = []
+        for row, value in zip(chat, self._written_times(chat, column), strict=True):
+            moment = None if is_blank(value) else times.seconds(value, day_first)
+            if moment is None and not is_blank(value):
+                raise self._question(row, column, f"is {value!s:.40}, which is no known time")
+            moments.append(moment)
+        filled = _filled(moments)
+        is_clock = times.is_only_a_clock(self._written_times(chat[:1], column)[0])
+        return _past_midnight(filled) if is_clock else filled
+
+    def _written_times(self, chat: Chat, column: str) -> list[Json]:
+        """A time takes its day from a column of dates."""
+        dates = [name for name in self.times if name != column and "date" in name]
+        written = []
+        for row in chat:
+            value = row.fields.get(column)
+            day = row.fields.get(dates[0]) if dates and times.is_only_a_clock(value) else None
+            written.append(f"{day} {value}" if day else value)
+        return written
+
+    def _question(self, row: Record, column: str, cause: str) -> Question:
+        title = self.layout.title(column)
+        remedy = f"Name the column of the messages' order with --order-column, {_AS_WRITTEN}"
+        return Question("order_column", f"{row.where}: {title} {cause}. {remedy}")
+
+
+def _are_mostly_numbers(values: list[Json]) -> bool:
+    """The rest are then faults to ask about, and no reason to ignore the column."""
+    given = [value for value in values[:1000] if not is_blank(value)]
+    return 2 * sum(number_of(value) is not None for value in given) >= len(given)
+
+
+def _varies(chats: list[Chat], name: str) -> bool:
+    for chat in chats:
+        given = [row.fields[name] for row in chat if not is_blank(row.fields.get(name))]
+        if given and given.count(given[0]) < len(given):
+            return True
+    return False
+
+
+def _sorted_places(keys: list[float]) -> list[int]:
+    """In a file that has the newest first, so have the messages of the same minute."""
+    places = list(range(len(keys)))
+    if keys[0] > keys[-1] and all(one >= other for one, other in pairwise(keys)):
+        places.reverse()
+    return sorted(places, key=keys.__getitem__)
+
+
+def _filled(moments: list[float | None]) -> list[float]:
+    """A message with no time stays with the one before it."""
+    last = next((moment for moment in moments if moment is not None), 0.0)
+    filled = []
+    for moment in moments:
+        last = last if moment is None else moment
+        filled.append(last)
+    return filled
+
+
+def _past_midnight(clocks: list[float]) -> list[float]:
+    """With no date, 00:01 comes two minutes after 23:59."""
+    moments = clocks[:1]
+    for before, clock in pairwise(clocks):
+        step = clock - before
+        if abs(step) > times.DAY * 3 / 4 and max(before, clock) < times.DAY:
+            step -= times.DAY if step > 0 else -times.DAY
+        moments.append(moments[-1] + step)
+    return moments
+
+
+def _may_be_in_time(chat: Chat, name: str, readings: list[bool]) -> bool:
+    for day_first in readings:
+        moments = _filled([times.seconds(row.fields.get(name), day_first) for row in chat])
+        if times.is_only_a_clock(chat[0].fields.get(name)):
+            moments = _past_midnight(moments)
+        if moments == sorted(moments):
+            return True
+    return False
+
+
+class Replies:
+    """A column that says which message each one answers, and the column of the messages' ids."""
+
+    def __init__(self, column: str, id_column: str) -> None:
+        self.column, self.id_column = column, id_column
+        self.ids = Ids([], None)
+
+    @classmethod
+    def find(cls, layout: Layout, rows: Sequence[Record]) -> "Replies | None":
+        named = layout.named("reply_column")
+        common = [] if layout.is_declined("reply_column") else names.REPLY.among(layout.titles)
+        for column in [named] if named else common:
+            if id_column := _column_replied_to(layout, rows, column):
+                layout.took("reply_column", column)
+                return cls(column, id_column)
+        if named and not layout.within:
+            cause = f"{rows[0].file}: no column holds the ids that {layout.title(named)} names."
+            raise layout.question("reply_column", cause)
+        layout.took("reply_column", None)
+        return None
+
+    def key(self, row: Record) -> str:
+        return self.ids.read(row.fields.get(self.id_column))
+
+    def threads(self, rows: Sequence[Record]) -> list[Chat]:
+        """Each message that answers none of these, followed by all that hangs from it."""
+        keys = set(map(self.key, rows))
+        answers: dict[str, Chat] = defaultdict(list)
+        threads = []
+        for row in rows:
+            parent = self.ids.read(row.fields.get(self.column))
+            if parent and parent in keys and parent != self.key(row):
+                answers[parent].append(row)
+            else:
+                threads.append([row])
+        for thread in threads:
+            waiting = [thread.pop()]
+            while waiting:
+                thread.append(waiting.pop())
+                waiting += reversed(answers.pop(self.key(thread[-1]), []))
+        for stranded in answers.values():
+            cause = f"{stranded[0].where}: the message is in a circle of replies."
+            raise Question("reply_column", f"{cause} Correct it, or give --reply-column none.")
+        return threads
+
+    def is_chain(self, thread: Chat) -> bool:
+        """Whether each message answers the one before, so that the replies alone give the order."""
+        parents = [self.ids.read(row.fields.get(self.column)) for row in thread[1:]]
+        return parents == list(map(self.key, thread[:-1]))
+
+
+def _column_replied_to(layout: Layout, rows: Sequence[Record], column: str) -> str | None:
+    fields = [row.fields for row in rows]
+    parents = {value.removesuffix(".0") for value in column_values(fields, column)} - {""}
+    common = names.MESSAGE_ID.among(layout.titles)
+    for name in dict.fromkeys([*common, *layout.titles]) if parents else ():
+        values = [value.removesuffix(".0") for value in column_values(fields, name)]
+        is_id = name in common or (all(values) and len(set(values)) == len(values))
+        if name != column and is_id and not parents.isdisjoint(values):
+            return name
+    return None

@@ -1,0 +1,49 @@
+"""Once all chats are read: who speaks in them, and in a dialogue on which side."""
+
+from corpora.asking import listing
+from corpora.readers.reading import RawText, Reading
+from corpora.speakers import (
+    IGNORE,
+    NO_NAME,
+    THEMSELVES,
+    Found,
+    assign_sides,
+    census,
+    without_name,
+    without_sides,
+)
+
+
+def settle_speakers(chats: list[RawText], reading: Reading) -> None:
+    """Asks about all unknown speakers at once."""
+    spellings = census((raw.where, raw.messages or []) for raw in chats)
+    people = [found for name, found in spellings.items() if name == found.name]
+    reading.findings.speakers = people
+    if reading.kind == "conversation":
+        _check_names(spellings, reading)
+        return
+    assign_sides(people, reading.speakers, reading.findings.has_transcripts)
+    if unknown := [found for found in people if found.side is None]:
+        raise without_sides(unknown, reading.findings.has_transcripts)
+    if ignored := [found for found in people if found.side == IGNORE]:
+        counts = listing((f"{found.name} ({found.messages:,})" for found in ignored), 10)
+        remedy = "To show them, give --agent or --customer."
+        reading.notices.append(f"Left out the messages of {counts}. {remedy}")
+    sides = {}
+    for name, found in spellings.items():
+        sides[name] = found.side if found.side and found.side != IGNORE else ""
+    for raw in chats:
+        raw.sides = sides
+
+
+def _check_names(spellings: dict[str, Found], reading: Reading) -> None:
+    for found in reading.findings.speakers:
+        found.side = None if found.name == NO_NAME else THEMSELVES
+    if NO_NAME in spellings:
+        raise without_name(spellings[NO_NAME])
+    twins = [f"{found.name} and {name}" for name, found in spellings.items() if name != found.name]
+    if twins:
+        reading.notices.append(f"These are taken as different speakers: {listing(twins, 10)}.")
+    if reading.findings.has_transcripts:
+        remedy = "If one is only part of a message, name it with --not-speaker."
+        reading.notices.append(f"Found the speakers {listing(spellings)}. {remedy}")

@@ -1,6 +1,7 @@
 """Ordered rules that replace names, such as a real company's with an invented one."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpora.cleaning import one_line
@@ -70,12 +71,24 @@ def _pairs(source: Source, encoding: str) -> list[Line]:
         separator = _separator([line for _, line in typed])
         lines = [Line(f"line {at}", lists.cells_of(line, separator)) for at, line in typed]
         may_have_header = separator not in _ARROWS
+        if may_have_header:
+            lines = lines[_title_lines(lines, [at for at, _ in typed]) :]
     for count, line in enumerate(lines[:10], 1):
         if columns := _header(line.cells, is_table=may_have_header and count == 1):
             return [_in_columns(row, columns) for row in lines[count:]]
         if sum(map(bool, line.cells)) > 1 and count > 3:
             break
     return [Line(place, cells[:2] + list(filter(str.strip, cells[2:]))) for place, cells in lines]
+
+
+def _title_lines(lines: list[Line], numbers: list[int]) -> int:
+    """In a table, a lone cell above an empty row is a title, and no rule to delete its words."""
+    for count, (number, following) in enumerate(pairwise(numbers[:4]), 1):
+        if any(map(str.strip, lines[count - 1].cells[1:])):
+            break
+        if following > number + 1:
+            return count
+    return 0
 
 
 def _separator(lines: list[str]) -> str:

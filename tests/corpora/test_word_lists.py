@@ -126,6 +126,7 @@ def test_a_table_with_no_known_title_is_asked_about():
         file("r.csv", "Person,Pseudonym\nKim,Alex\n"),
         file("r.txt", "- “Kim” → “Alex”\n"),
         file("r.txt", "1. Kim = Alex\n"),
+        file("r.csv", "Real name,\n,\nKim,Alex\n"),
         file("r.json", '[{"to": "Alex", "from": "Kim"}]'),
         workbook(Rules=[["Names"], [], ["Original", "Replacement"], ["Kim", "Alex"]]),
     ],

@@ -37,7 +37,7 @@ class Study(models.Model):
 
     class Meta:
         verbose_name_plural = "studies"
-        permissions = [("pay", "Can see Prolific IDs and make payments")]
+        permissions = [("pay", "Can see annotators' IDs and make payments")]
 
     def __str__(self) -> str:
         return self.slug
@@ -134,8 +134,9 @@ class Annotator(models.Model):
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotators", db_index=False)
     pseudonym = models.CharField(max_length=100, default=new_pseudonym)
-    # Empty when erased, simulated or imported. Only the payment pages show it.
-    prolific_id = models.CharField(max_length=64, blank=True, db_index=True)
+    # Who they are where they were recruited. It never leaves in an export, a log or the history.
+    # Empty when erased, simulated or imported.
+    outside_id = models.CharField(max_length=64, blank=True, db_index=True, db_column="prolific_id")
     blocked = models.BooleanField(default=False)
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
     # Of the names and IDs that are not stored: see annotation.people.identities.
@@ -145,7 +146,7 @@ class Annotator(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "pseudonym"], name="one_annotator_per_pseudonym"),
             models.UniqueConstraint(
-                fields=["study", "prolific_id"], condition=~Q(prolific_id=""), name="one_annotator_per_prolific_id"
+                fields=["study", "outside_id"], condition=~Q(outside_id=""), name="one_annotator_per_prolific_id"
             ),
         ]
 
@@ -194,7 +195,7 @@ class Assignment(models.Model):
 
     # The secret in the annotator's own address.
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
-    # Prolific's SESSION_ID, which is the id of the submission.
+    # The id of this visit where they were recruited, if it has one.
     session_id = models.CharField(max_length=64, blank=True, db_index=True)
     # A digest of the browser's cookie, which lets someone resume who came without a session.
     browser = models.CharField(max_length=64, blank=True, editable=False)

@@ -31,11 +31,11 @@ def relay(progress, number):
 
 
 def print_stored():
-    person, round = "assignment__annotator__prolific_id", Round.objects.get()
+    person, round = "assignment__annotator__outside_id", Round.objects.get()
     stored = {
         "code": round.codes["done"],
         "answers": list(Answer.objects.values_list(person, "text__key", "part", "values", "confidence")),
-        "assignments": list(Assignment.objects.values_list("annotator__prolific_id", "seat", "status")),
+        "assignments": list(Assignment.objects.values_list("annotator__outside_id", "seat", "status")),
         "seats": list(Seat.objects.values_list("pk", "taken")),
         "exported": [(row["text_id"], row["part"]) for row in exports.rows(round.study)],
         "jobs": list(Job.objects.order_by("pk").values_list("state", flat=True)),

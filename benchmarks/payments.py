@@ -22,9 +22,9 @@ def measure(people, user, client):
     study = seed(people * 24 * 10 // 9, f"people-{people}", user=user)
     round, number = study.rounds.latest("number"), Cast("pk", CharField())
     # Only people from Prolific are paid, so the made-up ones pose as such.
-    study.annotators.update(prolific_id=Concat(Value("p"), number))
+    study.annotators.update(outside_id=Concat(Value("p"), number))
     study.assignments.update(source="annotator", session_id=Concat(Value("s"), number))
-    ids = round.assignments.values_list("session_id", "annotator__prolific_id")
+    ids = round.assignments.values_list("session_id", "annotator__outside_id")
     lines = ["Submission id,Participant id,Status,Completion code,Started at,Completed at"]
     for index, (session, participant) in enumerate(ids):
         status = "AWAITING REVIEW" if index % 20 else "TIMED-OUT"

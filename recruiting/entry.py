@@ -36,9 +36,9 @@ def arrive(request: HttpRequest, round: Round) -> HttpResponse:
     visitor = identify(request)
     if assignment := seats.own_assignment(round, visitor):
         return redirect("work", assignment.token)
-    record = arrivals.verify(request, round, visitor) if visitor.prolific_id else None
+    record = arrivals.verify(request, round, visitor) if visitor.outside_id else None
     # Someone with a cookie and no ID may be coming back to type the ID of their assignment.
-    if visitor.prolific_id or not visitor.browser or round.status == Round.Status.DRAFT:
+    if visitor.outside_id or not visitor.browser or round.status == Round.Status.DRAFT:
         if round.status != Round.Status.OPEN or round.study.simulated:
             raise NoSeat("not_open")
         if not seats.has_free_seat(round) and not (record and arrivals.find_vacated_seat(round)):
@@ -50,7 +50,7 @@ def consent(request: HttpRequest, round: Round) -> HttpResponse:
     visitor = identify(request)
     if "decline" in request.POST:
         return decline(request, round, visitor)
-    problems = {"consent": not request.POST.get("consent"), "prolific_id": not visitor.prolific_id}
+    problems = {"consent": not request.POST.get("consent"), "prolific_id": not visitor.outside_id}
     if any(problems.values()):
         return round_welcome(request, round, problems=problems)
     return redirect("work", arrivals.admit(request, round, visitor).token)
@@ -61,7 +61,7 @@ def decline(request: HttpRequest, round: Round, visitor: Visitor) -> HttpRespons
     assignment = seats.own_assignment(round, visitor)
     if assignment:
         return redirect("withdraw", assignment.token)
-    is_unnamed = not visitor.prolific_id and "someone_else" not in request.POST
+    is_unnamed = not visitor.outside_id and "someone_else" not in request.POST
     if is_unnamed and (started := seats.started_in_browser(round, visitor)):
         # Two people may share the browser, so only the visitor can say whose work this is.
         context = {"token": started.token, "unfinished": started.status in MAY_CONTINUE}
@@ -73,7 +73,7 @@ def identify(request: HttpRequest) -> Visitor:
     typed = TYPED_ID.fullmatch(request.POST.get("prolific_id", "").lower())
     cookie = request.META.get("CSRF_COOKIE")
     return Visitor(
-        prolific_id=linked(request, "PROLIFIC_PID") or (typed[1] if typed else ""),
+        outside_id=linked(request, "PROLIFIC_PID") or (typed[1] if typed else ""),
         session_id=linked(request, "SESSION_ID"),
         browser=hashlib.sha256(f"{request.path}{cookie}".encode()).hexdigest() if cookie else "",
     )

@@ -39,12 +39,12 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         act(request, annotator)
         return redirect(request.path)
-    same_person = Annotator.objects.filter(prolific_id=annotator.prolific_id).exclude(pk=pk).select_related("study")
+    same_person = Annotator.objects.filter(outside_id=annotator.outside_id).exclude(pk=pk).select_related("study")
     context = {
         "annotator": annotator,
         "is_named": identities.is_named(annotator),
         "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related("round")[:100],
-        "elsewhere": visible(same_person, request.user, "study") if annotator.prolific_id else [],
+        "elsewhere": visible(same_person, request.user, "study") if annotator.outside_id else [],
         "entries": history.of(annotator)[:20],
     }
     return study_page(request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context)

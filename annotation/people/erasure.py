@@ -64,7 +64,7 @@ def erase(annotator: Annotator, answers: bool, user: Any = None) -> bool:
         entered.delete()
         Check.objects.filter(assignment__in=own).delete()
         own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
-    annotator.prolific_id = ""
+    annotator.outside_id = ""
     annotator.erased = Annotator.Erased.ANSWERS if answers else Annotator.Erased.ID
     annotator.save()
     history.record(user, study, summary(annotator, answers), annotator)
@@ -78,8 +78,8 @@ def summary(annotator: Annotator, answers: bool) -> str:
 
 def forget_names(study: Study, annotator: Annotator) -> None:
     """Only digests stay, so that importing an old file again brings back neither the name nor the answers."""
-    if annotator.prolific_id:
-        annotator.digests.append(identities.digest(study, annotator.prolific_id))
+    if annotator.outside_id:
+        annotator.digests.append(identities.digest(study, annotator.outside_id))
     if identities.is_named(annotator):
         name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
         annotator.digests.append(identities.digest(study, name))

@@ -21,14 +21,14 @@ def people(annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:
     return annotators.exclude(pseudonym__in=NOT_PEOPLE)
 
 
-def prolific_id_in(name: str) -> str:
+def outside_id_in(name: str) -> str:
     """The ID that a name is, in whatever case or form, or else nothing."""
     found = PROLIFIC_ID.fullmatch(name.strip().lower())
     return (found["id"] or found["address"]) if found else ""
 
 
 def is_private(name: str) -> bool:
-    return bool(prolific_id_in(name) or USUAL_ID.search(name))
+    return bool(outside_id_in(name) or USUAL_ID.search(name))
 
 
 def is_named(annotator: Annotator) -> bool:
@@ -38,13 +38,13 @@ def is_named(annotator: Annotator) -> bool:
 
 def digest(study: Study, name: str) -> str:
     """What is kept of a name that may not be stored, so that a later import still knows whom it means."""
-    return hashlib.sha256(f"{study.slug}\n{prolific_id_in(name) or name}".encode()).hexdigest()
+    return hashlib.sha256(f"{study.slug}\n{outside_id_in(name) or name}".encode()).hexdigest()
 
 
 def new_annotator(study: Study, name: str) -> Annotator:
     """Unsaved, for a name in an imported file. One that holds an ID gets a pseudonym, like anyone from Prolific."""
-    if prolific_id := prolific_id_in(name):
-        return Annotator(study=study, prolific_id=prolific_id)
+    if outside_id := outside_id_in(name):
+        return Annotator(study=study, outside_id=outside_id)
     if is_private(name):
         return Annotator(study=study, digests=[digest(study, name)])
     return Annotator(study=study, pseudonym=name)
@@ -54,7 +54,7 @@ def find(study: Study, pasted: str) -> Annotator | None:
     """By pseudonym, Prolific ID, Prolific's address or the name in an imported file. Erased names are not found."""
     pasted = pasted.replace("\0", "").strip()
     name = pasted.partition("@")[0]
-    by_id = study.annotators.filter(prolific_id__in=[name, name.lower()]).first() if name else None
+    by_id = study.annotators.filter(outside_id__in=[name, name.lower()]).first() if name else None
     if by_id:
         return by_id
     # Of two names that differ only in case, neither may be taken for the one to erase.
@@ -78,10 +78,10 @@ class Directory:
 
     def add(self, annotator: Annotator) -> None:
         self.by_name[annotator.pseudonym] = annotator
-        if annotator.prolific_id:
-            self.by_name[prolific_id_in(annotator.prolific_id) or annotator.prolific_id] = annotator
+        if annotator.outside_id:
+            self.by_name[outside_id_in(annotator.outside_id) or annotator.outside_id] = annotator
         self.by_digest.update(dict.fromkeys(annotator.digests, annotator))
 
     def get(self, name: str) -> Annotator | None:
         # The digest comes first: someone who was erased stays so, even if they have joined again since.
-        return self.by_digest.get(digest(self.study, name)) or self.by_name.get(prolific_id_in(name) or name)
+        return self.by_digest.get(digest(self.study, name)) or self.by_name.get(outside_id_in(name) or name)

@@ -20,7 +20,7 @@ def without_any_ids(typed: str) -> str:
     words = POSSIBLE_ID.findall(typed)
     words += [word.lower() for word in words]
     ids = [
-        *Annotator.objects.filter(prolific_id__in=words).values_list("prolific_id", flat=True),
+        *Annotator.objects.filter(outside_id__in=words).values_list("outside_id", flat=True),
         *Assignment.objects.filter(session_id__in=words).values_list("session_id", flat=True),
     ]
     return re.sub("|".join(ids), "[ID]", typed, flags=re.I) if ids else typed

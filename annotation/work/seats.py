@@ -25,16 +25,16 @@ class NoSeat(Exception):
 
 
 class Visitor(NamedTuple):
-    prolific_id: str = ""
+    outside_id: str = ""
     session_id: str = ""
     browser: str = ""
 
 
 def own_assignment(round: Round, visitor: Visitor) -> Assignment | None:
     """The visitor's assignment in this round. An ID is no secret, so the session or the browser must match too."""
-    if not visitor.prolific_id:
+    if not visitor.outside_id:
         return None
-    annotator = Annotator.objects.filter(study=round.study_id, prolific_id=visitor.prolific_id)
+    annotator = Annotator.objects.filter(study=round.study_id, outside_id=visitor.outside_id)
     found = round.assignments.filter(annotator__in=annotator).first()
     if found is None:
         return None
@@ -55,7 +55,7 @@ def started_in_browser(round: Round, visitor: Visitor) -> Assignment | None:
 def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: datetime | None = None) -> Assignment:
     """Seat someone who has consented, or raise NoSeat. Asking again returns the same assignment."""
     study = lock(round.study_id)
-    now, prolific_id = now or timezone.now(), visitor.prolific_id
+    now, outside_id = now or timezone.now(), visitor.outside_id
     if earlier := own_assignment(round, visitor):
         return earlier
     round.refresh_from_db(fields=["status", "lease_minutes"])
@@ -66,18 +66,18 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
     except Refused:
         raise NoSeat("not_open") from None
     expire_leases(study.pk, now)
-    annotator = study.annotators.filter(prolific_id=prolific_id).first() if prolific_id else None
+    annotator = study.annotators.filter(outside_id=outside_id).first() if outside_id else None
     if annotator and annotator.blocked:
         raise NoSeat("blocked")
     if annotator and annotator.assignments.filter(status=Status.ACTIVE).exists():
         raise NoSeat("busy")
-    seat = choose_seat(round, prolific_id)
+    seat = choose_seat(round, outside_id)
     if seat is None:
         raise NoSeat("full")
     Seat.objects.filter(pk=seat.pk).update(taken=True)
     return Assignment.objects.create(
         study=study,
-        annotator=annotator or Annotator.objects.create(study=study, prolific_id=prolific_id),
+        annotator=annotator or Annotator.objects.create(study=study, outside_id=outside_id),
         round=round,
         batch_id=seat.batch_id,
         seat=seat,
@@ -92,11 +92,11 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
     )
 
 
-def choose_seat(round: Round, prolific_id: str) -> Seat | None:
+def choose_seat(round: Round, outside_id: str) -> Seat | None:
     free = round.seats.filter(taken=False).select_related("batch").order_by("pk")
     # Within a study a text is in one batch only, but another study may use the same corpus.
-    elsewhere = Assignment.objects.filter(annotator__prolific_id=prolific_id).exclude(study=round.study_id)
-    if prolific_id and (batches := list(elsewhere.values_list("batch", flat=True))):
+    elsewhere = Assignment.objects.filter(annotator__outside_id=outside_id).exclude(study=round.study_id)
+    if outside_id and (batches := list(elsewhere.values_list("batch", flat=True))):
         seen = Placement.objects.filter(batch__in=batches).values("text")
         free = free.exclude(batch__in=Placement.objects.filter(study=round.study_id, text__in=seen).values("batch"))
     if round.paired:

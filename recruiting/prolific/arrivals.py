@@ -55,7 +55,7 @@ def ask(listing: Listing, visitor: Visitor) -> Record:
     record = tracking.look_up(client, visitor.session_id)
     if record is None:
         raise TurnedAway("preview" if is_preview(client, listing, visitor) else "unknown")
-    if not tracking.belongs(record, listing, visitor.prolific_id):
+    if not tracking.belongs(record, listing, visitor.outside_id):
         raise TurnedAway("unknown")
     if not listing.published:
         with suppress(Refused):  # For its terms, which may have been edited.
@@ -110,7 +110,7 @@ def remember(request: HttpRequest, listing: Listing, visitor: Visitor) -> None:
 
 
 def mark_of(listing: Listing, visitor: Visitor) -> str:
-    return records.digest(f"{listing.remote_id} {visitor.prolific_id} {visitor.session_id}")
+    return records.digest(f"{listing.remote_id} {visitor.outside_id} {visitor.session_id}")
 
 
 def find_vacated_seat(round: Round) -> bool:

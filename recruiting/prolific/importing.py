@@ -106,7 +106,7 @@ def import_export(round: Round, file: Source) -> Imported:
 def check_round(round: Round, news: list[Record]) -> None:
     """The file does not name its study, and the same people can be in several rounds."""
     sessions = {record.id for record in news}
-    people = list(round.assignments.values_list("session_id", "annotator__prolific_id"))
+    people = list(round.assignments.values_list("session_id", "annotator__outside_id"))
     if any(session in sessions for session, _ in people):
         return
     digests = [digest(session) for session in sessions]

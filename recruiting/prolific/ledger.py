@@ -328,7 +328,7 @@ def entries(round: Round) -> list[Entry]:
     managed, times = listing_of(round) is not None, monitoring.finishing_times(round)
     too_quick = statistics.fmean(times.values()) - 3 * statistics.stdev(times.values()) if len(times) > 1 else 0
     found = []
-    for participant, pk, *rest in people.values_list("annotator__prolific_id", *Ours._fields):
+    for participant, pk, *rest in people.values_list("annotator__outside_id", *Ours._fields):
         theirs = linked.get(pk)
         entry = Entry(
             round,

@@ -52,6 +52,6 @@ def vouches(token: str, listing: Listing, visitor: Visitor) -> bool:
         signed.hostname == ours.hostname
         and (signed.path == ours.path or about.get("STUDY_ID") == listing.remote_id)
         and claims["sub"] == visitor.session_id
-        and about.get("PROLIFIC_PID") == visitor.prolific_id
+        and about.get("PROLIFIC_PID") == visitor.outside_id
         and about.get("workspace_id") == listing.workspace
     )

@@ -56,8 +56,8 @@ def unlinked_assignments(round: Round, news: Sequence[Record]) -> dict[str, Unli
     """By participant."""
     waiting = round.assignments.filter(Q(submission=None) | Q(submission__status=records.NOT_FOUND))
     if len(news) == 1:
-        waiting = waiting.filter(annotator__prolific_id=news[0].participant)
-    rows = waiting.values_list("annotator__prolific_id", "pk", "session_id", "submission")
+        waiting = waiting.filter(annotator__outside_id=news[0].participant)
+    rows = waiting.values_list("annotator__outside_id", "pk", "session_id", "submission")
     return {person: Unlinked(pk, session, bool(marker)) for person, pk, session, marker in rows if person}
 
 
@@ -167,8 +167,8 @@ def verify_late(client: Client, listing: Listing) -> None:
         return  # Whoever is working came through a study that was set up by hand, or ahead of the news.
     unverified = listing.round.assignments.filter(
         submission=None, started_at__range=(listing.created_at, listing.synced_at)
-    ).exclude(annotator__prolific_id="")
-    people = unverified.annotate(participant=F("annotator__prolific_id")).order_by("pk")
+    ).exclude(annotator__outside_id="")
+    people = unverified.annotate(participant=F("annotator__outside_id")).order_by("pk")
     for_each(people, lambda assignment: verify_one(client, listing, assignment, assignment.participant))
 
 

@@ -86,7 +86,7 @@ class Study(RuleBasedStateMachine):
 
     @invariant()
     def stored_answers_are_the_acknowledged_ones(self):
-        stored = Answer.objects.values_list("assignment__annotator__prolific_id", "text__key", "part", "values")
+        stored = Answer.objects.values_list("assignment__annotator__outside_id", "text__key", "part", "values")
         found = [((who, int(key[1:]), part), values["mood"]) for who, key, part, values in stored]
         assert sorted(found) == sorted(self.acknowledged.items())
 

@@ -23,7 +23,7 @@ def test_only_consent_takes_a_seat():
     assert not Person.objects.exists() and not round.seats.filter(taken=True).exists()
     assert visitor.submit().kind == "instructions"
     assignment = round.assignments.get()
-    assert (assignment.annotator.prolific_id, assignment.session_id) == (visitor.prolific_id, visitor.session_id)
+    assert (assignment.annotator.outside_id, assignment.session_id) == (visitor.prolific_id, visitor.session_id)
 
 
 @pytest.mark.parametrize("query", ["", "?PROLIFIC_PID={{%PROLIFIC_PID%}}&SESSION_ID={{%SESSION_ID%}}"])
@@ -37,7 +37,7 @@ def test_without_an_id_in_the_link_it_is_typed_and_checked(query):
     first = visitor.page.url
     visitor.page = welcome
     assert visitor.submit(prolific_id=TYPED).url == first, "a double click, or coming back, resumes"
-    assert Assignment.objects.values_list("annotator__prolific_id", "session_id").get() == (TYPED, "")
+    assert Assignment.objects.values_list("annotator__outside_id", "session_id").get() == (TYPED, "")
 
 
 def test_declining_stores_nothing_and_gives_its_own_code():
@@ -123,7 +123,7 @@ def test_nobody_sees_a_text_again_in_another_study():
 
 def test_a_blocked_annotator_gets_no_seat():
     round = open_first_round()
-    Person.objects.create(study=round.study, prolific_id=TYPED, blocked=True)
+    Person.objects.create(study=round.study, outside_id=TYPED, blocked=True)
     assert Annotator(round.entry_url, prolific_id=TYPED).start().page.code == round.codes["no_seat"]
 
 

@@ -127,9 +127,9 @@ def test_a_pasted_id_finds_blocks_and_erases_without_being_shown_or_recorded(cli
     assert "no place left" in later.page.text
 
     client.post(page, {"action": "erase", "scope": "answers"})
-    assert Person.objects.get().prolific_id == person.prolific_id
+    assert Person.objects.get().outside_id == person.prolific_id
     client.post(page, {"action": "erase", "scope": "id", "sure": "on"})
-    assert (Person.objects.get().prolific_id, Answer.objects.count()) == ("", 4)
+    assert (Person.objects.get().outside_id, Answer.objects.count()) == ("", 4)
     client.post(page, {"action": "erase", "scope": "answers", "sure": "on"})
     assert not Answer.objects.exists()
 

@@ -93,17 +93,17 @@ def test_a_reopened_seat_goes_to_a_late_finisher_only_if_their_work_is_usable(ro
 def test_erasing_an_id_keeps_the_answers_and_the_seat(round):
     assignment = finished(round)
     erasure.erase(assignment.annotator, answers=False)
-    left = Assignment.objects.values_list("annotator__prolific_id", "session_id", "browser", "memory", "feedback").get()
+    left = Assignment.objects.values_list("annotator__outside_id", "session_id", "browser", "memory", "feedback").get()
     assert left == ("", "", "", {}, "Fine.")
     assert (included(round.study).get().answers.count(), round.seats.get().taken) == (2, True)
 
 
 def test_erasing_answers_tells_listeners_first_and_frees_the_seat(round, reopened):
     assignment, heard = finished(round), []
-    prolific_id = assignment.annotator.prolific_id
+    prolific_id = assignment.annotator.outside_id
 
     def listen(annotator, answers, **_):
-        heard.append((annotator.prolific_id, answers, Answer.objects.count()))
+        heard.append((annotator.outside_id, answers, Answer.objects.count()))
 
     erasure.erased.connect(listen)
     erasure.erase(assignment.annotator, answers=True)
@@ -117,7 +117,7 @@ def test_erasing_answers_tells_listeners_first_and_frees_the_seat(round, reopene
 def test_erasing_touches_nobody_else(round):
     holder, late = with_late_finisher(round)
     erasure.erase(holder.annotator, answers=True)
-    assert included(round.study).exclude(annotator__prolific_id="").exclude(session_id="").get() == late
+    assert included(round.study).exclude(annotator__outside_id="").exclude(session_id="").get() == late
     assert (late.answers.count(), late.checks.count()) == (2, 1)
 
 

@@ -108,7 +108,7 @@ def test_more_rows_of_excluded_work_stay_excluded(study, user):
 def test_every_form_of_a_prolific_id_is_one_person_under_a_pseudonym(study, name):
     bring(ID)
     assert bring(name).added == 0 and bring(name, texts=["t1"]).added == 2
-    assert study.annotators.get().prolific_id == ID
+    assert study.annotators.get().outside_id == ID
     assert ID not in str(list(exports.rows(study))).lower()
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
+from annotation.recruiters import Recruiter, recruiter_of
 from corpora.models import Corpus, Text
 
 OUTCOMES = ("done", "no_consent", "no_seat", "failed_practice")
@@ -46,6 +47,10 @@ class Study(models.Model):
     def protocol(self) -> Protocol:
         return load_protocol(self.protocol_source)
 
+    @property
+    def recruiter(self) -> Recruiter:
+        return recruiter_of(self.protocol)
+
 
 class Round(models.Model):
     class Status(models.TextChoices):
@@ -78,6 +83,10 @@ class Round(models.Model):
     @property
     def protocol(self) -> Protocol:
         return load_protocol(self.protocol_source or self.study.protocol_source)
+
+    @property
+    def recruiter(self) -> Recruiter:
+        return recruiter_of(self.protocol)
 
     @property
     def entry_url(self) -> str:

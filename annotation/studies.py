@@ -103,7 +103,7 @@ def new_terms(repriced: Sequence[Round]) -> str:
     for round in repriced:
         reward = pay.money(round.reward, round.protocol.pay.currency)
         sentences.append(f"Round {round.number} now takes {round.minutes} minutes and pays {reward} a seat.")
-    sentences.append("If you have already entered the old figures on Prolific, change them there.")
+    sentences.append("If you have already entered the old figures where you recruit, change them there.")
     return " ".join(sentences)
 
 

@@ -89,7 +89,10 @@ JOBS = {
 SCHEDULE = ["partwise.jobs.recovery.recover", "recruiting.prolific.syncing.queue_due"]
 SCHEDULE += ["partwise.forms.once.forget_old"]
 
-# Prolific
+# Recruiting
+
+# For each value of a protocol's `recruiting`, its annotation.recruiters.Recruiter.
+RECRUITERS = {"prolific": "recruiting.prolific.recruiter.Prolific"}
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
 PROLIFIC_API_URL = (env.str("PROLIFIC_API_URL", "") or "https://api.prolific.com/api/v1").rstrip("/")

@@ -1,4 +1,4 @@
-"""Finding, blocking and erasing annotators. A Prolific ID comes in by POST, and is never shown, kept or logged."""
+"""Finding, blocking and erasing annotators. An outside ID comes in by POST, and is never shown, kept or logged."""
 
 from django.contrib import messages
 from django.db.models import Count
@@ -12,7 +12,7 @@ from annotation.models import Annotator, Assignment, Study
 from annotation.people import erasure, identities
 from annotation.review import decisions
 from annotation.review.standing import raw_assignments, with_standing
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 
 
 @study_view
@@ -40,11 +40,14 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         act(request, annotator)
         return redirect(request.path)
     same_person = Annotator.objects.filter(outside_id=annotator.outside_id).exclude(pk=pk).select_related("study")
+    is_named = identities.is_named(annotator)
+    is_known_elsewhere = annotator.outside_id and study.recruiter.has_global_ids
     context = {
         "annotator": annotator,
-        "is_named": identities.is_named(annotator),
+        "is_named": is_named,
+        "id_name": "name" if is_named else study.recruiter.id_name,
         "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related("round")[:100],
-        "elsewhere": visible(same_person, request.user, "study") if annotator.outside_id else [],
+        "elsewhere": visible(same_person, researcher(request), "study") if is_known_elsewhere else [],
         "entries": history.of(annotator)[:20],
     }
     return study_page(request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context)
@@ -53,12 +56,12 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def act(request: HttpRequest, annotator: Annotator) -> None:
     action, scope = request.POST.get("action"), request.POST.get("scope")
     if action in ("block", "unblock"):
-        if decisions.set_blocked(annotator, action == "block", request.user):
+        if decisions.set_blocked(annotator, action == "block", researcher(request)):
             messages.success(request, f"Annotator {annotator} is {action}ed.")
         else:
             messages.warning(request, f"Nothing changed: annotator {annotator} was {action}ed already.")
     elif action == "erase" and scope in ("id", "answers") and request.POST.get("sure"):
-        if erasure.erase(annotator, scope == "answers", request.user):
+        if erasure.erase(annotator, scope == "answers", researcher(request)):
             messages.success(request, erasure.summary(annotator, scope == "answers"))
         else:
             messages.warning(request, "Nothing changed: that was erased already.")

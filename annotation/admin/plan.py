@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +19,7 @@ from annotation.planning.plans import Options, PlannedRound, in_words
 from annotation.studies import lock
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
+from partwise.membership import researcher
 
 FIELDS = {
     "capacity": ("Parts per batch", "The most that one person rates. Texts stay whole."),
@@ -46,7 +46,7 @@ def plan(request: HttpRequest, study: Study) -> HttpResponse:
         try:
             planned = plans.preview_plan(study, options)
             if request.POST.get("save") == digest(planned):
-                plans.make_plan(study, options, request.user)
+                plans.make_plan(study, options, researcher(request))
                 messages.success(request, "The plan is saved. You can discard a round until it opens.")
                 return redirect("study", study.slug)
             if "save" in request.POST:
@@ -71,7 +71,7 @@ def summary(plan: list[PlannedRound]) -> dict[str, Any]:
     return {
         "rows": rows,
         "digest": digest(plan),
-        "fee": settings.PROLIFIC_FEE * 100,
+        "fee": plan[0].round.recruiter.fee * 100,
         "total": {
             "texts": sum(len(batch) for planned in plan for batch in planned.batches),
             "batches": sum(len(planned.batches) for planned in plan),
@@ -95,6 +95,6 @@ def discard(request: HttpRequest, study: Study) -> HttpResponse:
         consequence = f"This deletes the batches of {which}. The texts stay, and can be planned again."
         question = f"Discard {in_words(len(unopened))} of {study}?"
         confirm(request, question, consequence, f"Discard {in_words(len(unopened))}", about=str(unopened))
-        count = plans.discard_plan(study, request.user)
+        count = plans.discard_plan(study, researcher(request))
         messages.success(request, f"Discarded {in_words(count)}.")
     return redirect("study", study.slug)

@@ -17,7 +17,7 @@ admin.site.unregister([Group, User])
 
 
 class Access(MergingForm, forms.ModelForm):
-    may_pay = forms.BooleanField(required=False, help_text="Sees Prolific IDs and makes payments, in their studies.")
+    may_pay = forms.BooleanField(required=False, help_text="Sees annotators' IDs and pays them, in their studies.")
     studies = forms.ModelMultipleChoiceField(
         Study.objects.order_by("slug"), required=False, widget=forms.CheckboxSelectMultiple
     )

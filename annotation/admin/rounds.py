@@ -6,11 +6,12 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.admin.guidance import next_step
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, Round, Study
-from annotation.planning import pay, rounds
+from annotation.planning import rounds
 from annotation.review import monitoring
 from annotation.studies import lock
 from annotation.work.seats import expire_leases
 from partwise.forms.stale import refuse_if_changed
+from partwise.membership import researcher
 
 CHANGES = {"open": rounds.open_round, "pause": rounds.pause_round, "close": rounds.close_round}
 
@@ -20,7 +21,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     tallies = monitoring.tallies(study.rounds.all())
     tallied = [(round, tallies[round.pk]) for round in study.rounds.order_by("number")]
     context = {
-        "rows": [(round, tally, pay.with_fee(tally.seats * round.reward)) for round, tally in tallied],
+        "rows": [(round, tally, round.recruiter.with_fee(tally.seats * round.reward)) for round, tally in tallied],
         "next": next_step(study, tallied, study.assignments.filter(status__in=COMPLETED).exists()),
         "unopened": any(round.opened_at is None for round, _ in tallied),
     }
@@ -40,11 +41,11 @@ def refuse_stale(request: HttpRequest, round: Round) -> None:
 def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     round = get_object_or_404(study.rounds, number=number)
     if request.POST.get("change") in CHANGES:
-        rounds.check_may_change(round, request.user)
+        rounds.check_may_change(round, researcher(request))
         change = CHANGES[request.POST["change"]]
         with showing_refusals(request), transaction.atomic():
             refuse_stale(request, round)
-            if change(round, request.user):
+            if change(round, researcher(request)):
                 messages.success(request, rounds.last_change(round))
             else:
                 messages.warning(request, f"Nothing changed: round {round.number} was {round.status} already.")
@@ -53,14 +54,15 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)
     context = {
         "round": round,
-        "may_change": rounds.may_change(round, request.user),
+        "may_change": rounds.may_change(round, researcher(request)),
         "currency": round.protocol.pay.currency,
         "tally": tally,
-        "cost": pay.with_fee(tally.seats * round.reward),
+        "cost": round.recruiter.with_fee(tally.seats * round.reward),
         "pairs": round.paired and monitoring.complete_pairs(round),
         "timing": monitoring.timing(round),
         "ways_out": monitoring.LEFT.values(),
         "dropouts": [(place, [ways[way] for way in monitoring.LEFT], ways.total()) for place, ways in left.items()],
         "dropped": sum(ways.total() for ways in left.values()),
     }
-    return study_page(request, study, "annotation/admin/round.html", f"Round {round.number}", "rounds", **context)
+    template = f"{round.recruiter.pages}/round.html"
+    return study_page(request, study, template, f"Round {round.number}", "rounds", **context)

@@ -1,7 +1,6 @@
 """The only ways to delete: a study that nobody has seen, and an annotator on request."""
 
-from typing import Any
-
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import ProtectedError
 from django.dispatch import Signal
@@ -35,7 +34,7 @@ def delete_study(study: Study) -> None:
 
 
 @transaction.atomic
-def erase(annotator: Annotator, answers: bool, user: Any = None) -> bool:
+def erase(annotator: Annotator, answers: bool, user: User | None = None) -> bool:
     """Forget who this is, and end any unfinished work. With `answers`, also delete all that they entered.
 
     A pseudonym and the assignments' bare records stay, so that counts add up. So do adjudications, which are the

@@ -1,4 +1,7 @@
-"""Which annotator a name stands for. Only pseudonyms, and names that researchers gave, ever leave the database."""
+"""Which annotator a name stands for.
+
+Only pseudonyms, and the names in an imported file, ever leave the database.
+"""
 
 import hashlib
 import re
@@ -6,12 +9,11 @@ import re
 from django.db.models import QuerySet
 
 from annotation.models import Annotator, Study
-from annotation.people.redacting import USUAL_ID
+from annotation.people.redacting import without_ids
+from annotation.recruiters import all_recruiters
 from partwise.searching import named
 
 PSEUDONYM = re.compile(r"a-[0-9a-f]{12}")
-# Prolific gives each participant an address that is made of their ID.
-PROLIFIC_ID = re.compile(r"(?P<id>[0-9a-f]{24})|(?P<address>[a-z0-9]{1,64})@email\.prolific\.com?")
 # Combined labels stand under these names, which are nobody's.
 ADJUDICATED, MAJORITY = "adjudicated", "majority"
 NOT_PEOPLE = (ADJUDICATED, MAJORITY)
@@ -22,13 +24,18 @@ def people(annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:
 
 
 def outside_id_in(name: str) -> str:
-    """The ID that a name is, in whatever case or form, or else nothing."""
-    found = PROLIFIC_ID.fullmatch(name.strip().lower())
-    return (found["id"] or found["address"]) if found else ""
+    """The ID that a name plainly is, in whatever case or form, or else nothing.
+
+    Every way of recruiting is asked, since an imported file can come from any.
+    """
+    for recruiter in all_recruiters().values():
+        if outside_id := recruiter.id_in(name):
+            return outside_id
+    return ""
 
 
 def is_private(name: str) -> bool:
-    return bool(outside_id_in(name) or USUAL_ID.search(name))
+    return bool(outside_id_in(name)) or without_ids(name) != name
 
 
 def is_named(annotator: Annotator) -> bool:
@@ -37,12 +44,12 @@ def is_named(annotator: Annotator) -> bool:
 
 
 def digest(study: Study, name: str) -> str:
-    """What is kept of a name that may not be stored, so that a later import still knows whom it means."""
+    """Kept of a name that may not be stored, so that a later import knows whom it means."""
     return hashlib.sha256(f"{study.slug}\n{outside_id_in(name) or name}".encode()).hexdigest()
 
 
 def new_annotator(study: Study, name: str) -> Annotator:
-    """Unsaved, for a name in an imported file. One that holds an ID gets a pseudonym, like anyone from Prolific."""
+    """Unsaved, for a name in an imported file. One that holds an ID gets a pseudonym."""
     if outside_id := outside_id_in(name):
         return Annotator(study=study, outside_id=outside_id)
     if is_private(name):
@@ -51,11 +58,11 @@ def new_annotator(study: Study, name: str) -> Annotator:
 
 
 def find(study: Study, pasted: str) -> Annotator | None:
-    """By pseudonym, Prolific ID, Prolific's address or the name in an imported file. Erased names are not found."""
+    """By pseudonym, outside ID or the name in an imported file. Erased names are not found."""
     pasted = pasted.replace("\0", "").strip()
+    # An address may be made of the ID.
     name = pasted.partition("@")[0]
-    by_id = study.annotators.filter(outside_id__in=[name, name.lower()]).first() if name else None
-    if by_id:
+    if name and (by_id := study.annotators.filter(outside_id__in=[name, name.lower()]).first()):
         return by_id
     # Of two names that differ only in case, neither may be taken for the one to erase.
     namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
@@ -83,5 +90,6 @@ class Directory:
         self.by_digest.update(dict.fromkeys(annotator.digests, annotator))
 
     def get(self, name: str) -> Annotator | None:
-        # The digest comes first: someone who was erased stays so, even if they have joined again since.
-        return self.by_digest.get(digest(self.study, name)) or self.by_name.get(outside_id_in(name) or name)
+        # The digest comes first: someone who was erased stays so, even if they have joined again.
+        by_digest = self.by_digest.get(digest(self.study, name))
+        return by_digest or self.by_name.get(outside_id_in(name) or name)

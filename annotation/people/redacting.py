@@ -1,17 +1,27 @@
-"""Taking Prolific's participant and submission IDs out of what people type."""
+"""Taking outside IDs out of what people type."""
 
 import re
+from functools import cache
 
 from annotation.models import Annotator, Assignment
+from annotation.recruiters import all_recruiters
 
-USUAL_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])", re.IGNORECASE)
-# Prolific promises no format. A shorter, made-up ID could be an ordinary word.
+# IDs have no fixed format. A shorter, made-up one could be an ordinary word.
 POSSIBLE_ID = re.compile(r"[A-Za-z0-9]{12,64}")
+REDACTED = "[ID]"
+
+
+@cache
+def id_patterns() -> list[re.Pattern[str]]:
+    """Of every way of recruiting, since an imported file can come from any."""
+    return [each.id_pattern for each in all_recruiters().values() if each.id_pattern]
 
 
 def without_ids(typed: str) -> str:
-    """Anything in the usual form, whoever it belongs to. This takes no query, so it can run on every row."""
-    return USUAL_ID.sub("[ID]", typed)
+    """Anything in a usual form, whoever's it is. This takes no query, so it can run on every row."""
+    for pattern in id_patterns():
+        typed = pattern.sub(REDACTED, typed)
+    return typed
 
 
 def without_any_ids(typed: str) -> str:
@@ -23,4 +33,6 @@ def without_any_ids(typed: str) -> str:
         *Annotator.objects.filter(outside_id__in=words).values_list("outside_id", flat=True),
         *Assignment.objects.filter(session_id__in=words).values_list("session_id", flat=True),
     ]
-    return re.sub("|".join(ids), "[ID]", typed, flags=re.I) if ids else typed
+    if not ids:
+        return typed
+    return re.sub("|".join(ids), REDACTED, typed, flags=re.IGNORECASE)

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from django.conf import settings
-
 from annotation.protocols.schema import Protocol
+from annotation.recruiters import recruiter_of
 
 SYMBOLS = {"GBP": "£", "USD": "$"}
 
@@ -22,26 +21,21 @@ def terms_for(protocol: Protocol, work: int) -> Terms:
     """For a round whose largest batch has this many units of work."""
     minutes = estimate_minutes(protocol, work)
     reward = reward_for(minutes, protocol.pay.hourly_rate)
-    return Terms(minutes, reward, protocol.lease_minutes or time_limit(minutes))
+    lease_minutes = protocol.lease_minutes or recruiter_of(protocol).lease_minutes(minutes)
+    return Terms(minutes, reward, lease_minutes)
 
 
 def estimate_minutes(protocol: Protocol, work: int) -> int:
-    """For a batch with this many units of work. At the default pace, 24 parts take 20 minutes."""
+    """For a batch with this many units of work. At the default pace, 24 take 20 minutes."""
     work += len(protocol.practice) + protocol.gold_parts
-    return math.ceil(max(work * protocol.pay.seconds_per_part, protocol.reading_seconds + 120) / 60)
+    usual_seconds = work * protocol.pay.seconds_per_part
+    fewest_seconds = protocol.reading_seconds + 120
+    return math.ceil(max(usual_seconds, fewest_seconds) / 60)
 
 
 def reward_for(minutes: float, hourly_rate: float) -> int:
+    # Rounded first, so that a float's last digit never adds a penny.
     return math.ceil(round(minutes * hourly_rate * 100 / 60, 6))
-
-
-def time_limit(minutes: float) -> int:
-    """The shortest time limit that Prolific allows for an estimate."""
-    return math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
-
-
-def with_fee(amount: int) -> int:
-    return round(amount * (1 + settings.PROLIFIC_FEE))
 
 
 def money(amount: float, currency: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef
 
@@ -56,7 +57,7 @@ class PlannedRound:
 
     @property
     def cost(self) -> int:
-        return pay.with_fee(self.seats * self.round.reward)
+        return self.round.recruiter.with_fee(self.seats * self.round.reward)
 
 
 def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
@@ -131,7 +132,7 @@ def known_work(protocol: Protocol, parts: int, given: list[Any]) -> int:
     return sum(work_by_part(protocol, Reading(None, [""] * parts, given_experiencers(given, protocol.subject))))
 
 
-def make_plan(study: Study, options: Options, user: Any = None) -> list[PlannedRound]:
+def make_plan(study: Study, options: Options, user: User | None = None) -> list[PlannedRound]:
     # Solving can take seconds, so it happens before the lock that annotators wait for.
     plan = preview_plan(study, options)
     with transaction.atomic():
@@ -189,7 +190,7 @@ def round_as_json(planned: PlannedRound) -> dict[str, Any]:
 
 
 @transaction.atomic
-def discard_plan(study: Study, user: Any = None) -> int:
+def discard_plan(study: Study, user: User | None = None) -> int:
     """Delete the rounds that never opened, and return how many there were."""
     lock(study.pk)
     unopened = study.rounds.filter(opened_at__isnull=True)

@@ -1,7 +1,6 @@
 """Opening, pausing and closing rounds. Those who already have a seat can always finish."""
 
-from typing import Any
-
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.dispatch import Signal
@@ -42,7 +41,7 @@ def check_ready(round: Round, *, simulated: bool = False) -> None:
 
 
 @transaction.atomic
-def open_round(round: Round, user: Any = None, *, simulated: bool = False) -> bool:
+def open_round(round: Round, user: User | None = None, *, simulated: bool = False) -> bool:
     """The first opening freezes the round's texts and protocol."""
     study = lock(round.study_id)
     round.refresh_from_db()
@@ -55,7 +54,7 @@ def open_round(round: Round, user: Any = None, *, simulated: bool = False) -> bo
 
 
 @transaction.atomic
-def pause_round(round: Round, user: Any = None) -> bool:
+def pause_round(round: Round, user: User | None = None) -> bool:
     lock(round.study_id)
     round.refresh_from_db()
     if round.status not in (Round.Status.OPEN, Round.Status.PAUSED):
@@ -64,7 +63,7 @@ def pause_round(round: Round, user: Any = None) -> bool:
 
 
 @transaction.atomic
-def close_round(round: Round, user: Any = None) -> bool:
+def close_round(round: Round, user: User | None = None) -> bool:
     lock(round.study_id)
     round.refresh_from_db()
     if round.status == Round.Status.DRAFT:
@@ -72,17 +71,16 @@ def close_round(round: Round, user: Any = None) -> bool:
     return set_status(round, Round.Status.CLOSED, user)
 
 
-def may_change(round: Round, user: Any) -> bool:
-    """A round that is listed where people are recruited passes its status on, which starts and stops spending."""
-    return user.has_perm("annotation.pay") or Round.objects.filter(pk=round.pk, listing__isnull=True).exists()
+def may_change(round: Round, user: User) -> bool:
+    return user.has_perm("annotation.pay") or not round.recruiter.status_spends(round)
 
 
-def check_may_change(round: Round, user: Any) -> None:
+def check_may_change(round: Round, user: User) -> None:
     if not may_change(round, user):
         raise PermissionDenied("This round recruits paid annotators, so changing it needs the permission to pay.")
 
 
-def set_status(round: Round, status: Round.Status, user: Any) -> bool:
+def set_status(round: Round, status: Round.Status, user: User | None) -> bool:
     """Returns False if the round had that status already."""
     if round.status == status:
         return False

@@ -102,6 +102,7 @@ class Protocol(Section):
     questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=100)
     pages: tuple[tuple[str, ...], ...] = ()
     prefill: Literal["always", "never", "random"] = "always"
+    recruiting: Literal["prolific"] = "prolific"
     capacity: int = Field(24, ge=1, le=10_000)
     reading_seconds: float = Field(60, ge=0, le=3600)
     lease_minutes: float | None = Field(None, gt=0, le=60 * 24 * 365)

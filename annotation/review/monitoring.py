@@ -8,7 +8,6 @@ from statistics import median
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotation.models import COMPLETED, COUNTED, Assignment, Round, Seat, Status
@@ -79,10 +78,8 @@ class Timing(NamedTuple):
 
 
 def finishing_times(round: Round) -> dict[int, float]:
-    """Seconds by assignment. Prolific's time includes the welcome page and is what it judges pay by, so it leads."""
-    finishers = round.assignments.filter(status__in=COMPLETED).exclude(submission__status="NOT FOUND")
-    rows = finishers.values_list("pk", Coalesce("submission__seconds", "duration"))
-    return {pk: seconds for pk, seconds in rows if seconds}
+    """Seconds by assignment."""
+    return round.recruiter.finishing_times(round.assignments.filter(status__in=COMPLETED))
 
 
 def timing(round: Round) -> Timing:

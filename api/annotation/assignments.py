@@ -14,6 +14,7 @@ from annotation.people.redacting import without_ids
 from annotation.review import decisions
 from annotation.review.standing import STANDINGS, with_standing
 from api.base import InStudy, IntegerFilter, MemberViewSet, NameFilter, ReasonSerializer, validated
+from partwise.membership import researcher
 
 
 class TypedField(serializers.CharField):
@@ -69,7 +70,7 @@ class AssignmentViewSet(MemberViewSet):
         return with_standing(super().get_queryset())
 
     def decide(self, rule: Callable[..., decisions.Decision], *arguments: str) -> Response:
-        decision = rule(self.get_object(), *arguments, self.request.user)
+        decision = rule(self.get_object(), *arguments, researcher(self.request))
         assignment = self.get_object()
         assignment.decision = decision
         return Response(DecisionSerializer(assignment).data)
@@ -83,7 +84,7 @@ class AssignmentViewSet(MemberViewSet):
     @extend_schema(request=ReasonSerializer, responses=DecisionSerializer)
     @action(["POST"], detail=True)
     def exclude(self, request: Request, pk: str) -> Response:
-        """Leave the answers out of exports and statistics. This rejects nobody on Prolific."""
+        """Leave the answers out of exports and statistics. This decides nothing about pay."""
         return self.decide(decisions.exclude, validated(ReasonSerializer, request.data)["reason"])
 
     @extend_schema(request=None, responses=DecisionSerializer)

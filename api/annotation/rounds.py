@@ -13,6 +13,7 @@ from annotation.models import Assignment, Round, Seat, Status
 from annotation.planning import rounds
 from annotation.review import monitoring, quality
 from api.base import InStudy, IntegerFilter, MemberViewSet, count_of
+from partwise.membership import researcher
 
 
 class RoundSerializer(serializers.ModelSerializer):
@@ -78,8 +79,8 @@ class RoundViewSet(MemberViewSet):
 
     def change(self, rule: Callable[[Round, Any], bool]) -> Response:
         round = self.get_object()
-        rounds.check_may_change(round, self.request.user)
-        rule(round, self.request.user)
+        rounds.check_may_change(round, researcher(self.request))
+        rule(round, researcher(self.request))
         return self.retrieve(self.request)
 
     @extend_schema(request=None)

@@ -15,7 +15,7 @@ from annotation.protocols.loading import PRESETS, preset, with_settings
 from api.base import MemberViewSet, NameFilter, StrictSerializer, validated
 from corpora.models import Corpus
 from partwise.errors import Refused
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 
 
 class StudySerializer(serializers.ModelSerializer):
@@ -117,10 +117,10 @@ class StudyViewSet(MemberViewSet):
     def create(self, request: Request) -> Response:
         """Create a study, and become its member."""
         given = validated(NewStudySerializer, request.data)
-        corpus = visible(Corpus.objects.filter(name=given["corpus"]), request.user).first()
+        corpus = visible(Corpus.objects.filter(name=given["corpus"]), researcher(request)).first()
         if corpus is None:
             raise Refused(f"You have no corpus named '{given['corpus']}'. Import its texts first.")
-        study = studies.create_study(given["slug"], corpus, protocol_source(given), request.user)
+        study = studies.create_study(given["slug"], corpus, protocol_source(given), researcher(request))
         return Response(StudyDetailSerializer(study).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=ProtocolSerializer, responses=ChangedStudySerializer)
@@ -128,7 +128,7 @@ class StudyViewSet(MemberViewSet):
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change the protocol. Rounds that have opened keep theirs."""
         study, given = studies.lock(self.get_object().pk), validated(ProtocolSerializer, request.data)
-        notice = studies.change_protocol(study, protocol_source(given, study.protocol_source), request.user)
+        notice = studies.change_protocol(study, protocol_source(given, study.protocol_source), researcher(request))
         return Response(ChangedStudySerializer(self.get_object(), context={"notice": notice}).data)
 
     @extend_schema(request=PlanOptionsSerializer, responses={201: PlanSerializer})
@@ -136,14 +136,16 @@ class StudyViewSet(MemberViewSet):
     def plan(self, request: Request, slug: str) -> Response:
         """Pack the texts that are not yet planned into batches and rounds."""
         study = self.get_object()
-        plan = plans.make_plan(study, plans.Options(**validated(PlanOptionsSerializer, request.data)), request.user)
+        plan = plans.make_plan(
+            study, plans.Options(**validated(PlanOptionsSerializer, request.data)), researcher(request)
+        )
         return Response(plans.plan_as_json(plan), status.HTTP_201_CREATED)
 
     @extend_schema(responses={200: inline_serializer("Discarded", {"discarded": serializers.IntegerField()})})
     @plan.mapping.delete
     def discard(self, request: Request, slug: str) -> Response:
         """Delete the rounds that never opened."""
-        return Response({"discarded": plans.discard_plan(self.get_object(), request.user)})
+        return Response({"discarded": plans.discard_plan(self.get_object(), researcher(request))})
 
     @extend_schema(parameters=[PlanOptionsSerializer], responses=PlanSerializer)
     @action(["GET"], detail=True, url_path="plan/preview")

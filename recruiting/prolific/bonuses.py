@@ -10,6 +10,7 @@ from partwise.errors import Refused
 from recruiting.prolific import ledger, records
 from recruiting.prolific.ledger import Entry
 from recruiting.prolific.models import REWARD, TOP_UP, Kind
+from recruiting.prolific.recruiter import PROLIFIC
 
 LARGEST = 1000_00
 LONGEST_PURPOSE = 60
@@ -32,7 +33,7 @@ class Proposal(NamedTuple):
 
     @property
     def estimated_cost(self) -> int:
-        return pay.with_fee(self.total)
+        return PROLIFIC.with_fee(self.total)
 
 
 def late_rewards(round: Round, people: list[Entry]) -> Proposal:

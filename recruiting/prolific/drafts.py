@@ -14,6 +14,7 @@ from partwise.errors import Refused
 from recruiting.prolific import evidence, filters, lifecycle, listings, mirror, places, records
 from recruiting.prolific.client import NO_TOKEN, Client, Declined, Unreachable
 from recruiting.prolific.models import PUBLISHED, Kind, Listing, State, listing_of
+from recruiting.prolific.recruiter import PROLIFIC
 from recruiting.prolific.terms import LONGEST_MINUTES, Terms, as_study, default_rate, terms_of, time_limit
 
 
@@ -141,7 +142,7 @@ def checked_terms(client: Client, round: Round, workspace: str, minutes: int, ho
     terms = terms_of(round, places.free_seats(round))
     if not terms.places:
         raise Refused(f"Round {round.number} has no free seat to recruit for.")
-    if pay.time_limit(minutes) > LONGEST_MINUTES:
+    if PROLIFIC.lease_minutes(minutes) > LONGEST_MINUTES:
         raise Refused(f"A study of {minutes} minutes would need a time limit above Prolific's 24 hours.")
     currency = client.get(f"/workspaces/{workspace}/balance/").get("currency_code") or terms.currency
     if currency != terms.currency:

@@ -9,6 +9,7 @@ from annotation.models import Round
 from annotation.planning import pay
 from annotation.protocols import markdown
 from recruiting.prolific.description import as_description
+from recruiting.prolific.recruiter import PROLIFIC
 
 # Prolific replaces these, so they must reach it letter for letter.
 PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -50,7 +51,7 @@ class Terms(NamedTuple):
 
     @property
     def estimated_cost(self) -> int:
-        return pay.with_fee(self.places * self.reward)
+        return PROLIFIC.with_fee(self.places * self.reward)
 
 
 def terms_of(round: Round, places: int | None = None) -> Terms:
@@ -72,7 +73,7 @@ def terms_of(round: Round, places: int | None = None) -> Terms:
 
 
 def time_limit(round: Round, minutes: int) -> int:
-    return min(max(pay.time_limit(minutes), math.ceil(round.lease_minutes)), LONGEST_MINUTES)
+    return min(max(PROLIFIC.lease_minutes(minutes), math.ceil(round.lease_minutes)), LONGEST_MINUTES)
 
 
 def default_rate(round: Round) -> float:

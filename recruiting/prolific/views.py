@@ -8,9 +8,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.models import Round
 from annotation.work.script import Reading
+from annotation.work.views.common import welcome_page
 from annotation.work.views.preview import preview
 from partwise.errors import Refused
-from recruiting.entry import welcome_page
 from recruiting.prolific import webhooks
 from recruiting.prolific.models import Hook
 
@@ -23,7 +23,7 @@ def example_preview(request: HttpRequest, token: str) -> HttpResponse:
     round = get_object_or_404(Round, token=token)
     protocol = round.protocol.model_copy(update={"practice": (), "gold": ()})
     if request.method != "POST":
-        return welcome_page(request, protocol, round.minutes, round.reward, linked_id="preview", preview=True)
+        return welcome_page(request, protocol, round.minutes, round.reward, preview=True)
     return preview(request, protocol, [Reading(0, [stage.part for stage in protocol.example] or [PLACEHOLDER])])
 
 

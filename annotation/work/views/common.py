@@ -1,7 +1,6 @@
 """What the annotator's views share."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
@@ -11,10 +10,10 @@ from django.utils import translation
 from annotation.planning import pay
 from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
+from annotation.recruiters import recruiter_of
 from annotation.work.steps.base import Form
 from annotation.work.steps.naming import UNSCRIPTED
 
-COMPLETION_URL = "https://app.prolific.com/submissions/complete?cc="
 # For each way that a visit can end: its key in the protocol's wording, and its completion code.
 ENDINGS = {
     "finished": ("finished", "done"),
@@ -34,14 +33,37 @@ def uncached(response: HttpResponse) -> HttpResponse:
     return response
 
 
-def page(request: HttpRequest, template: str, protocol: Protocol, **context: Any) -> HttpResponse:
+def page(request: HttpRequest, template: str, protocol: Protocol, **context: object) -> HttpResponse:
     with translation.override(protocol.language):
         return uncached(render(request, f"{template}.html", {"protocol": protocol, **context}))
 
 
-def welcome_page(request: HttpRequest, protocol: Protocol, minutes: int, reward: int, **context: Any) -> HttpResponse:
-    words = markdown.fill(protocol.wording.welcome, minutes=minutes, reward=pay.money(reward, protocol.pay.currency))
-    return page(request, "annotation/work/welcome", protocol, words=words, **context)
+def recruiters_page(request: HttpRequest, name: str, protocol: Protocol, **context: object) -> HttpResponse:
+    """A page that depends on how the study recruits."""
+    return page(request, f"{recruiter_of(protocol).pages}/{name}", protocol, **context)
+
+
+def welcome_page(
+    request: HttpRequest,
+    protocol: Protocol,
+    minutes: int,
+    reward: int,
+    *,
+    problems: Collection[str] = (),
+    linked_id: str = "",
+    preview: bool = False,
+) -> HttpResponse:
+    """`problems` may hold "consent" and "id"."""
+    money = pay.money(reward, protocol.pay.currency)
+    return recruiters_page(
+        request,
+        "welcome",
+        protocol,
+        words=markdown.fill(protocol.wording.welcome, minutes=minutes, reward=money),
+        problems=problems,
+        linked_id="preview" if preview else linked_id,
+        preview=preview,
+    )
 
 
 def ending_page(
@@ -49,10 +71,16 @@ def ending_page(
 ) -> HttpResponse:
     """The last page. Without `codes`, as in a preview, it shows none."""
     wording, outcome = ENDINGS.get(ending, ("", ""))
-    code = codes.get(outcome, "")
-    words = getattr(protocol.wording, wording, "")
-    context = {"ending": ending, "outcome": outcome, "words": words, "notice": notice}
-    return page(request, "annotation/work/end", protocol, code=code, link=COMPLETION_URL + code, **context)
+    return recruiters_page(
+        request,
+        "end",
+        protocol,
+        ending=ending,
+        outcome=outcome,
+        words=getattr(protocol.wording, wording, ""),
+        notice=notice,
+        code=codes.get(outcome, ""),
+    )
 
 
 def posted_form(request: HttpRequest) -> Form:

@@ -36,10 +36,9 @@ def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], 
             return ending_page(request, protocol, {}, "declined")
         if "consent" not in request.POST:
             minutes = pay.estimate_minutes(protocol, work)
-            reward, problems = pay.reward_for(minutes, protocol.pay.hourly_rate), {"consent": bool(request.POST)}
-            return welcome_page(
-                request, protocol, minutes, reward, linked_id="preview", problems=problems, preview=True
-            )
+            reward = pay.reward_for(minutes, protocol.pay.hourly_rate)
+            problems = ["consent"] if request.POST else []
+            return welcome_page(request, protocol, minutes, reward, problems=problems, preview=True)
         place = Place()
     except Rejected as error:
         rejected, form = error, posted

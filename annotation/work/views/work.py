@@ -13,7 +13,7 @@ from annotation.work.answering import Sitting, State
 from annotation.work.pages.steps import Frame, step_page
 from annotation.work.steps.base import Form, Rejected
 from annotation.work.steps.naming import UNSCRIPTED
-from annotation.work.views.common import csrf_token, ending_page, page, posted_form, uncached
+from annotation.work.views.common import csrf_token, ending_page, page, posted_form, recruiters_page, uncached
 
 REPEATED = gettext_noop("That page was already saved. This is where you are now.")
 CHANGED = gettext_noop(
@@ -76,5 +76,5 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         seats.release(Assignment.objects.get(pk=sitting.id), Status.WITHDRAWN)
     elif state.status in MAY_CONTINUE:
-        return page(request, "annotation/work/withdraw", sitting.script.protocol, token=token)
+        return recruiters_page(request, "withdraw", sitting.script.protocol, token=token)
     return redirect("work", token)

@@ -1,0 +1,52 @@
+"""Prolific's answers to what the rules ask."""
+
+import math
+import re
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+
+from annotation.models import Assignment, Round
+from annotation.recruiters import Recruiter
+
+# Prolific gives each participant an address that is made of their ID.
+ID_OR_ADDRESS = re.compile(r"(?P<id>[0-9a-f]{24})|(?P<address>[a-z0-9]{1,64})@email\.prolific\.com?")
+
+
+class Prolific(Recruiter):
+    id_name = "Prolific ID"
+    has_global_ids = True
+    id_pattern = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])", re.IGNORECASE)
+    pages = "recruiting/prolific/pages"
+
+    def id_in(self, name: str) -> str:
+        found = ID_OR_ADDRESS.fullmatch(name.strip().lower())
+        return (found["id"] or found["address"]) if found else ""
+
+    def enter(self, request: HttpRequest, round: Round) -> HttpResponse:
+        # Not at the top, since the door leads to modules that need this one.
+        from recruiting.prolific.door import ProlificDoor
+
+        return ProlificDoor(request, round).answer()
+
+    def lease_minutes(self, minutes: int) -> int:
+        """The shortest time limit that Prolific allows for an estimate."""
+        return math.ceil(2 + 2 * minutes + 2 * math.sqrt(minutes))
+
+    @property
+    def fee(self) -> float:
+        return settings.PROLIFIC_FEE
+
+    def status_spends(self, round: Round) -> bool:
+        return Round.objects.filter(pk=round.pk, listing__isnull=False).exists()
+
+    def finishing_times(self, finishers: QuerySet[Assignment]) -> dict[int, float]:
+        """Prolific's time includes the welcome page and is what it judges pay by, so it leads."""
+        known = finishers.exclude(submission__status="NOT FOUND")
+        rows = known.values_list("pk", Coalesce("submission__seconds", "duration"))
+        return {pk: seconds for pk, seconds in rows if seconds}
+
+
+PROLIFIC = Prolific()

@@ -1,27 +1,36 @@
 """Export rows as the data frame that every statistic reads.
 
-The frame has a row per annotator, text, experiencer and part, sorted so that a progression is one run of rows. A
-scale is a float column; a choice is a categorical column, of class names (single) or of frozensets of them (multiple).
-Columns that start with an underscore are derived:
+The frame has a row per annotator, text, experiencer and part, sorted so that a progression is one
+run of rows. A rating is a float column. A choice is a categorical column, of class names (single)
+or of frozensets of them (multiple). Columns that start with an underscore are derived:
 
     _text, _annotator, _progression   whole-number codes
-    _unit                             what annotators are compared on: one part of one text, for one experiencer
-    _follows                          whether the row above is the previous part of the same progression
+    _unit      what annotators are compared on: one part of one text, for one experiencer
+    _follows   whether the row above is the previous part of the same progression
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
-
-from analysis import merges
+from annotation.protocols.questions.base import CodebookEntry, Shape
 from partwise.errors import Refused
 
-COLUMNS = ["text_id", "experiencer", "annotator", "part", "confidence", "seconds", "arm", "round", "batch"]
-SPAN = r"^p(\d+):(\d+)-(\d+)$"
+from analysis import merges
+from analysis.question_types import TYPES, Metric
+
+COLUMNS = {
+    "text_id": object,
+    "experiencer": object,
+    "annotator": object,
+    "part": int,
+    "confidence": float,
+    "seconds": float,
+    "arm": object,
+    "round": object,
+    "batch": object,
+}
 LAST_PART = 20
 
 
@@ -30,40 +39,56 @@ class Question:
     key: str
     type: str
     label: str
+    # A choice's classes after merging, with their names, and the class of each option.
     classes: dict[str, str] = field(default_factory=dict)
-    """A choice's classes after merging, with their names."""
     merge: dict[str, str] = field(default_factory=dict)
     min: int = 0
     max: int = 0
 
     @property
-    def is_scale(self) -> bool:
-        return self.type == "scale"
+    def is_rating(self) -> bool:
+        return TYPES[self.type].shape is Shape.NUMBER
+
+    @property
+    def is_multiple(self) -> bool:
+        return TYPES[self.type].shape is Shape.OPTIONS
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return TYPES[self.type].metrics
 
 
-def questions_of(codebook: Sequence[Mapping[str, Any]], merge: merges.Merge = None) -> list[Question]:
+def questions_of(codebook: Sequence[CodebookEntry], merge: merges.Merge = None) -> list[Question]:
     """The questions that have statistics: all but free text."""
-    mappings, questions = merges.for_codebook(merge, codebook), []
+    mappings = merges.for_codebook(merge, codebook)
+    questions = []
     for entry in codebook:
-        key, kind = entry["key"], entry["type"]
-        if kind == "scale":
-            questions.append(Question(key, kind, entry["label"], min=entry["min"], max=entry["max"]))
-        elif key in mappings:
-            labels = {option["key"]: option["label"] for option in entry["options"]}
-            names = {name: labels.get(name, name.capitalize()) for name in merges.classes(mappings[key])}
-            questions.append(Question(key, kind, entry["label"], names, mappings[key]))
+        if entry["type"] not in TYPES:
+            continue
+        mapping = mappings.get(entry["key"], {})
+        labels = {option["key"]: option["label"] for option in entry.get("options", [])}
+        question = Question(
+            key=entry["key"],
+            type=entry["type"],
+            label=entry["label"],
+            classes={name: labels.get(name, name.capitalize()) for name in merges.classes(mapping)},
+            merge=mapping,
+            min=entry.get("min", 0),
+            max=entry.get("max", 0),
+        )
+        questions.append(question)
     return questions
 
 
 def build(tables: Iterable[pd.DataFrame], questions: Sequence[Question]) -> pd.DataFrame:
     """From export rows, in any number of pieces. A column that is missing counts as unanswered."""
-    columns = COLUMNS + [question.key for question in questions]
-    numbers = {"part": int} | dict.fromkeys(["confidence", "seconds", *(q.key for q in questions if q.is_scale)], float)
-    types = dict.fromkeys(columns, object) | numbers
-    pieces = [table.reindex(columns=columns).astype(types) for table in chain([pd.DataFrame()], tables)]
-    frame = pd.concat(pieces, ignore_index=True)
+    types = COLUMNS | {each.key: float if each.is_rating else object for each in questions}
+    # Each piece is cut down as it arrives, so that the texts' words are never all in memory.
+    pieces = [table.reindex(columns=list(types)).astype(types) for table in tables]
+    nothing = pd.DataFrame(columns=list(types)).astype(types)
+    frame = pd.concat([nothing, *pieces], ignore_index=True)
     for question in questions:
-        if not question.is_scale:
+        if not question.is_rating:
             frame[question.key] = _categories(frame[question.key], question)
     return _arranged(frame)
 
@@ -71,33 +96,42 @@ def build(tables: Iterable[pd.DataFrame], questions: Sequence[Question]) -> pd.D
 def codes(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, np.ndarray]:
     """Each row's index into the question's distinct answers (-1 if it has none), and those answers.
 
-    The answers are a scale's numbers in order, or for a choice a matrix that says which classes each answer holds.
+    The answers are a rating's numbers in order, or for a choice a matrix that says which classes
+    each answer holds.
     """
     column = frame[question.key]
-    if question.is_scale:
+    if question.is_rating:
         index, values = pd.factorize(column.to_numpy(), sort=True)
         return index, values
-    sets = [value if question.type == "multiple" else {value} for value in column.cat.categories]
-    members = np.array([[name in chosen for name in question.classes] for chosen in sets], dtype=bool)
-    return column.cat.codes.to_numpy().astype(np.intp), members.reshape(len(sets), len(question.classes))
+    members = np.zeros((len(column.cat.categories), len(question.classes)), dtype=bool)
+    place = {name: number for number, name in enumerate(question.classes)}
+    for row, answer in enumerate(column.cat.categories):
+        for name in answer if question.is_multiple else [answer]:
+            members[row, place[name]] = True
+    return column.cat.codes.to_numpy().astype(np.intp), members
 
 
 def chosen(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, np.ndarray]:
     """A rows-by-classes matrix of what each row chose, and which rows answered at all."""
     index, members = codes(frame, question)
+    # The index -1 of an unanswered row finds this last line.
     nothing = np.zeros((1, members.shape[1]), dtype=bool)
     return np.vstack([members, nothing])[index], index >= 0
 
 
 def changes(frame: pd.DataFrame, question: Question) -> np.ndarray:
-    """1 where the answer differs from the previous part's, 0 where it is the same, -1 where either is missing."""
+    """1 where the answer differs from the previous part's, 0 where not, -1 if either is missing."""
     index, _ = codes(frame, question)
     previous = np.roll(index, 1)
-    return np.where(frame["_follows"].to_numpy() & (index >= 0) & (previous >= 0), index != previous, -1)
+    is_step = frame["_follows"].to_numpy() & (index >= 0) & (previous >= 0)
+    return np.where(is_step, index != previous, -1)
 
 
 def part_groups(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-    """Each row's place in a table by part, and the places' names. Late parts share one, since few texts reach them."""
+    """Each row's place in a table by part, and the places' names.
+
+    Late parts share one place, since few texts reach them.
+    """
     parts = frame["part"].to_numpy()
     longest = int(parts.max(initial=0))
     names = [str(number) for number in range(1, min(longest, LAST_PART) + 1)]
@@ -107,24 +141,28 @@ def part_groups(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
 
 
 def _categories(column: pd.Series, question: Question) -> pd.Categorical:
-    if question.type == "single":
+    if not question.is_multiple:
         return pd.Categorical(column.map(question.merge), categories=list(question.classes))
+    # Only the distinct lists are merged. Several of them may then turn out to be one set.
     index, lists = pd.factorize(column.map(tuple, na_action="ignore"))
-    merged = pd.Series([frozenset(question.merge[option] for option in options) for options in lists], dtype=object)
-    merged_index, sets = pd.factorize(merged)
-    return pd.Categorical.from_codes(np.append(merged_index, -1)[index], categories=sets)
+    merged = [frozenset(map(question.merge.__getitem__, options)) for options in lists]
+    set_of_list, sets = pd.factorize(pd.Series(merged, dtype=object))
+    return pd.Categorical.from_codes(np.append(set_of_list, -1)[index], categories=sets)
 
 
 def _arranged(frame: pd.DataFrame) -> pd.DataFrame:
-    frame["_text"], frame["_annotator"], experiencer = (
-        pd.factorize(frame[name], sort=True)[0] for name in ("text_id", "annotator", "experiencer")
-    )
+    # Codes follow the sorted names, so that the order of the rows changes no resample.
+    frame["_text"] = pd.factorize(frame["text_id"], sort=True)[0]
+    frame["_annotator"] = pd.factorize(frame["annotator"], sort=True)[0]
+    experiencer = pd.factorize(frame["experiencer"], sort=True)[0]
     frame["_unit"] = frame.groupby(["_text", experiencer, "part"]).ngroup()
     frame["_progression"] = frame.groupby(["_text", experiencer, "_annotator"]).ngroup()
     frame = frame.sort_values(["_progression", "part"], ignore_index=True)
+
     step = frame["part"].diff().where(frame["_progression"].diff() == 0)
     if (step == 0).any():
         row = frame[step == 0].iloc[0]
-        raise Refused(f"{row['annotator']} has two answers for part {row['part']} of text {row['text_id']}.")
+        place = f"part {row['part']} of text {row['text_id']}"
+        raise Refused(f"{row['annotator']} has two answers for {place}.")
     frame["_follows"] = step == 1
     return frame

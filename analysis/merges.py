@@ -1,11 +1,15 @@
-"""Label merges: which options of a choice question count as one class. Stored answers always keep their own labels."""
+"""Label merges: which options of a choice count as one class. Stored answers never change."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from partwise.errors import Refused
 
-# Each merge maps a class to the options that join it. An option that is not mentioned stays a class of its own.
+# The training engine imports this module on machines that lack the protocol's libraries.
+if TYPE_CHECKING:
+    from annotation.protocols.questions.base import CodebookEntry
+
+# Each maps a class to the options that join it. Any other option stays a class of its own.
 NAMED: dict[str, dict[str, list[str]]] = {
     "thesis": {"positive": ["joy", "admiration", "gratitude", "relief", "desire"]},
     "paper": {
@@ -18,14 +22,14 @@ NAMED: dict[str, dict[str, list[str]]] = {
 }
 NO_MERGE = ("", "none")
 
-Merge = str | Mapping[str, Any] | None
+Merge = str | Mapping[str, str | Sequence[str]] | None
 
 
 def resolve(merge: Merge, options: Iterable[str]) -> dict[str, str]:
     """Map every option to its class, in the options' order.
 
-    `merge` is a name from NAMED, text such as "positive=joy+relief,negative=fear+anger", a mapping from a class to
-    a list of options or from an option to its class, or None.
+    `merge` is a name from NAMED, text such as "positive=joy+relief,negative=fear+anger", a
+    mapping from a class to a list of options or from an option to its class, or None.
     """
     classes = {option: option for option in options}
     pairs = _pairs(merge)
@@ -37,13 +41,17 @@ def resolve(merge: Merge, options: Iterable[str]) -> dict[str, str]:
     return classes | pairs
 
 
-def for_codebook(merge: Merge, codebook: Iterable[Mapping[str, Any]]) -> dict[str, dict[str, str]]:
-    """Resolve a merge for each choice question. It applies to those that offer every option it names."""
-    offered = {entry["key"]: [o["key"] for o in entry["options"]] for entry in codebook if entry.get("options")}
-    fitting = [key for key, options in offered.items() if _pairs(merge).keys() <= set(options)]
+def for_codebook(merge: Merge, codebook: Iterable["CodebookEntry"]) -> dict[str, dict[str, str]]:
+    """Resolve a merge for each choice. It applies to those that offer every option it names."""
+    offered = {}
+    for entry in codebook:
+        if entry.get("options"):
+            offered[entry["key"]] = [option["key"] for option in entry["options"]]
+    named = _pairs(merge).keys()
+    fitting = [key for key, options in offered.items() if named <= set(options)]
     if not fitting:
         resolve(merge, next(iter(offered.values()), []))  # Refuses, and says what is missing.
-    return {key: resolve(merge if key in fitting else None, options) for key, options in offered.items()}
+    return {key: resolve(merge if key in fitting else None, offered[key]) for key in offered}
 
 
 def suggest(options: Iterable[str]) -> str | None:
@@ -57,7 +65,7 @@ def classes(mapping: Mapping[str, str]) -> list[str]:
     return list(dict.fromkeys(mapping.values()))
 
 
-def apply(value: Any, mapping: Mapping[str, str]) -> Any:
+def apply(value: str | list[str] | None, mapping: Mapping[str, str]) -> str | list[str] | None:
     """Merge one answer: an option key, a list of keys, or None. A class appears once in a list."""
     if value is None:
         return None
@@ -73,7 +81,8 @@ def _pairs(merge: Merge) -> dict[str, str]:
         merge = NAMED.get(merge) or _parse(merge)
     pairs: dict[str, str] = {}
     for key, value in merge.items():
-        for option, name in [(key, value)] if isinstance(value, str) else [(option, key) for option in value]:
+        name, options = (value, [key]) if isinstance(value, str) else (key, value)
+        for option in options:
             if pairs.setdefault(option, name) != name:
                 raise Refused(f"The merge puts {option} into both {pairs[option]} and {name}.")
     return pairs
@@ -86,8 +95,8 @@ def _parse(text: str) -> dict[str, list[str]]:
         options = [option.strip() for option in joined.split("+")]
         if not name or not all(options):
             raise Refused(
-                f"{text!r} is not a merge. Use one of {', '.join(NAMED)}, or write your own, such as "
-                "positive=joy+relief,negative=fear+anger."
+                f"{text!r} is not a merge. Use one of {', '.join(NAMED)}, or write your own, "
+                "such as positive=joy+relief,negative=fear+anger."
             )
         groups.setdefault(name, []).extend(options)
     return groups

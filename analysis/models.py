@@ -1,16 +1,16 @@
-from typing import Any
-
+import orjson
+from annotation.models import Annotator, Study
+from annotation.people.erasure import erased
 from django.db import models
 from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.models import Annotator, Study
-from annotation.people.erasure import erased
+from analysis.contents import Contents
 
 
 class Report(models.Model):
-    """A computed report, kept so that it is computed again only when the answers or the options change."""
+    """A computed report, which is kept until the answers change."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     options = models.JSONField()
@@ -26,8 +26,11 @@ class Report(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("stored_report", args=[self.study.slug, self.pk])
 
+    def read(self) -> Contents:
+        return orjson.loads(self.content)
+
 
 @receiver(erased)
-def forget_reports(annotator: Annotator, **arguments: Any) -> None:
+def forget_reports(annotator: Annotator, **arguments: object) -> None:
     """A report has figures for each pair of annotators, by name, so an erasure must reach it."""
     Report.objects.filter(study=annotator.study_id).delete()

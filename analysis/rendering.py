@@ -4,32 +4,61 @@ from base64 import b64encode
 from datetime import datetime
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from annotation.review.standing import in_words
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
-from analysis.sections import agreement, labels
-from analysis.sections.blocks import Block, Cell, Report, Section, choices
+from analysis.contents import Contents
+from analysis.sections import labels
+from analysis.sections.agreement import agreement
+from analysis.sections.blocks import Block, Cell, Section
+from analysis.sections.common import choices
 from analysis.sections.downloads import as_csv, as_latex
+from analysis.sections.pairs import pairs
 from analysis.sections.prefill import prefill
-from analysis.sections.scales import scales
-from annotation.review.standing import in_words
+from analysis.sections.ratings import ratings
+from analysis.sections.where import where
 
-MEDIA_TYPES = {"svg": "image/svg+xml", "csv": "text/csv", "tex": "application/x-tex"}
+# By a file's ending: the name of its link, and its media type.
+FORMATS = {
+    "svg": ("SVG", "image/svg+xml"),
+    "csv": ("CSV", "text/csv"),
+    "tex": ("LaTeX", "application/x-tex"),
+}
 
 
-def sections(report: Report) -> list[Section]:
+class Download(NamedTuple):
+    label: str
+    name: str
+    url: str
+
+
+class ShownBlock(NamedTuple):
+    block: Block
+    rows: SafeString
+    files: list[Download]
+
+
+class Page(NamedTuple):
+    report: Contents
+    created_at: datetime
+    left_out: str
+    sections: list[tuple[Section, list[ShownBlock]]]
+
+
+def sections(report: Contents) -> list[Section]:
     if not report["sample"]["answers"]:
         return []
     found = [
-        *(labels.labels(report, question) for question in choices(report)),
-        scales(report),
-        agreement.agreement(report),
-        agreement.in_detail(report),
-        agreement.pairs(report),
+        *(labels.labels(report, choice) for choice in choices(report)),
+        ratings(report),
+        agreement(report),
+        where(report),
+        pairs(report),
         prefill(report),
         labels.confidence(report),
         labels.texts(report),
@@ -37,42 +66,52 @@ def sections(report: Report) -> list[Section]:
     return [section for section in found if section.blocks or section.introduction]
 
 
-def context(report: Report) -> dict[str, Any]:
+def page(report: Contents) -> Page:
     slug = report["study"]["slug"]
-    return {
-        "report": report,
-        "created_at": datetime.fromisoformat(report["created_at"]),
-        "left_out": in_words(report["assignments_left_out"]),
-        "sections": [(each, [(b, _rows(b), _files(b, slug)) for b in each.blocks]) for each in sections(report)],
-    }
+    shown = []
+    for section in sections(report):
+        blocks = [ShownBlock(block, _rows(block), _files(block, slug)) for block in section.blocks]
+        shown.append((section, blocks))
+    created_at = datetime.fromisoformat(report["created_at"])
+    return Page(report, created_at, in_words(report["assignments_left_out"]), shown)
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Contents) -> str:
     stylesheet = Path(str(finders.find("analysis/report.css"))).read_text(encoding="utf-8")
-    return render_to_string("analysis/standalone.html", context(report) | {"stylesheet": stylesheet})
+    context = page(report)._asdict() | {"stylesheet": stylesheet}
+    return render_to_string("analysis/standalone.html", context)
 
 
-def download(name: str, ending: str, content: str) -> dict[str, str]:
+def download(name: str, ending: str, content: str) -> Download:
     """A link that holds its own file, so that it works offline too."""
-    address = f"data:{MEDIA_TYPES[ending]};base64,{b64encode(content.encode()).decode()}"
-    return {"label": {"tex": "LaTeX"}.get(ending, ending.upper()), "name": f"{slugify(name)}.{ending}", "url": address}
+    label, media_type = FORMATS[ending]
+    address = f"data:{media_type};base64,{b64encode(content.encode()).decode()}"
+    return Download(label, f"{slugify(name)}.{ending}", address)
 
 
 def _rows(block: Block) -> SafeString:
-    """A template loop takes a quarter of a second over the thousands of cells that a large study has."""
+    """A template loop takes a quarter of a second over the thousands of cells of a large study."""
     rows = []
     for row in block.cells:
-        names = [f'<th scope="row" class="name">{escape(cell.text)}</th>' for cell in row[: block.names]]
-        rows.append("".join(["<tr>", *names, *map(_figure, row[block.names :]), "</tr>\n"]))
+        names, figures = row[: block.names], row[block.names :]
+        rows += ["<tr>", *map(_name, names), *map(_figure, figures), "</tr>\n"]
     return SafeString("".join(rows))
 
 
+def _name(cell: Cell) -> str:
+    return f'<th scope="row" class="name">{escape(cell.text)}</th>'
+
+
 def _figure(cell: Cell) -> str:
-    note = cell.note and f"<sup>{cell.note}</sup>"
-    details = cell.size and f"{note} <span>{escape(cell.spread)}</span> <small>{escape(cell.size)}</small>"
-    return f"<td>{escape(cell.text)}{details}</td>"
+    markup = escape(cell.text)
+    if cell.note:
+        markup += f"<sup>{cell.note}</sup>"
+    if cell.size:
+        markup += f" <span>{escape(cell.spread)}</span> <small>{escape(cell.size)}</small>"
+    return f"<td>{markup}</td>"
 
 
-def _files(block: Block, slug: str) -> list[dict[str, str]]:
+def _files(block: Block, slug: str) -> list[Download]:
+    name = f"{slug} {block.title}"
     contents = {"svg": block.chart, "csv": as_csv(block), "tex": as_latex(block)}
-    return [download(f"{slug} {block.title}", ending, content) for ending, content in contents.items() if content]
+    return [download(name, ending, content) for ending, content in contents.items() if content]

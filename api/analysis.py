@@ -15,6 +15,7 @@ from analysis import reports
 from analysis.options import MOST_RESAMPLES, ReportOptions
 from api.base import StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
+from partwise.membership import researcher
 from results.exports.choices import LABELS
 from results.importing.uploads import queue_import
 
@@ -24,9 +25,20 @@ REPORT = OpenApiResponse(OpenApiTypes.OBJECT, "The same JSON as from `partwise r
 
 
 class ReportOptionsSerializer(StrictSerializer):
-    labels = serializers.ChoiceField(list(LABELS), required=False, help_text="Raw, unless all are adjudicated.")
-    experiencer = serializers.CharField(required=False, help_text="The protocol's subject, or `marked` for the spans.")
-    merge = serializers.CharField(required=False, max_length=2000, help_text="`thesis`, `paper` or `good=joy+relief`.")
+    labels = serializers.ChoiceField(
+        list(LABELS),
+        required=False,
+        help_text="Raw, unless all are adjudicated.",
+    )
+    experiencer = serializers.CharField(
+        required=False,
+        help_text="The protocol's subject, or `marked` for the spans.",
+    )
+    merge = serializers.CharField(
+        required=False,
+        max_length=2000,
+        help_text="`thesis`, `paper` or `good=joy+relief`.",
+    )
     resamples = serializers.IntegerField(required=False, min_value=0, max_value=MOST_RESAMPLES)
     seed = serializers.IntegerField(required=False, min_value=0)
 
@@ -40,19 +52,22 @@ class AnswersUploadSerializer(StrictSerializer):
 
 class ReportView(APIView):
     @extend_schema(
-        operation_id="studies_report", parameters=[ReportOptionsSerializer], responses={200: REPORT, 202: JobSerializer}
+        operation_id="studies_report",
+        parameters=[ReportOptionsSerializer],
+        responses={200: REPORT, 202: JobSerializer},
     )
     def get(self, request: Request, slug: str) -> HttpResponse:
         """The report on the answers as they are now.
 
-        Over 20,000 answers, a job computes it. Once that is done, `result.report` is its id under `reports/`.
+        Over 20,000 answers, a job computes it. Its `result.report` is then the id under `reports/`.
         """
         study = member_study(request, slug)
         options = ReportOptions(**validated(ReportOptionsSerializer, request.query_params))
         found = reports.current(study, options)
         if found is None and reports.size(study, options) > ANSWERS_AT_ONCE:
-            return accepted(request, reports.queue(study, options, request.user))
-        return HttpResponse((found or reports.store(study, options)).content, content_type="application/json")
+            return accepted(request, reports.queue(study, options, researcher(request)))
+        report = found or reports.store(study, options)
+        return HttpResponse(report.content, content_type="application/json")
 
 
 class StoredReportView(APIView):
@@ -69,7 +84,7 @@ class AnnotationsView(APIView):
 
     @extend_schema(request=AnswersUploadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """Import answers from a file: all of them, or none. For x-enVENT, a new slug creates the study."""
+        """Import all of a file's answers, or none. For x-enVENT, a new slug creates the study."""
         given = validated(AnswersUploadSerializer, request.data)
         return accepted(request, queue_import(user=request.user, study=slug, **given))
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from django.utils.safestring import SafeString
 
@@ -23,25 +24,27 @@ def bar_chart(
     include: Sequence[float] = (),
 ) -> SafeString:
     """One bar per category and series, with its value. A single series named "" has no legend."""
+    # All the charts on a page share their ids.
     prefix = f"hatch{zlib.crc32(title.encode()):x}"
     fills = [f"url(#{prefix}-{index})" if index else svg.colour(0) for index in range(len(series))]
     swatches = [_bar(index, fill, 0, 30, 0) for index, fill in enumerate(fills)]
     key, top = svg.legend(list(series), swatches)
     row = BAR * len(series) + 8
     names, left = _names(categories, top, row)
-    values = [value for column in series.values() for value in column]
-    x = svg.Axis(svg.ticks([0, *values, *include], whole=not digits), left, svg.WIDTH - 64)
+    covered = chain([0], include, *series.values())
+    x = svg.Axis(svg.ticks(covered, whole=not digits), left, svg.WIDTH - 64)
     bottom = top + row * len(categories)
 
     body = [_hatches(prefix, len(series)), key, *names, *svg.bottom_axis(x, top, bottom, x_label)]
     for index, column in enumerate(series.values()):
         for place, value in enumerate(column):
             y = top + place * row + 4 + BAR * (index + 0.5)
-            if value is None or not svg.is_number(value):
+            if not svg.is_number(value):
                 body.append(_undefined(x(0), y))
                 continue
             start, end = sorted((x(0), x(value)))
-            body += [_bar(index, fills[index], start, end, y), svg.text(f"{value:,.{digits}f}", end + 5, y)]
+            body.append(_bar(index, fills[index], start, end, y))
+            body.append(svg.text(f"{value:,.{digits}f}", end + 5, y))
     return svg.document(title, bottom + 46, body)
 
 
@@ -61,14 +64,14 @@ def dot_chart(
     key, top = svg.legend(list(series), [svg.marker(index, 22, 0) for index in range(len(series))])
     row = 12 * len(series) + 12
     names, left = _names(categories, top, row)
-    values = [value for column in series.values() for interval in column for value in interval]
-    x = svg.Axis(svg.ticks([*values, *include]), left, svg.WIDTH - (110 if notes else 30))
+    intervals = chain(*series.values())
+    x = svg.Axis(svg.ticks(chain(include, *intervals)), left, svg.WIDTH - (110 if notes else 30))
     bottom = top + row * len(categories)
 
     body, right = [key, *names, *svg.bottom_axis(x, top, bottom, x_label)], x.end
     for words in notes:
-        right += max(map(svg.text_width, words), default=0) + 12
-        body += [svg.text(note, right, top + row * (place + 0.5), "end") for place, note in enumerate(words)]
+        right += svg.widest(words) + 12
+        body += _column(words, right, top, row)
     for index, column in enumerate(series.values()):
         for place, (value, low, high) in enumerate(column):
             y = top + place * row + 12 * (index + 1)
@@ -79,13 +82,19 @@ def dot_chart(
 
 
 def _names(categories: Sequence[str], top: float, row: float) -> tuple[list[str], float]:
+    """The names on the left, and where the plot starts."""
     names = [svg.shorten(name, 220) for name in categories]
-    left = svg.MARGIN + max(map(svg.text_width, names), default=0) + 10
-    return [svg.text(name, left - 10, top + row * (place + 0.5), "end") for place, name in enumerate(names)], left
+    right = svg.MARGIN + svg.widest(names)
+    return _column(names, right, top, row), right + 10
+
+
+def _column(words: Sequence[str], right: float, top: float, row: float) -> list[str]:
+    return [svg.text(each, right, top + row * (at + 0.5), "end") for at, each in enumerate(words)]
 
 
 def _bar(index: int, fill: str, start: float, end: float, y: float) -> str:
-    return svg.element("rect", x=start, y=y - 7, width=end - start, height=14, fill=fill, stroke=svg.colour(index))
+    width, ink = end - start, svg.colour(index)
+    return svg.element("rect", x=start, y=y - 7, width=width, height=14, fill=fill, stroke=ink)
 
 
 def _undefined(x: float, y: float) -> str:
@@ -93,15 +102,11 @@ def _undefined(x: float, y: float) -> str:
 
 
 def _hatches(prefix: str, count: int) -> str:
-    patterns = [
-        svg.element(
-            "pattern",
-            svg.element("path", d=HATCHES[index % len(HATCHES)], stroke=svg.colour(index), stroke_width=1.5),
-            id=f"{prefix}-{index}",
-            width=6,
-            height=6,
-            patternUnits="userSpaceOnUse",
-        )
-        for index in range(1, count)
-    ]
-    return svg.element("defs", "".join(patterns))
+    """A pattern for each series but the first, which is solid."""
+    patterns = ""
+    for index in range(1, count):
+        hatch = HATCHES[index % len(HATCHES)]
+        lines = svg.element("path", d=hatch, stroke=svg.colour(index), stroke_width=1.5)
+        name, units = f"{prefix}-{index}", "userSpaceOnUse"
+        patterns += svg.element("pattern", lines, id=name, width=6, height=6, patternUnits=units)
+    return svg.element("defs", patterns)

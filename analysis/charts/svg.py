@@ -6,11 +6,14 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TypeGuard
 
 from django.utils.safestring import SafeString
 
 WIDTH = 640
 MARGIN = 16
+# The share of its length that a slanted name takes, both upwards and sideways.
+SLANT = 0.72
 INK, MUTED, GRID = "#1f2933", "#52606d", "#e1e5ea"
 # Okabe and Ito's colours. Each series also has a dash and a marker of its own, for print.
 COLOURS = ("#0072b2", "#d55e00", "#007a58", "#b0588a", "#1f2933", "#b87c00", "#3d9ad1")
@@ -26,7 +29,7 @@ MARKERS = (
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def element(name: str, content: str = "", **attributes: object) -> str:
+def element(name: str, content: str = "", **attributes: str | float) -> str:
     """`content` is markup already. Underscores in attribute names become hyphens."""
     pairs = ""
     for key, value in attributes.items():
@@ -35,26 +38,35 @@ def element(name: str, content: str = "", **attributes: object) -> str:
     return f"<{name}{pairs}>{content}</{name}>"
 
 
-def text(words: str, x: float, y: float, anchor: str = "start", **attributes: object) -> str:
+def text(words: str, x: float, y: float, anchor: str = "start", **attributes: str) -> str:
     """Words whose middle is at height `y`."""
     return element("text", _escaped(words), x=x, y=y + 4, text_anchor=anchor, **attributes)
 
 
 def column_name(words: str, x: float, y: float, is_slanted: bool) -> str:
-    return text(words, x, y, transform=f"rotate(-45 {x:.1f} {y:.1f})") if is_slanted else text(words, x, y, "middle")
+    if is_slanted:
+        return text(words, x, y, transform=f"rotate(-45 {x:.1f} {y:.1f})")
+    return text(words, x, y, "middle")
 
 
-def rule(x1: float, y1: float, x2: float, y2: float, stroke: str = GRID, **attributes: object) -> str:
+def upright_text(words: str, y: float, **attributes: str) -> str:
+    """Words that run up the left margin, with their middle at height `y`."""
+    return text(words, -y, MARGIN, "middle", **attributes, transform="rotate(-90)")
+
+
+def rule(
+    x1: float, y1: float, x2: float, y2: float, stroke: str = GRID, **attributes: float
+) -> str:
     return element("line", "", x1=x1, y1=y1, x2=x2, y2=y2, stroke=stroke, **attributes)
 
 
 def document(title: str, height: float, body: Iterable[str], width: float = WIDTH) -> SafeString:
     width, height = math.ceil(width), math.ceil(height)
-    paper = element("title", _escaped(title)) + element("rect", width=width, height=height, fill="#fff")
+    paper = element("rect", width=width, height=height, fill="#fff")
     return SafeString(
         element(
             "svg",
-            paper + "".join(body),
+            element("title", _escaped(title)) + paper + "".join(body),
             xmlns="http://www.w3.org/2000/svg",
             viewBox=f"0 0 {width} {height}",
             width=width,
@@ -75,7 +87,8 @@ def colour(index: int) -> str:
 def marker(index: int, x: float, y: float) -> str:
     is_hollow = index // len(MARKERS) % 2
     shape = f"M{x:.1f} {y:.1f}{MARKERS[index % len(MARKERS)]}"
-    return element("path", d=shape, fill="#fff" if is_hollow else colour(index), stroke=colour(index))
+    fill = "#fff" if is_hollow else colour(index)
+    return element("path", d=shape, fill=fill, stroke=colour(index))
 
 
 def path(index: int, points: Iterable[tuple[float, float] | None]) -> str:
@@ -85,8 +98,8 @@ def path(index: int, points: Iterable[tuple[float, float] | None]) -> str:
         if point:
             steps.append(f"{pen}{point[0]:.1f} {point[1]:.1f}")
         pen = "L" if point else "M"
-    dashes = DASHES[index % len(DASHES)]
-    return element("path", d="".join(steps), fill="none", stroke=colour(index), stroke_width=2, stroke_dasharray=dashes)
+    line, ink, dashes = "".join(steps), colour(index), DASHES[index % len(DASHES)]
+    return element("path", d=line, fill="none", stroke=ink, stroke_width=2, stroke_dasharray=dashes)
 
 
 def line_key(index: int) -> str:
@@ -94,7 +107,10 @@ def line_key(index: int) -> str:
 
 
 def legend(names: Sequence[str], keys: Sequence[str], width: float = WIDTH) -> tuple[str, float]:
-    """The legend at the top, and the height at which the plot starts. A key is 30 wide, drawn around height 0."""
+    """The legend at the top, and the height at which the plot starts.
+
+    A key is 30 wide, drawn around height 0.
+    """
     if not any(names):
         return "", MARGIN
     entries, x, y = [], float(MARGIN), float(MARGIN)
@@ -103,14 +119,19 @@ def legend(names: Sequence[str], keys: Sequence[str], width: float = WIDTH) -> t
         needed = 36 + text_width(name)
         if x + needed > width - MARGIN:
             x, y = MARGIN, y + 20
-        entries.append(element("g", key + text(name, 36, 0), transform=f"translate({x:.1f} {y:.1f})"))
+        entry = key + text(name, 36, 0)
+        entries.append(element("g", entry, transform=f"translate({x:.1f} {y:.1f})"))
         x += needed + 14
     return "".join(entries), y + 22
 
 
 def text_width(words: str) -> float:
     """An estimate, since only the reader's browser knows the font."""
-    return sum(13 if unicodedata.east_asian_width(c) in "WF" else 8.4 if c.isupper() else 6.3 for c in words)
+    return sum(map(_character_width, words))
+
+
+def widest(names: Iterable[str]) -> float:
+    return max(map(text_width, names), default=0)
 
 
 def shorten(words: str, width: float) -> str:
@@ -135,19 +156,22 @@ class Axis:
         return self.start + (value - low) / (high - low) * (self.end - self.start)
 
 
-def is_number(value: float | None) -> bool:
+def is_number(value: float | None) -> TypeGuard[float]:
     return value is not None and math.isfinite(value)
 
 
 def ticks(values: Iterable[float | None], *, whole: bool = False, most: int = 6) -> list[float]:
     """Round numbers that enclose the values."""
-    known = [value for value in values if value is not None and math.isfinite(value)] or [0, 1]
+    known = [value for value in values if is_number(value)] or [0, 1]
     low, high = min(known), max(known)
     if high - low < 1e-9:
         high = low + 1
-    power = 10.0 ** math.floor(math.log10((high - low) / most))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * most >= (high - low) * 0.999)
-    step = max(step, 1) if whole else step
+    needed = (high - low) / most
+    power = 10.0 ** math.floor(math.log10(needed))
+    # The small allowances here and below keep a rounding error from adding a tick.
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= needed * 0.999)
+    if whole:
+        step = max(step, 1)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     return [round(index * step, 12) for index in range(first, max(last, first + 1) + 1)]
 
@@ -163,6 +187,12 @@ def bottom_axis(axis: Axis, top: float, bottom: float, label: str) -> list[str]:
         body.append(rule(axis(tick), top, axis(tick), bottom, MUTED if tick == 0 else GRID))
         body.append(text(tick_label(tick), axis(tick), bottom + 12, "middle", fill=MUTED))
     return body
+
+
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return 13
+    return 8.4 if character.isupper() else 6.3
 
 
 def _escaped(words: str) -> str:

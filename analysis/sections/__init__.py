@@ -1,1 +1,1 @@
-"""The report as people read it: its data arranged into tables and charts, each with a sentence on how to read it."""
+"""The report as people read it: tables and charts, each with a sentence on how to read it."""

@@ -1,38 +1,51 @@
 """A block's table as CSV and LaTeX."""
 
 import re
-from typing import Any
+from collections.abc import Mapping
 
-from analysis.sections.blocks import Block, Cell
 from results.exports.formats import csv_lines
 
+from analysis.sections.blocks import Block, Cell
+
 FIELDS = ("value", "mean", "sd", "low", "high", "p", "n", "reason")
-SPECIALS = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": "$<$", ">": "$>$", "−": "$-$", "[": "{[}", "]": "{]}", "*": "{*}"},
-}
+SPECIALS = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "<": "$<$",
+        ">": "$>$",
+        "−": "$-$",
+        # At the start of a row, these would be read as options of the line break before it.
+        **{character: "{" + character + "}" for character in "[]*"},
+    }
+)
 
 
 def as_csv(block: Block) -> str:
-    """Unrounded, with a column for each piece of a figure. An undefined value is an empty cell beside its reason."""
-    header: list[str] = []
-    columns: list[list[Any]] = []
-    for title, values in zip(block.header, zip(*block.rows, strict=True), strict=False):
-        if not isinstance(values[0], dict):
-            header.append(title)
-            columns.append(list(values))
-            continue
-        for field in (field for field in FIELDS if any(field in value for value in values)):
-            header.append(title if field in ("value", "mean") else f"{title} {field}")
-            columns.append([value.get(field) for value in values])
-    return csv_lines([header, *zip(*columns, strict=True)]).decode()
+    """Unrounded, with a column for each piece of a figure.
+
+    An undefined value is an empty cell beside its reason.
+    """
+    columns: list[list[object]] = []
+    for place, title in enumerate(block.header):
+        entries = [row[place] for row in block.rows]
+        figures = [entry if isinstance(entry, Mapping) else {"value": entry} for entry in entries]
+        for field in FIELDS:
+            if any(field in figure for figure in figures):
+                heading = title if field in ("value", "mean") else f"{title} {field}"
+                columns.append([heading, *(figure.get(field) for figure in figures)])
+    return csv_lines(list(zip(*columns, strict=True))).decode()
 
 
 def as_latex(block: Block) -> str:
     """A table for the booktabs package."""
     alignment = "l" * block.names + "r" * (len(block.header) - block.names)
-    notes = "".join(f" $^{{{letter}}}$~{_escaped(reason).capitalize()}." for reason, letter in block.notes.items())
+    caption = f"{_escaped(block.title)}. {_escaped(block.reading)}"
+    for reason, letter in block.notes.items():
+        caption += f" $^{{{letter}}}$~{_escaped(reason).capitalize()}."
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
@@ -44,16 +57,22 @@ def as_latex(block: Block) -> str:
         *(" & ".join(map(_cell, row)) + r" \\" for row in block.cells),
         r"\bottomrule",
         r"\end{tabular}",
-        rf"\caption{{{_escaped(block.title)}. {_escaped(block.reading)}{notes}}}",
+        rf"\caption{{{caption}}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
 def _cell(cell: Cell) -> str:
-    pieces = [_escaped(cell.text) + (f"$^{{{cell.note}}}$" if cell.note else ""), _escaped(cell.spread)]
-    return " ".join(filter(None, [*pieces, cell.size and f"({_escaped(cell.size)})"]))
+    written = _escaped(cell.text)
+    if cell.note:
+        written += f"$^{{{cell.note}}}$"
+    if cell.spread:
+        written += f" {_escaped(cell.spread)}"
+    if cell.size:
+        written += f" ({_escaped(cell.size)})"
+    return written
 
 
 def _escaped(text: str) -> str:
-    return "".join(SPECIALS.get(character, character) for character in re.sub(r"\s+", " ", text))
+    return re.sub(r"\s+", " ", text).translate(SPECIALS)

@@ -1,133 +1,159 @@
-"""The sections on the texts, on each choice question, and on confidence."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The sections on each choice question, on confidence, and on the texts."""
 
 from analysis.charts import Series, bar_chart, heatmap, line_chart
-from analysis.sections.blocks import (
-    Block,
-    Report,
-    Section,
+from analysis.contents import Contents, Distribution, Labels
+from analysis.sections.blocks import Block, Row, Section, written
+from analysis.sections.common import (
+    Choice,
     axis_name,
     choices,
+    counted,
     has_progressions,
     name,
-    share,
-    sizes,
-    written,
+    percent,
+    sizes_footer,
 )
 
 MOST_LINES = 6
 
 
-def texts(report: Report) -> Section:
-    if not has_progressions(report):
-        return Section("Texts")
-    reading = "A text's length is the last part that anyone answered."
-    return Section("Texts", [_distribution("Texts by length", report["lengths"], "Parts", "Texts", reading)])
-
-
-def labels(report: Report, question: Mapping[str, Any]) -> Section:
-    found, classes, key = report["labels"][question["key"]], question["classes"], name(question["key"])
-    blocks = [_counts(found, classes, key)]
+def labels(report: Contents, choice: Choice) -> Section:
+    found = report["labels"][choice.key]
+    blocks = [_counts(found, choice)]
     if has_progressions(report):
         blocks += [
-            _by_part(found, classes, key),
-            _transitions(found, classes, key),
-            _distribution(
-                f"Distinct labels per progression: {key}",
-                found["distinct"],
-                "Labels",
-                "Progressions",
-                "A progression is one annotator's answers over one text, for one experiencer.",
-            ),
-            Block(
-                f"Length by final label: {key}",
-                "The mean number of parts of the n progressions that end on each label.",
-                ["Final label", "Parts"],
-                [[classes[label], length] for label, length in found["length_by_final_label"].items()],
-            ),
+            _by_part(found, choice),
+            _transitions(found, choice),
+            _distinct(found, choice),
+            _length_by_final_label(found, choice),
         ]
-    return Section(f"Labels: {key}", blocks, question["label"])
+    return Section(f"Labels: {name(choice.key)}", blocks, choice.label)
 
 
-def confidence(report: Report) -> Section:
-    if not report["confidence"]["n"]:
+def confidence(report: Contents) -> Section:
+    found = report["confidence"]
+    if not found["n"]:
         return Section("Confidence")
-    reading = "Each annotator rates their confidence once per text, from 0 (not at all) to 4 (extremely)."
-    blocks = [_distribution("Confidence", report["confidence"], "Confidence", "Ratings", reading)]
-    for question in choices(report):
-        found = report["labels"][question["key"]]
-        frequent, final = found["confidence_by_most_frequent_label"], found["confidence_by_final_label"]
-        blocks.append(
-            Block(
-                f"Confidence by label: {name(question['key'])}",
-                "Mean confidence in the n progressions where a label is the most frequent, or the last. "
-                "A tie counts for each of its labels.",
-                ["Label", "Most frequent", "Final"],
-                [[shown, frequent[label], final[label]] for label, shown in question["classes"].items()],
-            )
-        )
+    reading = (
+        "Each annotator rates their confidence once per text, from 0 (not at all) to 4 (extremely)."
+    )
+    blocks = [_distribution("Confidence", reading, found, "Confidence", "Ratings")]
+    for choice in choices(report):
+        blocks.append(_confidence_by_label(report["labels"][choice.key], choice))
     return Section("Confidence", blocks)
 
 
-def _distribution(title: str, found: Mapping[str, Any], value: str, counted: str, reading: str) -> Block:
+def texts(report: Contents) -> Section:
+    if not has_progressions(report):
+        return Section("Texts")
+    reading = "A text's length is the last part that anyone answered."
+    block = _distribution("Texts by length", reading, report["lengths"], "Parts", "Texts", "part")
+    return Section("Texts", [block])
+
+
+def _distribution(
+    title: str, reading: str, found: Distribution, value: str, things: str, noun: str = ""
+) -> Block:
+    """How many `things` have each `value`. With a noun, the bars are named like "3 parts"."""
     counts = found["counts"]
-    rows = [[step, count, share(count, found["n"])] for step, count in counts.items()]
-    unit = {"Parts": " part", "Labels": " label"}.get(value, "")
-    names = [step + unit + "s" * bool(unit and step != "1") for step in counts]
-    chart = bar_chart(title, names, {"": list(counts.values())}, x_label=counted)
+    rows = [(step, count, percent(count, found["n"])) for step, count in counts.items()]
+    names = [counted(int(step), noun) if noun else step for step in counts]
+    chart = bar_chart(title, names, {"": list(counts.values())}, x_label=things)
     mean = f"The mean is {written(found['mean'])} (SD {written(found['sd'])}, n = {found['n']:,})."
-    return Block(title, f"{reading} {mean}", [value, counted, "%"], rows, chart)
+    return Block(title, f"{reading} {mean}", [value, things, "%"], rows, chart)
 
 
-def _counts(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block:
-    title, counts, in_texts = f"Label counts: {key}", found["counts"], found["texts"]["counts"]
+def _counts(found: Labels, choice: Choice) -> Block:
+    title = f"Label counts: {name(choice.key)}"
+    counts, in_texts = found["counts"], found["texts"]["counts"]
     reading = (
-        f"How many of the {found['n']:,} answers hold each label. The table also says in how many of the "
-        f"{found['texts']['n']:,} texts it was given at least once."
+        f"How many of the {found['n']:,} answers hold each label. The table also says in how many "
+        f"of the {found['texts']['n']:,} texts it was given at least once."
     )
     if found["none"]:
         reading += f" Answers that say none of them: {found['none']:,}."
-    return Block(
-        title,
-        reading,
-        ["Label", "Answers", "% of answers", "Texts"],
-        [[shown, counts[label], share(counts[label], found["n"]), in_texts[label]] for label, shown in classes.items()],
-        bar_chart(title, list(classes.values()), {"": list(counts.values())}, x_label="Answers"),
-    )
-
-
-def _by_part(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block:
-    title, parts = f"Labels by part: {key}", found["by_part"]
-    shares = {
-        shown: [share(part["counts"][label], part["n"]) for part in parts.values()] for label, shown in classes.items()
-    }
-    if len(classes) <= MOST_LINES:
-        series = [Series(shown, list(enumerate(line, 1))) for shown, line in shares.items()]
-        chart = line_chart(title, series, x_label=axis_name("Part", parts), y_label="% of answers", include=[0])
-    else:
-        values, footer = list(shares.values()), sizes([list(parts.values())])
-        chart = heatmap(title, list(shares), list(parts), values, column_label="Part (% of its answers)", footer=footer)
     rows = [
-        [number, shown, part["counts"][label], share(part["counts"][label], part["n"]), part["n"]]
-        for number, part in parts.items()
-        for label, shown in classes.items()
+        (shown, counts[label], percent(counts[label], found["n"]), in_texts[label])
+        for label, shown in choice.classes.items()
     ]
+    names = list(choice.classes.values())
+    chart = bar_chart(title, names, {"": list(counts.values())}, x_label="Answers")
+    return Block(title, reading, ["Label", "Answers", "% of answers", "Texts"], rows, chart)
+
+
+def _by_part(found: Labels, choice: Choice) -> Block:
+    title, parts = f"Labels by part: {name(choice.key)}", found["by_part"]
+    rows = []
+    shares: dict[str, list[float | None]] = {label: [] for label in choice.classes}
+    for number, part in parts.items():
+        for label, count in part["counts"].items():
+            share = percent(count, part["n"])
+            rows.append((number, choice.classes[label], count, share, part["n"]))
+            shares[label].append(share)
+
     answers = [part["n"] for part in parts.values()]
+    if len(choice.classes) <= MOST_LINES:
+        lines = [
+            Series(shown, list(enumerate(shares[label], 1)))
+            for label, shown in choice.classes.items()
+        ]
+        axis = axis_name("Part", parts)
+        chart = line_chart(title, lines, x_label=axis, y_label="% of answers", include=[0])
+    else:
+        chart = heatmap(
+            title,
+            list(choice.classes.values()),
+            list(parts),
+            list(shares.values()),
+            column_label="Part (% of its answers)",
+            footer=sizes_footer([answers]),
+        )
     reading = (
-        f"The share of each part's answers that hold a label. Fewer texts reach the late parts: n goes from "
-        f"{answers[0]:,} answers at the first to {answers[-1]:,} at the last."
+        "The share of each part's answers that hold a label. Fewer texts reach the late parts: "
+        f"n goes from {answers[0]:,} answers at the first to {answers[-1]:,} at the last."
     )
     return Block(title, reading, ["Part", "Label", "Answers", "%", "n"], rows, chart, names=2)
 
 
-def _transitions(found: Mapping[str, Any], classes: Mapping[str, str], key: str) -> Block:
-    title, matrix, shown, rate = f"Transitions: {key}", found["transitions"], [*classes.values()], found["change_rate"]
-    shares = [[share(count, sum(row)) for count in row] for row in matrix]
-    chart = heatmap(title, shown, shown, shares, row_label="At one part", column_label="At the next (% of the row)")
-    reading = "Each row shows what followed a label at the next part, and the table gives the counts. "
+def _transitions(found: Labels, choice: Choice) -> Block:
+    title, names = f"Transitions: {name(choice.key)}", list(choice.classes.values())
+    rows: list[Row] = []
+    shares = []
+    for shown, counts in zip(names, found["transitions"], strict=True):
+        total = sum(counts)
+        rows.append([shown, *counts, total])
+        shares.append([percent(count, total) for count in counts])
+    before, after = "At one part", "At the next (% of the row)"
+    chart = heatmap(title, names, names, shares, row_label=before, column_label=after)
+    reading = (
+        "Each row shows what followed a label at the next part, and the table gives the counts. "
+    )
+    rate = found["change_rate"]
     if rate["n"]:
         reading += f"The answer changed at {rate['mean']:.0%} of {rate['n']:,} steps."
-    rows = [[label, *row, sum(row)] for label, row in zip(shown, matrix, strict=True)]
-    return Block(title, reading, ["From", *shown, "n"], rows, chart)
+    return Block(title, reading, ["From", *names, "n"], rows, chart)
+
+
+def _distinct(found: Labels, choice: Choice) -> Block:
+    title = f"Distinct labels per progression: {name(choice.key)}"
+    reading = "A progression is one annotator's answers over one text, for one experiencer."
+    return _distribution(title, reading, found["distinct"], "Labels", "Progressions", "label")
+
+
+def _length_by_final_label(found: Labels, choice: Choice) -> Block:
+    title = f"Length by final label: {name(choice.key)}"
+    reading = "The mean number of parts of the n progressions that end on each label."
+    lengths = found["length_by_final_label"]
+    rows = [(shown, lengths[label]) for label, shown in choice.classes.items()]
+    return Block(title, reading, ["Final label", "Parts"], rows)
+
+
+def _confidence_by_label(found: Labels, choice: Choice) -> Block:
+    title = f"Confidence by label: {name(choice.key)}"
+    reading = (
+        "Mean confidence in the n progressions where a label is the most frequent, or the last. "
+        "A tie counts for each of its labels."
+    )
+    frequent, final = found["confidence_by_most_frequent_label"], found["confidence_by_final_label"]
+    rows = [(shown, frequent[label], final[label]) for label, shown in choice.classes.items()]
+    return Block(title, reading, ["Label", "Most frequent", "Final"], rows)

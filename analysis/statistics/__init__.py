@@ -1,1 +1,1 @@
-"""Statistics as pure functions over the data frame of analysis.frame. Nothing here needs Django."""
+"""Statistics as pure functions over the data frame of analysis.frame. None needs Django."""

@@ -1,28 +1,34 @@
-"""Krippendorff's alpha, after Krippendorff (2011), "Computing Krippendorff's alpha-reliability"."""
+"""Alpha, after Krippendorff (2011), "Computing Krippendorff's alpha-reliability"."""
 
 import numpy as np
 
-from analysis.statistics.resampling import Estimate, Resampler, estimates, sum_by
+from analysis.contents import Estimate
+from analysis.question_types import Metric
+from analysis.statistics.grouping import sum_by
+from analysis.statistics.resampling import Resampler, estimates
 from analysis.statistics.tally import Tally
 
 NO_VARIATION = "every answer is the same, so agreement by chance is already perfect"
 MOST_SETS = 4000
 
 
-def alpha(tally: Tally, values: np.ndarray, metric: str, resampler: Resampler) -> list[Estimate]:
-    """Alpha for each group of the tally. `values` are the distinct answers, as `analysis.frame.codes` gives them."""
+def alpha(tally: Tally, values: np.ndarray, metric: Metric, resampler: Resampler) -> list[Estimate]:
+    """Alpha for each group of the tally. `values` are the distinct answers, from `frame.codes`."""
     reason = NO_VARIATION
     if metric == "ordinal":
         draws = _ordinal(tally, len(values), resampler)
     elif len(values) > MOST_SETS:
-        draws, reason = np.full((tally.groups, 1), np.nan), f"there are over {MOST_SETS:,} different answers"
+        draws, reason = (
+            np.full((tally.groups, 1), np.nan),
+            f"there are over {MOST_SETS:,} different answers",
+        )
     else:
         draws = _with_distances(tally, distances(values, metric), resampler)
     return estimates(draws, tally.unit_counts, tally.text_counts, "parts", reason)
 
 
-def distances(values: np.ndarray, metric: str) -> np.ndarray:
-    """How far apart every two answers are. Label sets use Jaccard's distance or Passonneau's MASI (2006)."""
+def distances(values: np.ndarray, metric: Metric) -> np.ndarray:
+    """How far apart every two answers are. MASI is Passonneau's (2006)."""
     if metric == "nominal":
         return 1 - np.eye(len(values))
     if metric == "interval":
@@ -33,11 +39,13 @@ def distances(values: np.ndarray, metric: str) -> np.ndarray:
     jaccard = np.divide(shared, union, out=np.ones_like(shared), where=union > 0)
     if metric == "jaccard":
         return 1 - jaccard
-    return 1 - jaccard * np.select([shared == union, shared == np.minimum.outer(sizes, sizes)], [1, 2 / 3], 1 / 3)
+    return 1 - jaccard * np.select(
+        [shared == union, shared == np.minimum.outer(sizes, sizes)], [1, 2 / 3], 1 / 3
+    )
 
 
 def from_sums(disagreement: np.ndarray, margins: np.ndarray, distance: np.ndarray) -> np.ndarray:
-    """Alpha from the coincidences' summed distance and their margins, whose last two axes are answers by cases."""
+    """Alpha from the summed distance and the margins, whose last axes are answers by cases."""
     expected = (margins * (distance @ margins)).sum(axis=-2)
     return _ratio(disagreement, expected, margins.sum(axis=-2))
 
@@ -48,7 +56,7 @@ def _ratio(observed: np.ndarray, expected: np.ndarray, total: np.ndarray) -> np.
 
 def _with_distances(tally: Tally, distance: np.ndarray, resampler: Resampler) -> np.ndarray:
     size = len(distance)
-    start, weight = tally.group * (size + 1), tally.pairs / (tally.raters - 1)
+    start, weight = tally.group * (size + 1), tally.coincidences
 
     def statistic(sums: np.ndarray) -> np.ndarray:
         sums = sums.reshape(tally.groups, size + 1, -1)
@@ -63,7 +71,7 @@ def _with_distances(tally: Tally, distance: np.ndarray, resampler: Resampler) ->
 
 
 def _ordinal(tally: Tally, size: int, resampler: Resampler) -> np.ndarray:
-    """The ordinal distance is the squared difference of mid-ranks, so it changes with each resample's margins."""
+    """The distance is the squared difference of mid-ranks, so it changes with each resample."""
     cells, cell = np.unique((tally.group * size + tally.a) * size + tally.b, return_inverse=True)
     group, a = cells // size**2, cells // size
     b = group * size + cells % size
@@ -79,4 +87,4 @@ def _ordinal(tally: Tally, size: int, resampler: Resampler) -> np.ndarray:
         observed = 2 * (to_groups @ (coincidences * (flat[a] - flat[b]) ** 2))
         return _ratio(observed, 2 * total * (margins * ranks**2).sum(axis=1), total)
 
-    return resampler.draws([(tally.text, cell, tally.pairs / (tally.raters - 1))], len(cells), statistic)
+    return resampler.draws([(tally.text, cell, tally.coincidences)], len(cells), statistic)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.statistics.resampling import LEVEL, Estimate, estimate
+from analysis.contents import Estimate
+from analysis.statistics.estimates import LEVEL, estimate
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ def difference(first: Figure, second: Figure, unit: str) -> Estimate:
     """The first minus the second. Of the intervals that the kinds of cluster give, the widest counts."""
     value, n = first.value - second.value, first.n + second.n
     if not np.isfinite(value):
-        return estimate(None, n, unit, second.reason if np.isfinite(first.value) else first.reason) | {"p": None}
+        return estimate(
+            None, n, unit, second.reason if np.isfinite(first.value) else first.reason
+        ) | {"p": None}
     tests = []
     for clusters, one in first.spreads.items():
         other = second.spreads[clusters]
@@ -59,4 +62,4 @@ def difference(first: Figure, second: Figure, unit: str) -> Estimate:
         return estimate(value, n, unit, "no interval, as the annotators do not vary") | {"p": None}
     margin = max(special.stdtrit(freedom, (1 + LEVEL) / 2) * error for error, freedom in tests)
     p = max(2 * special.stdtr(freedom, -abs(value) / error) for error, freedom in tests)
-    return estimate(value, n, unit, None, float(value - margin), float(value + margin)) | {"p": float(p)}
+    return estimate(value, n, unit, None, (value - margin, value + margin)) | {"p": float(p)}

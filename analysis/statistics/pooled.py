@@ -1,11 +1,13 @@
 """Agreement over all pairs of annotators at once, other than alpha."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
+from analysis.contents import F1, Estimate
 from analysis.statistics.alpha import NO_VARIATION
-from analysis.statistics.resampling import Estimate, Resampler, count_texts, estimates
+from analysis.statistics.grouping import count_texts
+from analysis.statistics.resampling import Resampler, estimates
 from analysis.statistics.tally import Tally
 
 PAIRS = "pairs of answers"
@@ -14,18 +16,27 @@ NEVER_CHOSEN = "nobody chose it"
 
 def mean_over_pairs(tally: Tally, scores: np.ndarray, resampler: Resampler) -> list[Estimate]:
     """The mean of a score given per entry, such as whether the answers match, for each group."""
-    terms = [(tally.text, tally.group, tally.pairs * scores), (tally.text, tally.groups + tally.group, tally.pairs)]
-    draws = resampler.draws(terms, 2 * tally.groups, lambda sums: sums[: tally.groups] / sums[tally.groups :])
+
+    def statistic(sums: np.ndarray) -> np.ndarray:
+        score, pairs = np.split(sums, 2)
+        return score / pairs
+
+    terms = [
+        (tally.text, tally.group, tally.pairs * scores),
+        (tally.text, tally.groups + tally.group, tally.pairs),
+    ]
+    draws = resampler.draws(terms, 2 * tally.groups, statistic)
     return estimates(draws, tally.pair_counts, tally.text_counts, PAIRS, "")
 
 
 def fleiss_kappa(tally: Tally, size: int, resampler: Resampler) -> Estimate:
-    """Every unit weighs the same, as in Fleiss' formula, so units may differ in their number of annotators."""
+    """Every unit weighs the same, so units may differ in their number of annotators."""
 
     def statistic(sums: np.ndarray) -> np.ndarray:
-        units = sums[:size].sum(axis=0)
-        chance = ((sums[:size] / units) ** 2).sum(axis=0)
-        return np.where(chance < 1 - 1e-12, (sums[size] / units - chance) / (1 - chance), np.nan)[None]
+        margins, matches = sums[:size], sums[size:]
+        units = margins.sum(axis=0)
+        chance = ((margins / units) ** 2).sum(axis=0)
+        return np.where(chance < 1 - 1e-12, (matches / units - chance) / (1 - chance), np.nan)
 
     share = tally.share_of_unit
     terms = [
@@ -37,36 +48,50 @@ def fleiss_kappa(tally: Tally, size: int, resampler: Resampler) -> Estimate:
     return estimates(draws, tally.unit_counts, tally.text_counts, "parts", NO_VARIATION)[0]
 
 
-def f1(tally: Tally, members: np.ndarray, resampler: Resampler, undefined: str = NEVER_CHOSEN) -> dict[str, Any]:
-    """F1 of one annotator against another, which is the same both ways. Macro-F1 leaves out undefined classes."""
+def f1(
+    tally: Tally,
+    members: np.ndarray,
+    classes: Iterable[str],
+    resampler: Resampler,
+    undefined: str = NEVER_CHOSEN,
+) -> F1:
+    """F1 of one annotator against another, which is the same both ways.
+
+    Macro-F1 leaves out the classes that are undefined.
+    """
     size = members.shape[1]
     entry, label = np.nonzero(members[tally.a] | members[tally.b])
     both = members[tally.a[entry], label] & members[tally.b[entry], label]
     text, pairs = tally.text[entry], tally.pairs[entry]
 
     def statistic(sums: np.ndarray) -> np.ndarray:
-        matched, given = 2 * sums[size:], 2 * sums[size:] + sums[:size]
+        chosen_by_one, chosen_by_both = np.split(sums, 2)
+        matched = 2 * chosen_by_both
+        given = matched + chosen_by_one
         scores = matched / given
+        micro = matched.sum(axis=0) / given.sum(axis=0)
         macro = np.nansum(scores, axis=0) / (given > 0).sum(axis=0)
-        return np.vstack([scores, matched.sum(axis=0) / given.sum(axis=0), macro])
+        return np.vstack([scores, micro, macro])
 
     draws = resampler.draws([(text, label + size * both, pairs)], 2 * size, statistic)
-    classes = estimates(draws[:size], np.bincount(label, pairs, size), count_texts(text, label, size), PAIRS, undefined)
-    for found in classes:
+    n = np.append(np.bincount(label, pairs, size), tally.pair_counts.repeat(2))
+    texts = np.append(count_texts(text, label, size), tally.text_counts.repeat(2))
+    *by_class, micro, macro = estimates(draws, n, texts, PAIRS, undefined)
+    for found in by_class:
         if not found["n"] and len(tally.pairs):
             found["reason"] = undefined
-    micro, macro = estimates(draws[size:], tally.pair_counts.repeat(2), tally.text_counts.repeat(2), PAIRS, undefined)
-    return {"classes": classes, "micro": micro, "macro": macro}
+    return {"classes": dict(zip(classes, by_class, strict=True)), "micro": micro, "macro": macro}
 
 
-def confusion(tally: Tally, members: np.ndarray) -> dict[str, list[Any]]:
+def confusion(tally: Tally, members: np.ndarray) -> tuple[list[list[float]], list[float]]:
     """For each time that someone chose the row's class, what another annotator chose.
 
-    Neither is the reference, so a pair of answers stands twice, once from each side. The diagonal's share of a row is
-    then that class's F1, and its share of the whole is micro-F1, which for one choice is the share of equal answers.
+    Neither is the reference, so a pair of answers stands twice, once from each side. The diagonal's
+    share of a row is then that class's F1, and its share of the whole is micro-F1, which for one
+    choice is the share of equal answers.
 
-    Of two label sets, a class that only one holds is divided among the classes that only the other holds. If there are
-    none, it counts as `unmatched`.
+    Of two label sets, a class that only one holds is divided among the classes that only the other
+    holds. If there are none, it is unmatched. Those counts are returned beside the matrix.
     """
     own = members[np.concatenate([tally.a, tally.b])]
     other = members[np.concatenate([tally.b, tally.a])]
@@ -76,7 +101,7 @@ def confusion(tally: Tally, members: np.ndarray) -> dict[str, list[Any]]:
     apart = (only_own.T * (pairs / np.maximum(instead, 1))) @ only_other
     matrix = apart + np.diag(pairs @ (own & other))
     unmatched = (pairs * (instead == 0)) @ only_own
-    return {"confusion": [_counts(row) for row in matrix], "unmatched": _counts(unmatched)}
+    return [_counts(row) for row in matrix], _counts(unmatched)
 
 
 def _counts(values: np.ndarray) -> list[float]:

@@ -7,21 +7,20 @@ progression's first count, since a first part has no pre-fill.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from analysis import frame as frames
+from analysis.contents import Estimate, PrefillExperiment
 from analysis.frame import Question
 from analysis.statistics import alpha
+from analysis.statistics.estimates import estimate
+from analysis.statistics.grouping import pairs_within
 from analysis.statistics.jackknife import Figure, Spread, difference, spread
-from analysis.statistics.resampling import Estimate, estimate
-from analysis.statistics.tally import pairs_within
 
 ARMS = ("prefill", "blank")
-METRICS = {"single": "nominal", "multiple": "masi", "scale": "interval"}
 MOST_PAIRS = 3_000_000
 
 Clusters = dict[str, np.ndarray]
@@ -41,7 +40,7 @@ def not_randomised(frame: pd.DataFrame) -> int:
     return int((frame["arm"].notna() & ~is_randomised(frame)).sum())
 
 
-def experiment(frame: pd.DataFrame, questions: Sequence[Question]) -> dict[str, Any] | None:
+def experiment(frame: pd.DataFrame, questions: Sequence[Question]) -> PrefillExperiment | None:
     """None unless a round has answers after a first part in both arms. Differences are pre-filled minus blank."""
     if frame["arm"].nunique() < len(ARMS):
         return None
@@ -56,7 +55,10 @@ def experiment(frame: pd.DataFrame, questions: Sequence[Question]) -> dict[str, 
 
     def compare(figure: Callable[[np.ndarray], Figure], unit: str) -> dict[str, Estimate]:
         first, second = map(figure, arms)
-        each = [estimate(f.value, f.n, unit, None if np.isfinite(f.value) else f.reason) for f in (first, second)]
+        each = [
+            estimate(f.value, f.n, unit, None if np.isfinite(f.value) else f.reason)
+            for f in (first, second)
+        ]
         return dict(zip(ARMS, each, strict=True)) | {"difference": difference(first, second, unit)}
 
     def change_rate(question: Question) -> dict[str, Estimate]:
@@ -64,11 +66,17 @@ def experiment(frame: pd.DataFrame, questions: Sequence[Question]) -> dict[str, 
         return compare(partial(_mean, np.where(changes >= 0, changes, np.nan), clusters), "steps")
 
     # Each assignment's median, on one of its rows, so that a coffee break does not count as work.
-    later = frame["seconds"].where(frame["_follows"]).groupby([annotator, batch, frame["arm"]], dropna=False)
+    later = (
+        frame["seconds"]
+        .where(frame["_follows"])
+        .groupby([annotator, batch, frame["arm"]], dropna=False)
+    )
     is_once = frame["_follows"] & (frame["_follows"].groupby(later.ngroup()).cumsum() == 1)
     medians = later.transform("median").where(is_once).to_numpy()
     return {
-        "annotators": {arm: len(np.unique(annotator[rows])) for arm, rows in zip(ARMS, arms, strict=True)},
+        "annotators": {
+            arm: len(np.unique(annotator[rows])) for arm, rows in zip(ARMS, arms, strict=True)
+        },
         "change_rate": {question.key: change_rate(question) for question in questions},
         "alpha": {q.key: compare(partial(_alpha, frame, q, clusters), "parts") for q in questions},
         "seconds": compare(partial(_mean, medians, clusters), "assignments"),
@@ -98,7 +106,7 @@ def _alpha(frame: pd.DataFrame, question: Question, clusters: Clusters, rows: np
         return Figure(np.nan, n, "there are too many pairs of answers to compare")
 
     left, right = (rows[side] for side in pairs_within(units[rows]))
-    distance = alpha.distances(values, METRICS[question.type])
+    distance = alpha.distances(values, "interval" if question.is_rating else question.metrics[0])
     size, weight, a, b = len(values), 1 / (raters[units[left]] - 1), answers[left], answers[right]
     # One column per pair of answers: its weight at both answers, and its disagreement in the last row.
     pair = np.arange(len(a))

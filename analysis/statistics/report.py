@@ -1,12 +1,12 @@
 """All statistics of a set of answers, as data that JSON can hold."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pandas as pd
 
+from analysis.contents import QuestionEntry, Statistics
 from analysis.frame import Question
-from analysis.statistics import agreement, description, prefill
+from analysis.statistics import agreement, description, pairs, prefill
 from analysis.statistics.resampling import Resampler
 from analysis.statistics.spans import span_agreement
 from analysis.statistics.tally import compared
@@ -20,22 +20,17 @@ def compute(
     seed: int = 0,
     with_spans: bool = True,
     progress: Callable[[float, str], object] = lambda share, step: None,
-) -> dict[str, Any]:
+) -> Statistics:
     """`progress` hears what share of the work is done, and what comes next."""
-    choices, scales = [q for q in questions if not q.is_scale], [q for q in questions if q.is_scale]
+    choices = [question for question in questions if not question.is_rating]
+    scales = [question for question in questions if question.is_rating]
+    # One for the labels and for each question, two for the pairs, and one for the rest.
     steps = len(questions) + 4
+
     progress(0, "Counting labels")
-    labels = {question.key: description.labels(frame, question) for question in choices}
-    report = {
-        "sample": description.sample(frame),
-        "questions": [{"key": q.key, "type": q.type, "label": q.label} | _range(q) for q in questions],
-        "label_counts": {key: found["counts"] for key, found in labels.items()},
-        "lengths": description.lengths(frame),
-        "confidence": description.confidence(frame),
-        "labels": labels,
-        "scales": {question.key: description.scale(frame, question) for question in scales},
-        "profiles": {question.key: description.profiles(frame, question, scales) for question in choices},
-    }
+    labels = {choice.key: description.labels(frame, choice) for choice in choices}
+    ratings = {scale.key: description.ratings(frame, scale) for scale in scales}
+    profiles = {choice.key: description.profiles(frame, choice, scales) for choice in choices}
 
     shared = compared(frame)
     resampler = Resampler(shared["_text"].to_numpy(), resamples, seed)
@@ -44,15 +39,28 @@ def compute(
         progress(done / steps, f"Agreement on {question.key}")
         by_question[question.key] = agreement.of_question(shared, question, resampler)
     progress((steps - 3) / steps, "Pairs of annotators")
-    report |= {"agreement": by_question, "pairs": agreement.of_pairs(shared, questions, resampler)}
+    by_pair = pairs.of_pairs(shared, questions, resampler)
+
     progress((steps - 1) / steps, "Spans and pre-filling")
-    spans = span_agreement(shared, resampler) if with_spans else None
-    return report | {
-        "spans": spans,
+    return {
+        "sample": description.sample(frame),
+        "questions": [_entry(question) for question in questions],
+        "label_counts": {key: found["counts"] for key, found in labels.items()},
+        "lengths": description.lengths(frame),
+        "confidence": description.confidence(frame),
+        "labels": labels,
+        "scales": ratings,
+        "profiles": profiles,
+        "agreement": by_question,
+        "pairs": by_pair,
+        "spans": span_agreement(shared, resampler) if with_spans else None,
         "prefill": prefill.experiment(frame, questions),
         "prefill_not_randomised": prefill.not_randomised(frame),
     }
 
 
-def _range(question: Question) -> dict[str, Any]:
-    return {"min": question.min, "max": question.max} if question.is_scale else {"classes": question.classes}
+def _entry(question: Question) -> QuestionEntry:
+    entry: QuestionEntry = {"key": question.key, "type": question.type, "label": question.label}
+    if question.is_rating:
+        return entry | {"min": question.min, "max": question.max}
+    return entry | {"classes": question.classes}

@@ -1,40 +1,57 @@
 """Which answers met on the same unit, and how often: what pooled agreement is computed from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.resampling import count_texts
+from analysis.statistics.grouping import count_texts, pairs_within
 
 
 @dataclass(frozen=True)
 class Tally:
-    """One entry per unit and unordered pair of answers `a` <= `b`, which `pairs` pairs of annotators gave.
+    """An entry for each unit and pair of answers `a` <= `b`, which `pairs` pairs of people gave.
 
-    Counting answers instead of listing annotators keeps a unit with a hundred annotators as cheap as one with five.
+    Counting answers instead of listing annotators keeps a unit with a hundred annotators as cheap
+    as one with five.
     """
 
+    # A row of the frame that belongs to the entry's unit.
     row: np.ndarray
-    """A row of the frame that belongs to the entry's unit."""
     text: np.ndarray
     a: np.ndarray
     b: np.ndarray
     pairs: np.ndarray
+    # How many answered the entry's unit.
     raters: np.ndarray
+    # Figures are computed for each group, such as a part's number.
     group: np.ndarray
     groups: int = 1
 
     def by(self, group_of_row: np.ndarray, groups: int) -> "Tally":
         """The same, to be reported in groups. A unit whose group is -1 is left out."""
         group = group_of_row[self.row]
-        arrays = {name: getattr(self, name)[group >= 0] for name in ("row", "text", "a", "b", "pairs", "raters")}
-        return replace(self, **arrays, group=group[group >= 0], groups=groups)
+        kept = group >= 0
+        return Tally(
+            row=self.row[kept],
+            text=self.text[kept],
+            a=self.a[kept],
+            b=self.b[kept],
+            pairs=self.pairs[kept],
+            raters=self.raters[kept],
+            group=group[kept],
+            groups=groups,
+        )
 
     @property
     def share_of_unit(self) -> np.ndarray:
         return self.pairs / (self.raters * (self.raters - 1) / 2)
+
+    @property
+    def coincidences(self) -> np.ndarray:
+        """Krippendorff's weight, under which each answer counts once in all its pairs together."""
+        return self.pairs / (self.raters - 1)
 
     @cached_property
     def unit_counts(self) -> np.ndarray:
@@ -52,24 +69,28 @@ class Tally:
 def tally(frame: pd.DataFrame, answers: np.ndarray) -> Tally:
     """`answers` holds a code per row of the frame, or -1 where there is none."""
     rows = np.flatnonzero(answers >= 0)
-    size = answers.max(initial=0) + 1
     units = frame["_unit"].to_numpy()[rows]
-    cells, first, counts = np.unique(units * size + answers[rows], return_index=True, return_counts=True)
+    size = answers.max(initial=0) + 1
+    # A cell is one answer on one unit.
+    cell_of_row = units * size + answers[rows]
+    cells, first_row, counts = np.unique(cell_of_row, return_index=True, return_counts=True)
     unit, answer = np.divmod(cells, size)
+
     left, right = pairs_within(unit, with_self=True)
-    pairs = np.where(left == right, counts[left] * (counts[left] - 1) // 2, counts[left] * counts[right])
-    left, right, pairs = left[pairs > 0], right[pairs > 0], pairs[pairs > 0]
-    row = rows[first[left]]
-    raters = np.bincount(units)[unit[left]]
-    return Tally(row, frame["_text"].to_numpy()[row], answer[left], answer[right], pairs, raters, np.zeros_like(row))
-
-
-def pairs_within(groups: np.ndarray, *, with_self: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Every two positions, the earlier first, that hold the same value of the sorted array `groups`."""
-    first_partner = np.arange(len(groups)) + (0 if with_self else 1)
-    partners = np.searchsorted(groups, groups, side="right") - first_partner
-    left = np.repeat(np.arange(len(groups)), partners)
-    return left, np.arange(len(left)) - np.repeat(np.cumsum(partners) - partners - first_partner, partners)
+    among_equals = counts[left] * (counts[left] - 1) // 2
+    pairs = np.where(left == right, among_equals, counts[left] * counts[right])
+    has_met = pairs > 0
+    left, right = left[has_met], right[has_met]
+    row = rows[first_row[left]]
+    return Tally(
+        row=row,
+        text=frame["_text"].to_numpy()[row],
+        a=answer[left],
+        b=answer[right],
+        pairs=pairs[has_met],
+        raters=np.bincount(units)[unit[left]],
+        group=np.zeros_like(row),
+    )
 
 
 def compared(frame: pd.DataFrame) -> pd.DataFrame:

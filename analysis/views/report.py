@@ -1,54 +1,59 @@
 """The report's pages in the admin."""
 
-from typing import Any
+from collections.abc import Mapping
 
-import orjson
+from annotation.admin.pages import study_page, study_view
+from annotation.models import Study
+from annotation.protocols.schema import Protocol
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header, urlencode
+from partwise.errors import Refused
+from partwise.membership import researcher
+from results.exports.choices import LABELS
 
 from analysis import merges, rendering, reports
 from analysis.models import Report
 from analysis.options import MARKED, ReportOptions, experiencers
-from annotation.admin.pages import study_page, study_view
-from annotation.models import Study
-from partwise.errors import Refused
-from results.exports.choices import LABELS
+
+TEMPLATE = "analysis/report.html"
 
 
 class OptionsForm(forms.Form):
-    labels = forms.ChoiceField(choices=[(name, name.capitalize()) for name in LABELS], required=False)
+    labels = forms.ChoiceField(choices={name: name.capitalize() for name in LABELS}, required=False)
     experiencer = forms.ChoiceField(required=False)
     merge = forms.CharField(label="Merge labels", required=False, max_length=2000)
     resamples = forms.IntegerField(required=False)
     seed = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, study: Study, data: Any) -> None:
+    def __init__(self, study: Study, data: Mapping[str, object]) -> None:
         super().__init__(data)
-        people = [
-            (name, "Marked spans" if name == MARKED else name.capitalize()) for name in experiencers(study.protocol)
-        ]
-        self.fields["experiencer"].choices = [("", "Everyone"), *people]  # type: ignore[attr-defined]
-        offered = [option.key for question in study.protocol.questions for option in question.options]
-        example = f"both={offered[0]}+{offered[1]}" if offered else ""
-        self.fields["merge"].widget.attrs["placeholder"] = " or ".join(filter(None, [merges.suggest(offered), example]))
+        people = {"": "Everyone"}
+        for name in experiencers(study.protocol):
+            people[name] = "Marked spans" if name == MARKED else name.capitalize()
+        self.fields["experiencer"] = forms.ChoiceField(choices=people, required=False)
+        self.fields["merge"].widget.attrs["placeholder"] = _example_merges(study.protocol)
+
+    def options(self) -> ReportOptions:
+        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        return ReportOptions(**given)
 
 
 @study_view
 def report(request: HttpRequest, study: Study) -> HttpResponse:
-    """Shows the report if it is up to date, and otherwise the progress of the job that computes it."""
+    """Shows the report if it is up to date, and otherwise the job that computes it."""
     form = OptionsForm(study, request.GET)
     if form.is_valid():
-        options = ReportOptions(**{name: value for name, value in form.cleaned_data.items() if value is not None})
+        options = form.options()
         try:
             if found := reports.current(study, options):
                 return _show(request, study, found, is_current=True)
             if reports.size(study, options):
-                return redirect(reports.queue(study, options, request.user))
+                return redirect(reports.queue(study, options, researcher(request)))
         except Refused as error:
             form.add_error(None, str(error))
-    return study_page(request, study, "analysis/report.html", "Report", "report", form=form)
+    return study_page(request, study, TEMPLATE, "Report", "report", form=form)
 
 
 @study_view
@@ -62,21 +67,28 @@ def stored_report(request: HttpRequest, study: Study, pk: int, ending: str = "")
     if ending == "json":
         response = HttpResponse(found.content, content_type="application/json")
     else:
-        response = HttpResponse(rendering.as_html(orjson.loads(found.content)))
-    response["Content-Disposition"] = content_disposition_header(True, f"{study.slug}-report.{ending}") or ""
+        response = HttpResponse(rendering.as_html(found.read()))
+    name = f"{study.slug}-report.{ending}"
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response
 
 
 def _show(request: HttpRequest, study: Study, found: Report, *, is_current: bool) -> HttpResponse:
-    options = found.options
-    return study_page(
-        request,
-        study,
-        "analysis/report.html",
-        "Report",
-        "report",
-        form=OptionsForm(study, options),
-        stored=found,
-        update="" if is_current else urlencode(options),
-        **rendering.context(orjson.loads(found.content)),
-    )
+    context = {
+        "form": OptionsForm(study, found.options),
+        "stored": found,
+        "update": "" if is_current else urlencode(found.options),
+        **rendering.page(found.read())._asdict(),
+    }
+    return study_page(request, study, TEMPLATE, "Report", "report", **context)
+
+
+def _example_merges(protocol: Protocol) -> str:
+    offered = []
+    for question in protocol.questions:
+        offered += [option.key for option in question.options]
+    if not offered:
+        return ""
+    own = f"both={offered[0]}+{offered[1]}"
+    named = merges.suggest(offered)
+    return f"{named} or {own}" if named else own

@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from analysis import question_types
+from annotation.protocols.questions import types
+from annotation.protocols.questions.base import Shape
 from partwise.errors import Refused
 from tests.analysis.made_up import choice, progression, report_of, row, scale
 
@@ -79,3 +82,8 @@ def test_a_merge_that_fits_no_question_is_refused():
 def test_two_answers_of_one_annotator_are_refused_instead_of_agreeing_with_each_other():
     with pytest.raises(Refused, match="a has two answers for part 1 of text 1"):
         report_of([*ROWS, ROWS[0]], [choice()])
+
+
+def test_every_type_of_question_but_free_text_has_statistics_of_its_shape():
+    shapes = {name: kind.shape for name, kind in types.TYPES.items() if kind.shape is not Shape.WORDS}
+    assert shapes.items() <= {name: treatment.shape for name, treatment in question_types.TYPES.items()}.items()

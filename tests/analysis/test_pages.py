@@ -81,16 +81,14 @@ def test_an_upload_shows_what_it_added_or_the_row_that_is_wrong(browsing, study,
 
 def test_the_list_shows_where_annotators_differ_and_what_is_still_open(browsing, study, monkeypatch):
     def listed(**query):
-        return [
-            (row["text"].key, row["disputed"], row["compared"]) for row in browsing.get(TEXTS, query).context["rows"]
-        ]
+        return [(row.text.key, row.disputed, row.compared) for row in browsing.get(TEXTS, query).context["rows"]]
 
     assert listed() == [("t0", 1, 2), ("t1", 0, 0)]
     browsing.post(first_text(study), SETTLED)
     assert listed(open="on") == listed(id="T1") == [("t1", 0, 0)]
-    monkeypatch.setattr("analysis.views.texts.PAGE", 1)
+    monkeypatch.setattr("analysis.views.text_list.PAGE", 1)
     following = browsing.get(f"{TEXTS}?{browsing.get(TEXTS).context['more']}").context
-    assert ([row["text"].key for row in following["rows"]], following["more"]) == (["t1"], "")
+    assert ([row.text.key for row in following["rows"]], following["more"]) == (["t1"], "")
 
 
 def test_an_adjudication_is_stored_beside_the_raw_answers_and_can_be_replaced_or_removed(browsing, study):

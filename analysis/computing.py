@@ -1,0 +1,62 @@
+"""A study's report, computed from its answers. Importing this module loads pandas."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from annotation.models import Study
+from django.utils import timezone
+from partwise.progress import Progress
+from results.exports.choices import Export
+
+from analysis import frame
+from analysis.contents import Contents
+from analysis.options import ReportOptions
+from analysis.statistics.report import compute
+
+# Of the progress bar, in percent.
+READING = 45
+
+
+def contents(study: Study, options: ReportOptions, answers: int, progress: Progress) -> Contents:
+    """`options` are settled, and `answers` is about how many will be read."""
+    protocol = study.protocol
+    export = Export(study, labels=options.labels)
+    questions = frame.questions_of(protocol.codebook(), options.merge)
+    # With some experiencers left out, an annotator who marked none of the others would vanish from
+    # the comparison of spans.
+    is_everything = not options.experiencer and options.labels == "raw"
+
+    def computed(share: float, step: str) -> None:
+        progress(READING + int((100 - READING) * share), 100, step)
+
+    statistics = compute(
+        frame.build(_tables(export, options.experiencer, answers, progress), questions),
+        questions,
+        resamples=options.resamples,
+        seed=options.seed,
+        with_spans=protocol.experiencers == "marked" and is_everything,
+        progress=computed,
+    )
+    return {
+        "study": {"slug": study.slug, "title": protocol.title, "simulated": bool(study.simulated)},
+        "created_at": timezone.now().isoformat(timespec="seconds"),
+        "options": options.as_stored(),
+        "assignments_left_out": dict(export.left_out()),
+        **statistics,
+    }
+
+
+def _tables(
+    export: Export, experiencer: str, answers: int, progress: Progress
+) -> Iterator[pd.DataFrame]:
+    table, subject = export.build(), export.study.protocol.subject
+    done = 0
+    for chunk in table.chunks:
+        done += len(chunk)
+        progress(READING * done // max(answers, done, 1), 100, "Reading answers")
+        rows = pd.DataFrame(chunk, columns=table.columns, dtype=object)
+        if experiencer == subject:
+            rows = rows[rows["experiencer"] == subject]
+        elif experiencer:
+            rows = rows[rows["experiencer"] != subject]
+        yield rows

@@ -1,0 +1,187 @@
+"""What a report holds, as the types of its JSON. docs/report.md defines each statistic.
+
+The statistics fill these, and the sections read them. Nothing here loads numpy or pandas.
+"""
+
+from typing import NotRequired, TypedDict, final
+
+from analysis.question_types import Metric
+
+
+@final
+class Estimate(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+    # It counts what `unit` names.
+    n: int
+    unit: str
+    # Why the value, or only its interval, is missing.
+    reason: str | None
+    texts: NotRequired[int]
+    p: NotRequired[float | None]
+
+
+@final
+class Summary(TypedDict):
+    mean: float | None
+    sd: float | None
+    n: int
+    reason: str | None
+
+
+class Distribution(TypedDict):
+    """A summary, and how often each value occurs."""
+
+    mean: float | None
+    sd: float | None
+    n: int
+    reason: str | None
+    counts: dict[str, int]
+
+
+class Sample(TypedDict):
+    answers: int
+    texts: int
+    annotators: int
+    progressions: int
+    parts: int
+    compared_parts: int
+    compared_texts: int
+
+
+class QuestionEntry(TypedDict):
+    key: str
+    type: str
+    label: str
+    # A choice has classes, with their names, and a rating has a range.
+    classes: NotRequired[dict[str, str]]
+    min: NotRequired[int]
+    max: NotRequired[int]
+
+
+class LabelCounts(TypedDict):
+    n: int
+    counts: dict[str, int]
+    shares: dict[str, float | None]
+
+
+class ProgressionLabels(TypedDict):
+    distinct: Distribution
+    length_by_final_label: dict[str, Summary]
+    confidence_by_final_label: dict[str, Summary]
+    confidence_by_most_frequent_label: dict[str, Summary]
+
+
+class Labels(LabelCounts, ProgressionLabels):
+    none: int
+    texts: LabelCounts
+    by_part: dict[str, LabelCounts]
+    change_rate: Summary
+    transitions: list[list[int]]
+
+
+class Ratings(Distribution):
+    by_part: dict[str, Summary]
+    absolute_change: Summary
+
+
+class F1(TypedDict):
+    classes: dict[str, Estimate]
+    micro: Estimate
+    macro: Estimate
+
+
+class ChangeAgreement(TypedDict):
+    alpha: Estimate
+    f1: Estimate
+
+
+Grouped = dict[str, dict[str, Estimate]]
+"""For each part or level of confidence: `alpha`, and `same_answer` or `mean_difference`."""
+
+
+class Agreement(TypedDict):
+    alpha: float | None
+    metric: Metric
+    alphas: dict[Metric, Estimate]
+    by_part: Grouped
+    by_confidence: Grouped
+    change: ChangeAgreement
+    # Of a rating.
+    mean_difference: NotRequired[Estimate]
+    # Of a choice.
+    same_answer: NotRequired[Estimate]
+    fleiss_kappa: NotRequired[Estimate]
+    f1: NotRequired[F1]
+    confusion: NotRequired[list[list[float]]]
+    unmatched: NotRequired[list[float]]
+    confidence_correlation: NotRequired[Estimate]
+
+
+class Pair(TypedDict):
+    annotators: list[str]
+    cohen_kappa: dict[str, Estimate]
+    pearson: dict[str, Estimate]
+    pearson_overall: Estimate | None
+
+
+class PairList(TypedDict):
+    total: int
+    listed: list[Pair]
+
+
+class SpanAgreement(TypedDict):
+    exact: Estimate
+    overlap: Estimate
+
+
+Contrast = dict[str, Estimate]
+"""A figure under each of two arms' names, and then their `difference`."""
+
+
+class PrefillExperiment(TypedDict):
+    annotators: dict[str, int]
+    change_rate: dict[str, Contrast]
+    alpha: dict[str, Contrast]
+    seconds: Contrast
+
+
+class Statistics(TypedDict):
+    """All that follows from the answers alone. The dictionaries are keyed by question."""
+
+    sample: Sample
+    questions: list[QuestionEntry]
+    label_counts: dict[str, dict[str, int]]
+    lengths: Distribution
+    confidence: Distribution
+    labels: dict[str, Labels]
+    scales: dict[str, Ratings]
+    # Then by class, and by the scale that was rated with it.
+    profiles: dict[str, dict[str, dict[str, Summary]]]
+    agreement: dict[str, Agreement]
+    pairs: PairList
+    spans: SpanAgreement | None
+    prefill: PrefillExperiment | None
+    prefill_not_randomised: int
+
+
+class StudyFacts(TypedDict):
+    slug: str
+    title: str
+    simulated: bool
+
+
+class StoredOptions(TypedDict):
+    labels: str
+    experiencer: str
+    merge: str
+    resamples: int
+    seed: int
+
+
+class Contents(Statistics):
+    study: StudyFacts
+    created_at: str
+    options: StoredOptions
+    assignments_left_out: dict[str, int]

@@ -201,6 +201,8 @@ class Assignment(models.Model):
     source = models.CharField(max_length=12, choices=Source, default=Source.ANNOTATOR)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
     arm = models.CharField(max_length=10, choices=Arm, blank=True)
+    # How much of a text the pages showed: one of the protocol's `reveal`. Empty where that is not known.
+    reveal = models.CharField(max_length=10, blank=True)
 
     # The secret in the annotator's own address.
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
@@ -268,7 +270,10 @@ class Answer(models.Model):
     part = models.PositiveIntegerField()
     # The protocol's subject, or a span: see annotation.work.spans.
     experiencer = models.CharField(max_length=100)
+    # The answers to questions about the whole text stand among these, on each of the text's rows.
     values = models.JSONField()
+    # The text's place in the order in which the annotator met their batch, from 1.
+    position = models.PositiveIntegerField(null=True, blank=True)
     # Asked once per text, and kept on each of its answers.
     confidence = models.FloatField(null=True, blank=True)
     prefilled = models.BooleanField(null=True)
@@ -309,6 +314,21 @@ class Check(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} check of {self.assignment}"
+
+
+class Questionnaire(models.Model):
+    """What one person said about themselves. It is personal data, so it is kept apart from the answers."""
+
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="questionnaires", db_index=False)
+    # "before" or "after" the work.
+    when = models.CharField(max_length=10)
+    values = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "when"], name="asked_once")]
+
+    def __str__(self) -> str:
+        return f"Questionnaire of {self.annotator}"
 
 
 class Entry(models.Model):

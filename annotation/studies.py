@@ -17,7 +17,7 @@ from corpora.models import Corpus
 from partwise.errors import Refused
 
 # What must be the same in all rounds, for their answers to form one table.
-FROZEN_KEYS = ("questions", "pages", "subject", "experiencers")
+FROZEN_KEYS = ("questions", "questionnaire", "pages", "subject", "experiencers")
 # Sent with `round`, before its minutes and reward change. A receiver may refuse.
 repricing = Signal()
 
@@ -67,7 +67,7 @@ def update_protocol(study: Study, protocol_source: str) -> list[Round]:
     planned = [key for key in ("experiencers", "pay", "lease_minutes") if getattr(new, key) != getattr(old, key)]
     if planned and study.rounds.filter(opened_at__isnull=True).exists():
         raise Refused(f"{planned[0]}: the plan was made with the old value. Discard the plan first, then plan again.")
-    if new.questions != old.questions:
+    if (new.questions, new.questionnaire) != (old.questions, old.questionnaire):
         new.check_columns()
     study.protocol_source = protocol_source
     study.save(update_fields=["protocol_source"])

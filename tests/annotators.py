@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 TAG = re.compile(r"<(?:input|textarea)\s[^>]*>")
 ATTRIBUTE = re.compile(r'([\w-]+)(?:="([^"]*)")?')
-CHECK = re.compile(r"attention check.*?<strong>(.*?)</strong>", re.S)
+CHECK = re.compile(r"(?:attention check|Aufmerksamkeitstest).*?<strong>(.*?)</strong>", re.S)
 MARKER = re.compile(r"T(\d+)P(\d+)X")
 
 
@@ -18,6 +18,7 @@ class Page:
         form = re.search(r'<form method="post" action="([^"]*)".*?</form>', text, re.S)
         self.action = form and urljoin(url, html.unescape(form[1]))
         self.inputs = [dict(ATTRIBUTE.findall(tag)) for tag in TAG.findall(form[0])] if form else []
+        self.inputs = [field for field in self.inputs if "name" in field]
 
     @property
     def kind(self):
@@ -27,6 +28,8 @@ class Page:
             return "check"
         if step := re.search(r'<main class="step (\w+)', self.text):
             return step[1]
+        if 'class="personal"' in self.text:
+            return "questionnaire"
         return next((name for name in ("consent", "feedback") if f'name="{name}"' in self.text), "instructions")
 
     @property
@@ -51,12 +54,15 @@ class Page:
         for field in self.inputs:
             if field.get("type") in ("radio", "checkbox") and field["name"] not in ("word", "kept"):
                 found.setdefault(field["name"], []).append(field["value"])
+            elif field.get("type") == "number":
+                found[field["name"]] = list(map(str, range(int(field["min"]), int(field["max"]) + 1)))
         return found
 
     def asked_for(self):
         """The field and value that an attention check wants."""
-        label = re.escape(CHECK.search(self.text)[1])
-        return re.search(rf'name="(\w+)" value="([^"]*)"[^>]*><span>{label}<', self.text).groups()
+        label = CHECK.search(self.text)[1]
+        box = re.search(rf'name="(\w+)" value="([^"]*)"[^>]*><span>{re.escape(label)} ?<', self.text)
+        return box.groups() if box else (next(iter(self.choices())), label)
 
     def filled(self, rng, attentive=True):
         data = self.untouched() | {name: [rng.choice(values)] for name, values in self.choices().items()}
@@ -98,7 +104,7 @@ class Annotator:
     def start(self):
         """Arrive, consent and pass the instructions, as far as the pages allow."""
         self.arrive()
-        for kind in ("consent", "instructions"):
+        for kind in ("consent", "questionnaire", "instructions"):
             if self.page.kind == kind:
                 self.submit()
         return self

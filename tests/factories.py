@@ -10,7 +10,7 @@ from corpora.importing import import_texts
 from corpora.models import Corpus
 from corpora.readers.files import Source
 
-KINDS = {"dreams": "narrative", "dialogues": "dialogue", "events": "event"}
+KINDS = {"conversations": "conversation", "dreams": "narrative", "dialogues": "dialogue", "events": "event"}
 
 
 def marker(text, part):

@@ -24,7 +24,7 @@ from partwise.membership import researcher, visible
 PRESET_OF_KIND = {
     "narrative": "dreams",
     "dialogue": "dialogues",
-    "conversation": "dialogues",
+    "conversation": "conversations",
     "event": "events",
 }
 

@@ -59,6 +59,8 @@ def erase(annotator: Annotator, answers: bool, user: User | None = None) -> bool
         elif answers and assignment.status == Status.FINISHED and assignment.seat_id:
             decisions.vacate(assignment, Status.WITHDRAWN)
     own.update(session_id="", browser="", memory={})
+    # What someone said about themselves could identify them as well as their ID does.
+    annotator.questionnaires.all().delete()
     if answers:
         entered.delete()
         Check.objects.filter(assignment__in=own).delete()

@@ -7,6 +7,7 @@ from annotation.protocols.schema import Protocol
 from annotation.recruiters import recruiter_of
 
 SYMBOLS = {"GBP": "£", "USD": "$"}
+SECONDS_PER_PERSONAL_QUESTION = 10
 
 
 class Terms(NamedTuple):
@@ -30,7 +31,8 @@ def estimate_minutes(protocol: Protocol, work: int) -> int:
     work += len(protocol.practice) + protocol.gold_parts
     usual_seconds = work * protocol.pay.seconds_per_part
     fewest_seconds = protocol.reading_seconds + 120
-    return math.ceil(max(usual_seconds, fewest_seconds) / 60)
+    personal_seconds = len(protocol.questionnaire) * SECONDS_PER_PERSONAL_QUESTION
+    return math.ceil((max(usual_seconds, fewest_seconds) + personal_seconds) / 60)
 
 
 def reward_for(minutes: float, hourly_rate: float) -> int:

@@ -15,7 +15,7 @@ from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
-PRESETS = ("dreams", "dialogues", "events")
+PRESETS = ("dreams", "dialogues", "events", "conversations")
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 10
 MAX_VALUES = 20_000

@@ -5,12 +5,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from annotation.protocols.questions.base import RESERVED, CodebookEntry, Key, Question, Section, Words, repeated
+from annotation.protocols.questions.base import (
+    RESERVED,
+    RESERVED_LATER,
+    CodebookEntry,
+    Key,
+    Question,
+    Section,
+    Words,
+    repeated,
+)
 from annotation.protocols.questions.free_text import FreeText
 from annotation.protocols.questions.scale import Scale
 from annotation.protocols.questions.types import AnyQuestion
 from corpora.parts import Part
 from partwise.errors import Refused
+
+Reveal = Literal["so_far", "part", "whole"]
 
 
 class Wording(Section):
@@ -38,9 +49,10 @@ class Wording(Section):
 
 
 class Shown(Section):
-    """A part written into the protocol: a sentence, or the agent's and the customer's turn."""
+    """A part written into the protocol: a sentence, someone's turn, or the agent's and the customer's."""
 
     text: str = ""
+    speaker: str = Field("", max_length=100)
     agent: str = ""
     customer: str = ""
 
@@ -48,10 +60,14 @@ class Shown(Section):
     def check_one_form(self) -> Self:
         if bool(self.text) == bool(self.customer) or (self.text and self.agent):
             raise ValueError("give either 'text', or 'customer' with an optional 'agent'")
+        if self.speaker and not self.text:
+            raise ValueError("give what the 'speaker' says as 'text'")
         return self
 
     @property
     def part(self) -> Part:
+        if self.speaker:
+            return [[self.speaker, self.text]]
         turns = [["agent", self.agent], ["customer", self.customer]]
         return self.text or [turn for turn in turns if turn[1]]
 
@@ -98,9 +114,12 @@ class Protocol(Section):
     title: Words = Field(max_length=200)
     language: str = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
     subject: Key = "writer"
-    experiencers: Literal["subject", "marked", "given"] = "subject"
+    experiencers: Literal["subject", "marked", "given", "speaker"] = "subject"
     questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=100)
     pages: tuple[tuple[str, ...], ...] = ()
+    questionnaire: tuple[AnyQuestion, ...] = Field((), max_length=100)
+    # Several are the arms of an experiment.
+    reveal: tuple[Reveal, ...] = Field(("so_far",), min_length=1)
     prefill: Literal["always", "never", "random"] = "always"
     recruiting: Literal["prolific"] = "prolific"
     capacity: int = Field(24, ge=1, le=10_000)
@@ -118,6 +137,11 @@ class Protocol(Section):
     practice: tuple[PracticePart, ...] = ()
     gold: tuple[GoldText, ...] = ()
 
+    @field_validator("reveal", mode="before")
+    @classmethod
+    def allow_one_arm(cls, reveal: object) -> object:
+        return [arm.strip() for arm in reveal.split(",")] if isinstance(reveal, str) else reveal
+
     def __hash__(self) -> int:
         # Markup is cached by protocol on every request, and hashing all fields would cost more than that saves.
         return hash(self.title)
@@ -127,8 +151,34 @@ class Protocol(Section):
         return {question.key: question for question in self.questions}
 
     @cached_property
+    def part_questions(self) -> tuple[Question, ...]:
+        return tuple(question for question in self.questions if question.per == "part")
+
+    @cached_property
     def question_pages(self) -> tuple[tuple[Question, ...], ...]:
-        return tuple(tuple(self.by_key[key] for key in page) for page in self.pages) or (self.questions,)
+        """The pages that every part has."""
+        if not self.pages:
+            return (self.part_questions,)
+        return tuple(tuple(map(self.by_key.__getitem__, page)) for page in self.pages)
+
+    @cached_property
+    def text_questions(self) -> tuple[Question, ...]:
+        return tuple(question for question in self.questions if question.per == "text")
+
+    @cached_property
+    def closing_page(self) -> tuple[Question, ...]:
+        """What is asked after a text's last part."""
+        if not self.confidence:
+            return self.text_questions
+        return (*self.text_questions, self.closing_questions["confidence"])
+
+    def questionnaire_page(self, when: str) -> tuple[Question, ...]:
+        return tuple(question for question in self.questionnaire if question.when == when)
+
+    @cached_property
+    def everything_asked(self) -> dict[str, Question]:
+        personal = {question.key: question for question in self.questionnaire}
+        return self.by_key | personal | self.closing_questions
 
     @property
     def gold_parts(self) -> int:
@@ -137,18 +187,23 @@ class Protocol(Section):
     @cached_property
     def headings(self) -> dict[str, str]:
         """The heading that each question stands under. Only a run of like questions carries one to another page."""
-        page_of = {question.key: page for page in self.question_pages for question in page}
-        headings, heading, previous = {}, "", self.questions[0]
-        for question in self.questions:
-            continues = previous in page_of[question.key] or previous.type == question.type
-            heading = question.heading or (heading if continues else "")
-            headings[question.key], previous = heading, question
+        pages = [*self.question_pages, self.text_questions]
+        pages += map(self.questionnaire_page, ("before", "after"))
+        page_of = {question.key: page for page in pages for question in page}
+        headings = {}
+        for group in (self.part_questions, *pages[-3:]):
+            heading, previous = "", None
+            for question in group:
+                is_alike = previous is not None and previous.type == question.type
+                continues = is_alike or previous in page_of[question.key]
+                heading = question.heading or (heading if continues else "")
+                headings[question.key], previous = heading, question
         return headings
 
     @cached_property
     def checked_question(self) -> Question:
         """The question that attention checks ask about."""
-        closed = [question for question in self.questions if question.choices]
+        closed = [question for question in self.part_questions if question.choices]
         return self.by_key[self.checks.question] if self.checks.question else closed[0]
 
     @cached_property
@@ -183,23 +238,35 @@ class Protocol(Section):
 
         This is asked of new questions only, so that a study that has such keys still opens.
         """
-        taken = {name: f"Partwise's own column '{name}'" for name in RESERVED}
-        for number, question in enumerate(self.questions, 1):
-            name = question.key.lower()
-            if name in taken:
-                clash = f"'{question.key}' differs only in case from {taken[name]}"
-                raise Refused(f"questions[{number}].key: {clash}. Choose another key.")
-            taken[name] = f"the key '{question.key}'"
+        taken = {name: f"Partwise's own column '{name}'" for name in RESERVED | RESERVED_LATER}
+        for place in ("questions", "questionnaire"):
+            for number, question in enumerate(getattr(self, place), 1):
+                name = question.key.lower()
+                if name in taken:
+                    clash = f"'{question.key}' is, or differs only in case from, {taken[name]}"
+                    raise Refused(f"{place}[{number}].key: {clash}. Choose another key.")
+                taken[name] = f"the key '{question.key}'"
+
+    @model_validator(mode="after")
+    def check_questions(self) -> Self:
+        if twice := repeated([question.key for question in self.questions + self.questionnaire]):
+            raise ValueError(f"questions: the key '{twice}' is used twice. Give each question its own")
+        if any("when" in question.model_fields_set for question in self.questions):
+            raise ValueError("questions: 'when' is for the questionnaire. For a whole text, use per: text")
+        if any("per" in question.model_fields_set for question in self.questionnaire):
+            raise ValueError("questionnaire: it is asked once of each person, so remove 'per'")
+        if twice := repeated(self.reveal):
+            raise ValueError(f"reveal: '{twice}' is there twice. Name each arm once")
+        return self
 
     @model_validator(mode="after")
     def check_pages(self) -> Self:
-        if twice := repeated([question.key for question in self.questions]):
-            raise ValueError(f"questions: the key '{twice}' is used twice. Give each question its own")
         listed = [key for page in self.pages for key in page]
         for key in listed:
             self.find("pages", key)
-        if self.pages and (sorted(listed) != sorted(self.by_key) or not all(self.pages)):
-            wrong = ", ".join(key for key in self.by_key if listed.count(key) != 1) or "an empty page"
+        keys = [question.key for question in self.part_questions]
+        if self.pages and (sorted(listed) != sorted(keys) or not all(self.pages)):
+            wrong = ", ".join(key for key in keys if listed.count(key) != 1) or "an empty page"
             raise ValueError(f"pages: put every question on exactly one page (look at {wrong})")
         return self
 
@@ -215,7 +282,7 @@ class Protocol(Section):
             return self
         if self.checks.question:
             self.find("checks.question", self.checks.question)
-        if not any(question.choices for question in self.questions) or not self.checked_question.choices:
+        if not any(question.choices for question in self.part_questions) or not self.checked_question.choices:
             raise ValueError("checks: a check needs a choice or a scale. Name one in 'question', or set 'count' to 0")
         self.check_answers("checks.options", self.checked_question, self.checks.options)
         if len(set(self.checks.options)) == 1:
@@ -238,11 +305,17 @@ class Protocol(Section):
     def find(self, place: str, key: str) -> Question:
         if key not in self.by_key:
             raise ValueError(f"{place}: there is no question '{key}'. Use one of {', '.join(self.by_key)}")
+        if self.by_key[key].per == "text":
+            raise ValueError(f"{place}: '{key}' is asked once for each text, so it cannot stand here")
         return self.by_key[key]
 
     @staticmethod
     def check_answers(place: str, question: Question, answers: tuple[str, ...]) -> None:
         for answer in answers:
-            if answer not in question.choices:
+            is_choice = answer in question.choices
+            # A check asks for one choice, where practice and gold can expect any of a stretch.
+            if not is_choice and (place == "checks.options" or not question.right_answers(answer)):
                 known = ", ".join(question.choices)
+                if len(known) > 200:
+                    known = f"{known[:100]}… {known[-50:]}"
                 raise ValueError(f"{place}: '{answer}' is not an answer to '{question.key}'. Use one of {known}")

@@ -100,12 +100,18 @@ def dropouts(round: Round) -> dict[str, Counter[str]]:
     width = math.ceil(most / STRETCHES)
     spans = [(first, min(first + width - 1, most)) for first in range(1, most + 1, width)]
     stretches = [f"Parts {first}–{last}" if last > first else f"Part {first}" for first, last in spans]
-    places = ["Instructions", *["Practice"] * bool(round.protocol.practice), *stretches]
+    places = [
+        *["Questionnaire"] * bool(round.protocol.questionnaire),
+        "Instructions",
+        *["Practice"] * bool(round.protocol.practice),
+        *stretches,
+    ]
     found: dict[str, Counter[str]] = {place: Counter() for place in [*places, *["Feedback"] * round.protocol.feedback]}
     # Someone whose answers were erased after the end did not drop out.
     left = round.assignments.filter(status__in=LEFT).exclude(stage="end")
     for stage, done, status, count in left.values_list("stage", "work_done", "status").annotate(Count("pk")):
         before = max(0, done - KINDS[stage].follows_part)
-        place = stage.capitalize() if stage.capitalize() in found else stretches[min(before // width, len(spans) - 1)]
+        page = "Questionnaire" if stage in ("before", "after") else stage.capitalize()
+        place = page if page in found else stretches[min(before // width, len(spans) - 1)]
         found[place][status] += count
     return found

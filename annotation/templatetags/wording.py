@@ -3,7 +3,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotation.protocols import markdown as safe_markdown
 from annotation.protocols.schema import Protocol
-from annotation.work.pages.steps import parts_html
+from annotation.work.pages.steps import part_html
 from annotation.work.pages.story import sides
 
 register = template.Library()
@@ -23,7 +23,8 @@ def inline_markdown(source: str) -> SafeString:
 def example_stages(protocol: Protocol) -> list[dict[str, str]]:
     """The worked example, growing by one part at each stage."""
     parts = [stage.part for stage in protocol.example]
-    shown, direction = parts_html(protocol, parts), mark_safe(sides(parts))
+    shown = [part_html(protocol, part) for part in parts]
+    direction = mark_safe(sides(parts))
     return [
         {
             "direction": direction,

@@ -11,7 +11,7 @@ import orjson
 from django.db import connection, transaction
 from django.db.models import F
 
-from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Status
+from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Questionnaire, Status
 from annotation.people.redacting import without_any_ids
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
@@ -19,7 +19,8 @@ from annotation.work import flow, seats
 from annotation.work.layout import Layout
 from annotation.work.script import Script, readings
 from annotation.work.steps.base import (
-    Confidence,
+    AboutPerson,
+    AboutText,
     Feedback,
     Form,
     Graded,
@@ -39,10 +40,11 @@ MOVE = (
 )
 ADD_ANSWER = (
     "INSERT INTO annotation_answer "
-    '(assignment_id, text_id, part, experiencer, "values", prefilled, changed, seconds) '
-    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
+    '(assignment_id, text_id, part, experiencer, "values", prefilled, changed, seconds, position) '
+    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"
 )
-SET_CONFIDENCE = "UPDATE annotation_answer SET confidence = %s WHERE assignment_id = %s AND text_id = %s"
+WITH_MORE_VALUES = {"sqlite": 'json_patch("values", %s)', "postgresql": '"values" || %s::jsonb'}
+CLOSE_TEXT = 'UPDATE annotation_answer SET confidence = %s, "values" = {} WHERE assignment_id = %s AND text_id = %s'
 
 
 class Sitting(NamedTuple):
@@ -50,6 +52,7 @@ class Sitting(NamedTuple):
 
     id: int
     study_id: int
+    annotator_id: int
     script: Script
     codes: dict[str, str]
 
@@ -74,8 +77,9 @@ def sitting_for(token: str) -> Sitting:
         capacity=assignment.round.capacity,
         prefill=assignment.arm == Assignment.Arm.PREFILL,
         seed=token,
+        reveal=assignment.reveal,
     )
-    return Sitting(assignment.pk, assignment.study_id, script, assignment.round.codes)
+    return Sitting(assignment.pk, assignment.study_id, assignment.annotator_id, script, assignment.round.codes)
 
 
 def state_of(sitting: Sitting) -> State:
@@ -133,8 +137,13 @@ def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float) -> Non
     match outcome.stores:
         case Labels() as labels:
             store_labels(sitting, at, labels, seconds)
-        case Confidence(level):
-            run(SET_CONFIDENCE, level, sitting.id, at.text.id)
+        case AboutText(confidence, values):
+            statement = CLOSE_TEXT.format(WITH_MORE_VALUES[connection.vendor])
+            run(statement, confidence, to_json(values), sitting.id, at.text.id)
+        case AboutPerson(when, values):
+            # Someone whose lease ran out can have the page open in two batches. The first stays.
+            whose = {"annotator_id": sitting.annotator_id, "when": when}
+            Questionnaire.objects.get_or_create(**whose, defaults={"values": values})
         case Graded() as graded:
             where = {"assignment_id": sitting.id, "position": outcome.place.position}
             Check.objects.create(**where, **graded._asdict(), seconds=seconds)
@@ -149,7 +158,8 @@ def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float) -
         prefilled = sitting.script.prefill and labels.changed is not None
         changed = None if labels.changed is None else to_json(labels.changed)
         where = (sitting.id, at.text.id, step.part, step.experiencer)
-        run(ADD_ANSWER, *where, to_json(labels.values), prefilled, changed, seconds)
+        how = (prefilled, changed, seconds, sitting.script.position(step.text))
+        run(ADD_ANSWER, *where, to_json(labels.values), *how)
     else:
         own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
         begun = own.filter(part=step.part, experiencer=step.experiencer)

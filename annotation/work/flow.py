@@ -16,12 +16,14 @@ from annotation.work.steps.base import (
     Values,
 )
 from annotation.work.steps.checking import Check
-from annotation.work.steps.closing import AskConfidence, AskFeedback
+from annotation.work.steps.closing import AskFeedback, CloseText
 from annotation.work.steps.naming import Mark
 from annotation.work.steps.opening import Instructions, Practice
+from annotation.work.steps.questionnaire import AskAboutPerson
 from annotation.work.steps.rating import Rate
 
 KINDS: dict[str, StepKind] = {
+    "before": AskAboutPerson(),
     "instructions": Instructions(),
     "practice": Practice(),
     "mark": Mark(),
@@ -29,7 +31,8 @@ KINDS: dict[str, StepKind] = {
     "read": StepKind(),
     "rate": Rate(),
     "check": Check(),
-    "confidence": AskConfidence(),
+    "confidence": CloseText(),
+    "after": AskAboutPerson(),
     "feedback": AskFeedback(),
     "end": StepKind(),
 }

@@ -1,7 +1,7 @@
-"""Where one annotator meets the gold texts and the attention checks. It is drawn once, and stored."""
+"""The order of one annotator's texts, and where they meet gold and checks. It is drawn once, and stored."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from annotation.protocols.schema import Protocol
@@ -14,18 +14,24 @@ class Layout(NamedTuple):
     checks: Sequence[Sequence[int]]
     # False for assignments whose gold texts have no marking page.
     gold_is_marked: bool = True
+    # The pages of the questionnaire that this person had not answered yet: "before" and "after".
+    questionnaire: Sequence[str] = ()
 
 
-def draw_layout(protocol: Protocol, lengths: Sequence[int], *, gold: bool, seed: str) -> Layout:
-    """`lengths` are those of the batch's texts."""
+def draw_layout(
+    protocol: Protocol, lengths: Sequence[int], *, gold: bool, seed: str, answered: Collection[str] = ()
+) -> Layout:
+    """`lengths` are those of the batch's texts, and `answered` the questionnaire's pages that are done."""
     rng = random.Random(seed)
     lengths, order = list(lengths), list(range(len(lengths)))
+    rng.shuffle(order)
     if gold:
         for text in protocol.gold:
             order.insert(rng.randint(0, len(order)), len(lengths))
             lengths.append(len(text.parts))
     checks = draw_checks([lengths[index] for index in order], protocol.checks.count, rng)
-    return Layout(order, checks)
+    pages = dict.fromkeys(question.when for question in protocol.questionnaire)
+    return Layout(order, checks, questionnaire=[when for when in pages if when not in answered])
 
 
 def draw_checks(lengths: Sequence[int], count: int, rng: random.Random) -> list[list[int]]:

@@ -20,7 +20,7 @@ class Measures(NamedTuple):
 
 def measures_of(protocol: Protocol, answers: Sequence[tuple[Any, ...]]) -> Measures:
     """From each answer's (values, changed, seconds). Assignment's fields say what the measures mean."""
-    scales = [question.key for question in protocol.questions if question.shape is Shape.NUMBER]
+    scales = [question.key for question in protocol.part_questions if question.shape is Shape.NUMBER]
     times = [seconds for _, _, seconds in answers if seconds is not None]
     kept = [not changed for _, changed, _ in answers if changed is not None]
     points = [[values[key] for key in scales if values.get(key) is not None] for values, _, _ in answers]

@@ -14,6 +14,7 @@ from corpora.parts import Part
 Appearance = tuple[int, str]
 # For each text's index, as a string, the experiencers marked so far.
 Marks = Mapping[str, Sequence[Appearance]]
+LONGEST_NAME = 100
 
 
 class Reading(NamedTuple):
@@ -48,6 +49,7 @@ class Script:
     capacity: int
     prefill: bool
     seed: str
+    reveal: str = "so_far"
 
     @cached_property
     def texts(self) -> list[Reading]:
@@ -57,6 +59,10 @@ class Script:
         for gold in self.protocol.gold:
             texts.append(Reading(None, [part.part for part in gold.parts], given, gold.parts))
         return [texts[index] for index in self.layout.texts]
+
+    def position(self, text: int) -> int:
+        """A text's place among those that are not gold, from 1."""
+        return sum(index < len(self.batch) for index in self.layout.texts[: text + 1])
 
     @cached_property
     def most_work(self) -> int:
@@ -76,7 +82,9 @@ class Script:
         return list(all_steps(self, marks)) if marks else self.unmarked_steps
 
     def experiencers(self, text: int, part: int, marks: Marks) -> list[str]:
-        """Who has appeared by this part."""
+        """Who is rated at this part: its speaker, or everyone who has appeared by then."""
+        if self.protocol.experiencers == "speaker":
+            return [main_experiencer(self.protocol, self.texts[text].parts[part - 1])]
         known = [*known_experiencers(self.protocol, self.texts[text]), *marks.get(str(text), ())]
         return [key for first, key in sorted(known, key=lambda pair: pair[0]) if first <= part]
 
@@ -87,8 +95,16 @@ def readings(protocol: Protocol, texts: Iterable[tuple[int, list[Part], list[Giv
     return [Reading(pk, parts, given_experiencers(given, subject)) for pk, parts, given in texts]
 
 
+def main_experiencer(protocol: Protocol, part: Part) -> str:
+    """Whom a part is about unless others are named: the subject, or whoever speaks last in it."""
+    if protocol.experiencers != "speaker" or isinstance(part, str):
+        return protocol.subject
+    speaker, _ = part[-1]
+    return speaker[:LONGEST_NAME]
+
+
 def known_experiencers(protocol: Protocol, text: Reading) -> Sequence[Appearance]:
-    if protocol.experiencers != "subject" and text.given:
+    if protocol.experiencers in ("marked", "given") and text.given:
         return text.given
     return [] if protocol.experiencers == "marked" else [(1, protocol.subject)]
 
@@ -105,18 +121,23 @@ def work_by_part(protocol: Protocol, text: Reading) -> list[int]:
 
 def all_steps(script: Script, marks: Marks) -> Iterator[Step]:
     protocol, done = script.protocol, 0
+    if "before" in script.layout.questionnaire:
+        yield Step("before", done)
     yield Step("instructions", done)
-    for part in range(1, len(protocol.practice) + 1):
+    for part, shown in enumerate(protocol.practice, 1):
+        person = main_experiencer(protocol, shown.part)
         for attempt in (0, 1):
-            yield Step("practice", done, part=part, experiencer=protocol.subject, page=attempt)
+            yield Step("practice", done, part=part, experiencer=person, page=attempt)
     for index, text in enumerate(script.texts):
         for part, work in enumerate(work_by_part(protocol, text), 1):
             people = script.experiencers(index, part, marks)
             yield from part_steps(script, Step("rate", done, index, part), people)
             done += work
             yield from check_steps(script, Step("check", done, index, part), people)
-        if protocol.confidence:
+        if protocol.closing_page:
             yield Step("confidence", done, index, len(text.parts))
+    if "after" in script.layout.questionnaire:
+        yield Step("after", done)
     if protocol.feedback:
         yield Step("feedback", done)
     yield Step("end", done)

@@ -12,6 +12,7 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.models import HOLDING, MAY_CONTINUE, Annotator, Assignment, Check, Placement, Round, Seat, Status
 from annotation.studies import admit, lock
+from annotation.work.arms import choose_reveal
 from annotation.work.layout import Layout, draw_layout
 from annotation.work.measures import measure
 from partwise.errors import Refused
@@ -75,6 +76,7 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
     if seat is None:
         raise NoSeat("full")
     Seat.objects.filter(pk=seat.pk).update(taken=True)
+    layout = choose_layout(round, seat, annotator)
     return Assignment.objects.create(
         study=study,
         annotator=annotator or Annotator.objects.create(study=study, outside_id=outside_id),
@@ -83,7 +85,9 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
         seat=seat,
         source=Assignment.Source.SIMULATED if simulated else Assignment.Source.ANNOTATOR,
         arm=choose_arm(round, seat),
-        layout=choose_layout(round, seat, is_first=annotator is None or not has_had_a_batch(annotator))._asdict(),
+        layout=layout._asdict(),
+        reveal=choose_reveal(round, seat, annotator),
+        stage="before" if "before" in layout.questionnaire else "instructions",
         session_id=visitor.session_id,
         browser=visitor.browser,
         started_at=now,
@@ -110,13 +114,15 @@ def has_had_a_batch(annotator: Annotator) -> bool:
     return annotator.assignments.filter(round__isnull=False).exists()
 
 
-def choose_layout(round: Round, seat: Seat, is_first: bool) -> Layout:
+def choose_layout(round: Round, seat: Seat, annotator: Annotator | None) -> Layout:
     """Nobody sees a text twice, so only someone's first batch in a study has the gold texts."""
     placed = Placement.objects.filter(batch=seat.batch_id).order_by("position")
     lengths = list(placed.values_list("text__part_count", flat=True))
     earlier = Assignment.objects.filter(batch=seat.batch_id).count()
     seed = f"{round.seed}:{round.number}:{seat.batch.number}:{earlier}"
-    return draw_layout(round.protocol, lengths, gold=is_first, seed=seed)
+    is_first = annotator is None or not has_had_a_batch(annotator)
+    answered = list(annotator.questionnaires.values_list("when", flat=True)) if annotator else []
+    return draw_layout(round.protocol, lengths, gold=is_first, seed=seed, answered=answered)
 
 
 def choose_arm(round: Round, seat: Seat) -> str:

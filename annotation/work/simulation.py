@@ -33,13 +33,17 @@ class Conditions:
     seed: int = 0
     # The chance that an annotator submits a pre-filled page without thinking again.
     prefill_effect: float = 0
+    # The chance that someone who sees the whole text answers for its end instead.
+    hindsight_effect: float = 0
 
 
-def simulate(study: Study, seed: int = 0, prefill_effect: float = 0, progress: Progress = quietly) -> int:
+def simulate(
+    study: Study, seed: int = 0, prefill_effect: float = 0, progress: Progress = quietly, hindsight_effect: float = 0
+) -> int:
     """Fill every free seat, close the rounds, and return the number of assignments."""
-    if not 0 <= prefill_effect <= 1:
-        raise Refused("The pre-fill effect is a chance. Give a number from 0 to 1.")
-    conditions = Conditions(seed, prefill_effect)
+    if not (0 <= prefill_effect <= 1 and 0 <= hindsight_effect <= 1):
+        raise Refused("An effect is a chance. Give a number from 0 to 1.")
+    conditions = Conditions(seed, prefill_effect, hindsight_effect)
     rounds = list(study.rounds.exclude(status=Round.Status.CLOSED).order_by("number"))
     with transaction.atomic():
         admit(lock(study.pk), simulated=True)
@@ -75,10 +79,15 @@ class SimulatedAnnotator:
         is_sticky = prefill and at.step.kind == "rate"
         if is_sticky and self.rng.random() < self.conditions.prefill_effect:
             return {key: as_posted(value) for key, value in prefill.items()}
-        answers = self.answers(at, kind.parts(at)) if at.step.experiencer else {}
-        return kind.simulate(at, Simulated(self.rng, self.care, answers))
+        return kind.simulate(at, Simulated(self.rng, self.care, self.answers(at)))
 
-    def answers(self, at: Moment, parts: Sequence[Part]) -> dict[str, list[str]]:
+    def answers(self, at: Moment) -> dict[str, list[str]]:
+        if not at.step.part:
+            return {}
+        parts = flow.kind_of(at).parts(at)
+        looks_ahead = at.script.reveal == "whole" and self.rng.random() < self.conditions.hindsight_effect
+        if not looks_ahead:
+            parts = parts[: at.step.part]
         mood = hidden_mood(parts, f"{self.conditions.seed}:{at.step.experiencer}")
         if self.rng.random() >= self.care:
             mood = (mood + self.rng.gauss(0, 0.25)) % 1
@@ -87,7 +96,7 @@ class SimulatedAnnotator:
 
     def seconds_for(self, at: Moment) -> float:
         protocol = at.protocol
-        if at.place.position == 0:
+        if at.step.kind == "instructions":
             return protocol.reading_seconds + self.rng.uniform(1, 30)
         # A page that asks about nobody takes a fifth of a part's time.
         pages = len(protocol.question_pages) if at.step.experiencer else 5

@@ -18,8 +18,28 @@ function prepare() {
     heights.observe(newest);
   }
   find(".keys")?.removeAttribute("hidden");
+  document.querySelectorAll(".slider").forEach(showSlider);
+  // With later parts in view, the text's box would otherwise start at its end.
+  if (find(".later")) find(".newest").scrollIntoView({ block: "nearest" });
   const start = find("[data-wait]");
   if (start) countDown(start, find("[data-countdown]"), Date.now() + start.dataset.wait * 1000);
+}
+
+// The number field holds the answer. The range input only follows it, or writes to it when it is used.
+function showSlider(slider) {
+  const [range, number] = slider.querySelectorAll("input");
+  range.hidden = false;
+  if (number.value) range.value = number.value;
+  range.ariaValueText = number.value ? null : "–";
+  slider.classList.toggle("unset", !number.value);
+  slider.classList.toggle("moved", slider.matches(".prefilled") && number.value !== number.dataset.start);
+}
+
+function useSlider({ target }) {
+  const slider = target.closest(".slider");
+  if (!slider) return;
+  if (target.type === "range") slider.querySelector("[type=number]").value = target.value;
+  showSlider(slider);
 }
 
 function countDown(button, note, until) {
@@ -120,6 +140,15 @@ function show(page) {
 function answer(digit) {
   const questions = [...document.querySelectorAll("fieldset.question")];
   const question = document.activeElement.closest("fieldset.question") ?? questions[0];
+  if (question?.matches(".slider")) {
+    // The digit goes on into the number field.
+    const number = question.querySelector("[type=number]");
+    if (number !== document.activeElement) {
+      number.focus();
+      number.select();
+    }
+    return;
+  }
   const inputs = [...(question?.querySelectorAll("input") ?? [])];
   const input = question?.matches(".scale") ? inputs.find((one) => one.value === digit) : inputs[(+digit + 9) % 10];
   if (!input) return;
@@ -148,6 +177,21 @@ document.addEventListener("submit", (event) => {
   if (form.matches("[aria-busy]")) return;
   if (submitter?.name === "edit") updateMarks(form, submitter.value);
   else save(form);
+});
+
+document.addEventListener("input", useSlider);
+
+// A click where the unseen thumb rests is no "input", and on an iPhone a tap beside the thumb does nothing at all.
+document.addEventListener("pointerup", (event) => {
+  const range = event.target;
+  if (range.type !== "range") return;
+  if (event.pointerType === "touch") {
+    const { left, width } = range.getBoundingClientRect();
+    const thumb = 1.75 * parseFloat(getComputedStyle(document.documentElement).fontSize);
+    const along = (event.clientX - left - thumb / 2) / (width - thumb);
+    range.value = +range.min + (range.matches(":dir(rtl)") ? 1 - along : along) * (range.max - range.min);
+  }
+  useSlider(event);
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -56,7 +56,7 @@ def test_withdrawing_frees_the_seat_and_keeps_the_answers_out():
     assert leaver.withdraw().code == round.codes["no_consent"]
     leaver.page = working
     assert leaver.submit().kind == "end" and leaver.arrive().kind == "end"
-    assert Annotator(round.entry_url).start().page.markers == [working.markers[0]]
+    assert [part for _, part in Annotator(round.entry_url).start().page.markers] == [working.markers[0][1]] == [1]
     assert list(exports.rows(round.study)) == []
     assert [row["status"] for row in exports.rows(round.study, "all")] == ["withdrawn"]
 

@@ -20,6 +20,12 @@ class Command(PartwiseCommand):
             default=0,
             help="the chance of keeping a pre-filled page unread (default: 0)",
         )
+        parser.add_argument(
+            "--hindsight-effect",
+            type=float,
+            default=0,
+            help="the chance that someone who sees the whole text answers for its end (default: 0)",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = get_study(options["slug"])
@@ -27,5 +33,5 @@ class Command(PartwiseCommand):
             self.notice("The study had no plan, so it gets the default one.")
             make_plan(study, Options())
         with progress_bar("assignments") as progress:
-            count = simulate(study, options["seed"], options["prefill_effect"], progress)
+            count = simulate(study, options["seed"], options["prefill_effect"], progress, options["hindsight_effect"])
         self.notice(f"Simulated assignments added: {count}.")

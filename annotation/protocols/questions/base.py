@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cached_property
-from typing import Annotated, ClassVar, NamedTuple, NotRequired, Self, TypedDict
+from typing import Annotated, ClassVar, Literal, NamedTuple, NotRequired, Self, TypedDict
 
 from pydantic import (
     BaseModel,
@@ -32,6 +32,8 @@ RESERVED = {
     *("arm", "assignment", "feedback", "votes", "ties"),
     *("step", "word", "consent", "decline", "csrfmiddlewaretoken"),
 }
+# A new question cannot have these keys either, but a stored study may.
+RESERVED_LATER = {"reveal", "position"}
 
 
 class Shape(Enum):
@@ -83,6 +85,7 @@ class CodebookEntry(TypedDict):
     key: str
     type: str
     label: str
+    per: NotRequired[str]
     required: NotRequired[bool]
     options: NotRequired[list[CodebookOption]]
     min: NotRequired[int]
@@ -119,6 +122,9 @@ class Question(Section):
     heading: str = ""
     hint: str = ""
     required: bool = True
+    per: Literal["part", "text"] = "part"
+    # For the questionnaire.
+    when: Literal["before", "after"] = "before"
     options: tuple[Option, ...] = Field((), max_length=100)
     # Options of a multiple choice that go with no other, such as "none of these".
     exclusive: tuple[str, ...] = ()
@@ -167,12 +173,24 @@ class Question(Section):
         return {}
 
     @property
+    def check_options(self) -> list[str]:
+        """What an attention check may ask for, unless the protocol says."""
+        return list(self.choices)
+
+    def right_answers(self, expected: str) -> list[str]:
+        """The choices that one entry under `expected` stands for. None, if it is a wrong entry."""
+        return [expected] if expected in self.choices else []
+
+    @property
     def ends(self) -> list[tuple[int, str]]:
         """Points with their meanings, which a run of like questions shows once, above them."""
         return []
 
     def codebook_entry(self) -> CodebookEntry:
-        return {"key": self.key, "type": self.type, "label": self.plain_label}
+        entry = CodebookEntry(key=self.key, type=self.type, label=self.plain_label)
+        if self.per == "text":
+            entry["per"] = self.per
+        return entry
 
     def read(self, posted: Sequence[str]) -> Value:
         """The answer that a form's values stand for. Raises WrongAnswer."""

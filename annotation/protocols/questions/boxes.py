@@ -10,7 +10,11 @@ from annotation.protocols.questions.base import Question, Shown, Value, WrongAns
 class Boxes(Question):
     control: ClassVar[str] = "radio"
 
-    def labels(self) -> dict[str, str]:
+    @property
+    def css_class(self) -> str:
+        return "choices"
+
+    def captions(self) -> dict[str, str]:
         """Each choice's markup."""
         raise NotImplementedError
 
@@ -22,7 +26,7 @@ class Boxes(Question):
         raise WrongAnswer("unknown")
 
     def controls(self, shown: Shown) -> str:
-        labels = self.labels()
+        labels = self.captions()
         if self.control == "radio" and not self.required:
             # A radio button cannot be unticked.
             labels[""] = f'–<span class="unseen"> {shown.no_answer}</span>'
@@ -36,4 +40,4 @@ class Boxes(Question):
             state = "".join(name for name, values in states.items() if value in values)
             box = f'<input type="{self.control}" name="{self.key}" value="{escape(value)}"{state}>'
             boxes.append(f"<label>{box}<span>{label}</span></label>")
-        return f'<div class="choices">{"".join(boxes)}</div>'
+        return f'<div class="{self.css_class}">{"".join(boxes)}</div>'

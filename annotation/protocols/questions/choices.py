@@ -43,7 +43,7 @@ class Choice(Boxes):
         entry["options"] = [{"key": key, "label": name} for key, name in self.option_names.items()]
         return entry
 
-    def labels(self) -> dict[str, str]:
+    def captions(self) -> dict[str, str]:
         labels = {}
         for option in self.options:
             html = markdown.render(option.label, inline=True)

@@ -18,6 +18,7 @@ from annotation.protocols.questions.base import (
     Tallied,
     Value,
     Vote,
+    Words,
 )
 from annotation.protocols.questions.boxes import Boxes
 from annotation.protocols.questions.cells import Cell
@@ -31,6 +32,13 @@ class Rating(Question):
     @cached_property
     def choices(self) -> dict[str, str | int]:
         return {str(point): point for point in range(self.min, self.max + 1)}
+
+    def right_answers(self, expected: str) -> list[str]:
+        """One point, or a stretch such as 60..100."""
+        first, _, last = (end.strip() for end in expected.partition(".."))
+        if first not in self.choices or (last or first) not in self.choices:
+            return []
+        return list(map(str, range(int(first), int(last or first) + 1)))
 
     def codebook_entry(self) -> CodebookEntry:
         return super().codebook_entry() | {"min": self.min, "max": self.max}
@@ -55,23 +63,52 @@ class Rating(Question):
 class Scale(Rating, Boxes):
     description = "A scale"
 
+    # One for every point, in place of `min_label` and `max_label`.
+    labels: tuple[Words, ...] = ()
+
     def check(self) -> None:
         if not 1 <= self.max - self.min <= 10:
             raise ValueError("a scale has 2 to 11 points. Set 'max' between 1 and 10 above 'min'")
+        if self.labels and len(self.labels) != len(self.choices):
+            raise ValueError(
+                f"'labels' has {len(self.labels)} entries, and the scale from {self.min} to "
+                f"{self.max} has {len(self.choices)} points. Give one for each, or set 'max'"
+            )
+
+    @property
+    def meanings(self) -> dict[int, str]:
+        if self.labels:
+            return dict(enumerate(self.labels, self.min))
+        ends = {self.min: self.min_label, self.max: self.max_label}
+        return {point: meaning for point, meaning in ends.items() if meaning}
 
     @property
     def ends(self) -> list[tuple[int, str]]:
-        ends = [(self.min, self.min_label), (self.max, self.max_label)]
-        return [(point, meaning) for point, meaning in ends if meaning]
+        return [] if self.labels else list(self.meanings.items())
 
-    def labels(self) -> dict[str, str]:
-        labels = {point: point for point in self.choices}
-        for point, meaning in self.ends:
-            labels[str(point)] += f'<span class="unseen"> {escape(markdown.plain(meaning))}</span>'
-        return labels
+    @property
+    def css_class(self) -> str:
+        return "choices labelled" if self.labels else "choices"
+
+    def captions(self) -> dict[str, str]:
+        captions = {point: point for point in self.choices}
+        for point, meaning in self.meanings.items():
+            if self.labels:
+                captions[str(point)] += f" <small>{markdown.render(meaning, inline=True)}</small>"
+            else:
+                unseen = escape(markdown.plain(meaning))
+                captions[str(point)] += f'<span class="unseen"> {unseen}</span>'
+        return captions
+
+    def read_cell(self, cell: Cell, *, combined: bool) -> Value:
+        """A number, or where every point has a label, that label."""
+        named = [markdown.plain(label).lower() for label in self.labels]
+        if isinstance(cell, str) and cell not in self.choices and named.count(cell.lower()) == 1:
+            return self.min + named.index(cell.lower())
+        return super().read_cell(cell, combined=combined)
 
     def tally(self, answers: Mapping[Answer | tuple[str, ...], int]) -> list[Tallied]:
-        meanings, lines = dict(self.ends), []
+        meanings, lines = self.meanings, []
         for point in range(self.min, self.max + 1):
             meaning = markdown.plain(meanings.get(point, ""))
             lines.append(Tallied(str(point), meaning, answers.get(point, 0)))

@@ -8,11 +8,13 @@ from annotation.protocols.questions.base import Question
 from annotation.protocols.questions.choices import Multiple, Single
 from annotation.protocols.questions.free_text import FreeText
 from annotation.protocols.questions.scale import Scale
+from annotation.protocols.questions.slider import Slider
 
 TYPES: dict[str, type[Question]] = {
     "single": Single,
     "multiple": Multiple,
     "scale": Scale,
+    "slider": Slider,
     "text": FreeText,
 }
 

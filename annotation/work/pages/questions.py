@@ -28,16 +28,13 @@ def problem_message(problem: str) -> str:
     return {
         "missing": _("Please answer this question."),
         "unknown": _("That is not one of the choices. Please choose again."),
+        "range": _("Please give a whole number between the two ends."),
         "long": _("This answer is too long. Please shorten it."),
         "exclusive": _("These choices do not go together. Please choose again."),
         "nobody": _("Mark at least one person or group."),
         "crowd": _("That is too many. Keep those who matter most."),
         "early": _("Please take a little longer to read the instructions."),
     }[problem]
-
-
-def find_question(protocol: Protocol, key: str) -> Question:
-    return protocol.by_key.get(key) or protocol.closing_questions[key]
 
 
 def questions_html(
@@ -62,7 +59,7 @@ def questions_html(
 
 
 def question_html(protocol: Protocol, asked: Asked) -> str:
-    question, key = find_question(protocol, asked.key), asked.key
+    question, key = protocol.everything_asked[asked.key], asked.key
     with translation.override(protocol.language):
         label = markdown.render(question.label, inline=True)
         if not question.required:
@@ -81,7 +78,7 @@ def question_html(protocol: Protocol, asked: Asked) -> str:
         body = f"{opening}<legend>{label}</legend>{notes}{controls}</fieldset>"
     else:
         body = f'<div class="{classes}"><label for="q-{key}">{label}</label>{notes}{controls}</div>'
-    above = find_question(protocol, asked.above) if asked.above else None
+    above = protocol.everything_asked.get(asked.above)
     return heading_html(protocol, question, above) + body
 
 

@@ -1,4 +1,4 @@
-"""The page for one step. It is given only the parts that have been reached."""
+"""The page for one step."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,13 +16,18 @@ from annotation.work import flow
 from annotation.work.pages import marking as marking_page
 from annotation.work.pages import story
 from annotation.work.pages.frames import fill_frame, phrase
-from annotation.work.pages.questions import find_question, problem_message, questions_html
+from annotation.work.pages.questions import problem_message, questions_html
 from annotation.work.spans import parse_span, span_text
 from annotation.work.steps import checking, naming
 from annotation.work.steps.base import Form, Moment, Rejected
 from corpora.parts import Part
 
-SPEAKERS = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
+SIDES = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
+HEADINGS = {
+    "so_far": gettext_noop("The text so far"),
+    "part": gettext_noop("The newest part"),
+    "whole": gettext_noop("The whole text, with the current part marked"),
+}
 
 
 class Frame(NamedTuple):
@@ -40,7 +45,6 @@ class Frame(NamedTuple):
 class Scene:
     """The text's side of a page, as a kind of step can change it before it becomes markup."""
 
-    parts: Sequence[Part]
     heading: str
     # The kind of step that the template is told it is.
     look: str
@@ -73,14 +77,14 @@ def step_page(at: Moment, frame: Frame, rejected: Rejected | None = None, form: 
 
 
 def progress(at: Moment) -> int:
-    if at.step.kind == "feedback":
+    if at.step.kind in ("after", "feedback"):
         return 100
     return min(99, 100 * at.step.work_done // at.script.most_work)
 
 
 def scene_of(at: Moment, rejected: Rejected | None) -> Scene:
-    heading = gettext_noop("A new text") if at.step.part == 1 else gettext_noop("The text so far")
-    scene = Scene(flow.kind_of(at).parts(at), heading, at.step.kind, [at.step.experiencer])
+    heading = gettext_noop("A new text") if at.step.part == 1 else HEADINGS[at.script.reveal]
+    scene = Scene(heading, at.step.kind, [at.step.experiencer])
     if at.step.kind in STAGINGS:
         STAGINGS[at.step.kind](scene, at, rejected)
     return scene
@@ -91,7 +95,8 @@ def stage_practice(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
 
 
 def stage_confidence(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
-    scene.heading = gettext_noop("The whole text")
+    is_shown = at.script.reveal != "part"
+    scene.heading = gettext_noop("The whole text") if is_shown else gettext_noop("That was the last part")
 
 
 def stage_check(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
@@ -101,7 +106,7 @@ def stage_check(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
     words = markdown.fill(at.protocol.wording.check, question=question.label, option=option)
     if question.shape is Shape.OPTIONS:
         words += "\n\n" + phrase(at.protocol.language, gettext_noop("Do not add any other option."))
-    scene.look, scene.heading = "rate", gettext_noop("The text so far")
+    scene.look, scene.heading = "rate", HEADINGS[at.script.reveal]
     scene.instead_of_a_part = markdown.render(words)
 
 
@@ -127,34 +132,43 @@ STAGINGS: dict[str, Callable[[Scene, Moment, Rejected | None], None]] = {
 
 
 def story_gaps(at: Moment, scene: Scene) -> dict[str, str]:
-    protocol = at.protocol
+    """This alone decides what an annotator sees of a text."""
+    protocol, reveal, reached = at.protocol, at.script.reveal, at.step.part
+    parts = flow.kind_of(at).parts(at)
+    first = reached if reveal == "part" else 1
+    last = len(parts) if reveal == "whole" else reached
     spans = list(map(parse_span, scene.highlighted))
-    wraps = [story.highlights(spans, number) for number in range(1, len(scene.parts) + 1)]
-    wraps[-1] += scene.word_boxes
-    shown = parts_html(protocol, scene.parts, wraps)
-    newest = scene.instead_of_a_part or shown.pop()
+
+    shown = []
+    for number in range(first, last + 1):
+        wraps = story.highlights(spans, number)
+        if number == reached:
+            wraps += scene.word_boxes
+        shown.append(part_html(protocol, parts[number - 1], wraps))
+    earlier, later = shown[: reached - first + 1], shown[reached - first + 1 :]
+    newest = scene.instead_of_a_part or earlier.pop()
     if at.step.experiencer and protocol.experiencers != "subject":
         about = phrase(protocol.language, gettext_noop("Answer for"))
         newest += f'<p class="who">{about} <mark>{name_html(at, at.step.experiencer)}</mark></p>'
     return scene.gaps | {
         "heading": phrase(protocol.language, scene.heading),
-        "direction": story.sides(scene.parts),
-        "earlier": "".join(shown),
+        "direction": story.sides(parts),
+        "earlier": "" if reveal == "part" else "".join(earlier),
         "newest": newest,
+        "later": f'<div class="later">{"".join(later)}</div>' if later else "",
     }
 
 
-def parts_html(protocol: Protocol, parts: Sequence[Part], wraps: Sequence[Sequence[story.Wrap]] = ()) -> list[str]:
-    def speaker_name(speaker: str) -> str:
-        return phrase(protocol.language, SPEAKERS[speaker])
-
-    wraps = wraps or [()] * len(parts)
-    return [story.part_html(part, speaker_name, own) for part, own in zip(parts, wraps, strict=True)]
+def part_html(protocol: Protocol, part: Part, wraps: Sequence[story.Wrap] = ()) -> str:
+    return story.part_html(part, lambda side: phrase(protocol.language, SIDES[side]), wraps)
 
 
 def name_html(at: Moment, experiencer: str) -> str:
-    marked = span_text(experiencer, at.text.parts)
-    return escape(marked) or markdown.render(at.protocol.wording.subject, inline=True)
+    if experiencer == at.protocol.subject:
+        return markdown.render(at.protocol.wording.subject, inline=True)
+    if experiencer in SIDES:
+        return phrase(at.protocol.language, SIDES[experiencer])
+    return escape(span_text(experiencer, at.text.parts) or experiencer)
 
 
 def notices_html(at: Moment, frame: Frame, problems: dict[str, str]) -> str:
@@ -188,7 +202,7 @@ def error_summary(protocol: Protocol, problems: dict[str, str]) -> str:
             if problem == "early" or key == "word":
                 items.append(f"<li>{problem_message(problem)}</li>")
             else:
-                label = escape(find_question(protocol, key).plain_label)
+                label = escape(protocol.everything_asked[key].plain_label)
                 items.append(f'<li><a href="#q-{key}">{label}</a></li>')
         title = translation.gettext("This page is not saved yet. Please look at:")
     return f'<div class="errors" role="alert" tabindex="-1" autofocus><h2>{title}</h2><ul>{"".join(items)}</ul></div>'

@@ -14,7 +14,10 @@ def part_html(part: Part, speakers: Callable[[str], str], wraps: Sequence[Wrap] 
     pieces, last_speaker = [], ""
     for speaker, offset, text in segments(part):
         body = wrapped(text, offset, wraps) if wraps else escape(text)
-        if speaker:
+        if speaker not in ("", "agent", "customer"):
+            name = f'<b class="speaker"><bdi>{escape(speaker)}</bdi></b> '
+            pieces.append(f'<p class="turn">{name}<span dir="{direction(text)}">{body}</span></p>')
+        elif speaker:
             name = f'<b class="speaker{" unseen" * (speaker == last_speaker)}">{speakers(speaker)}</b> '
             pieces.append(f'<p class="message {speaker}">{name}<span dir="{direction(text)}">{body}</span></p>')
         else:

@@ -91,10 +91,18 @@ class Graded(NamedTuple):
     passed: bool | None
 
 
-class Confidence(NamedTuple):
+class AboutText(NamedTuple):
     """To store with each answer of the text."""
 
-    level: Value
+    confidence: Value
+    values: Values
+
+
+class AboutPerson(NamedTuple):
+    """To store apart from all answers: a page of the questionnaire."""
+
+    when: str
+    values: Values
 
 
 class Feedback(NamedTuple):
@@ -107,7 +115,7 @@ class Outcome(NamedTuple):
     """What comes of a submission that was accepted."""
 
     place: Place
-    stores: Labels | Graded | Confidence | Feedback | None = None
+    stores: Labels | Graded | AboutText | AboutPerson | Feedback | None = None
     screened_out: bool = False
 
 
@@ -124,7 +132,7 @@ class Simulated(NamedTuple):
     rng: random.Random
     # From 0 to 1.
     care: float
-    # What they would post for each of the protocol's questions.
+    # What they would post for each of the step's questions.
     answers: dict[str, list[str]]
 
 
@@ -137,8 +145,8 @@ class StepKind:
     follows_part: ClassVar[bool] = False
 
     def parts(self, at: Moment) -> Sequence[Part]:
-        """All that the page may show of the text."""
-        return at.text.parts[: at.step.part]
+        """The whole text that the step is about. The page shows what the arm allows of it."""
+        return at.text.parts
 
     def questions(self, at: Moment) -> Sequence[Question]:
         return ()
@@ -154,14 +162,16 @@ class StepKind:
         return {}
 
 
-def grade(kind: str, values: Values, expected: Expected) -> Graded:
+def grade(kind: str, protocol: Protocol, values: Values, expected: Expected) -> Graded:
     """For practice and gold: each question needs an answer, and nothing but right ones."""
     results = []
-    for key, right in expected.items():
+    for key, entries in expected.items():
+        right = {each for entry in entries for each in protocol.by_key[key].right_answers(entry)}
         given = set(as_posted(values.get(key)))
-        results.append(bool(given) and given <= set(right))
+        results.append(bool(given) and given <= right)
     return Graded(kind, values, expected, all(results) if results else None)
 
 
-def right_answers(expected: Expected) -> dict[str, list[str]]:
-    return {key: [right[0]] for key, right in expected.items()}
+def right_answers(protocol: Protocol, expected: Expected) -> dict[str, list[str]]:
+    """A form that passes."""
+    return {key: protocol.by_key[key].right_answers(right[0])[:1] for key, right in expected.items()}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from annotation.protocols.questions.base import Question
 from annotation.work.steps.base import (
-    Confidence,
+    AboutText,
     Feedback,
     Moment,
     Outcome,
@@ -15,20 +15,24 @@ from annotation.work.steps.base import (
 )
 
 
-class AskConfidence(StepKind):
+class CloseText(StepKind):
+    """The questions about a whole text, and the annotator's confidence."""
+
     follows_part = True
 
     def questions(self, at: Moment) -> Sequence[Question]:
-        return [at.protocol.closing_questions["confidence"]]
+        return at.protocol.closing_page
 
     def accept(self, at: Moment, submission: Submission) -> Outcome:
         if at.text.gold:
-            return Outcome(at.place.onwards(), grade("gold", submission.values, {}))
-        return Outcome(at.place.onwards(), Confidence(submission.values["confidence"]))
+            return Outcome(at.place.onwards(), grade("gold", at.protocol, submission.values, {}))
+        values = dict(submission.values)
+        confidence = values.pop("confidence", None)
+        return Outcome(at.place.onwards(), AboutText(confidence, values))
 
     def simulate(self, at: Moment, someone: Simulated) -> dict[str, list[str]]:
         level = round(someone.rng.gauss(6 * someone.care - 1.6, 0.7))
-        return {"confidence": [str(min(4, max(0, level)))]}
+        return someone.answers | {"confidence": [str(min(4, max(0, level)))]}
 
 
 class AskFeedback(StepKind):

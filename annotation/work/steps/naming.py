@@ -40,7 +40,7 @@ class Mark(StepKind):
 
     def simulate(self, at: Moment, someone: Simulated) -> dict[str, list[str]]:
         """The subject, and sometimes the first part's last word."""
-        starts = [str(start) for start, _ in words(self.parts(at)[-1])]
+        starts = [str(start) for start, _ in words(at.text.parts[at.step.part - 1])]
         marks_another = at.step.part == 1 and someone.rng.random() < someone.care
         return {"subject": ["1"], "word": starts[-1:] if marks_another else []}
 

@@ -30,7 +30,7 @@ class Practice(StepKind):
     """Each practice part has two steps, one for each try."""
 
     def parts(self, at: Moment) -> Sequence[Part]:
-        return [shown.part for shown in at.protocol.practice[: at.step.part]]
+        return [shown.part for shown in at.protocol.practice]
 
     def expected(self, at: Moment) -> Expected:
         return at.protocol.practice[at.step.part - 1].expected
@@ -39,10 +39,10 @@ class Practice(StepKind):
         return [question for question in at.protocol.questions if question.key in self.expected(at)]
 
     def accept(self, at: Moment, submission: Submission) -> Outcome:
-        graded = grade("practice", submission.values, self.expected(at))
+        graded = grade("practice", at.protocol, submission.values, self.expected(at))
         if at.step.page == 0:
             return Outcome(at.place.onwards(2 if graded.passed else 1), graded)
         return Outcome(at.place.onwards(), graded, screened_out=not graded.passed)
 
     def simulate(self, at: Moment, someone: Simulated) -> dict[str, list[str]]:
-        return someone.answers | right_answers(self.expected(at))
+        return someone.answers | right_answers(at.protocol, self.expected(at))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from annotation.protocols.questions.base import Question
+from annotation.work.script import main_experiencer
 from annotation.work.steps.base import (
     Expected,
     Labels,
@@ -32,7 +33,7 @@ class Rate(StepKind):
         else:
             place = replace(place, draft={}, latest=place.latest | {at.step.experiencer: values})
         if at.text.gold:
-            return Outcome(place, grade("gold", submission.values, self.expected(at)))
+            return Outcome(place, grade("gold", at.protocol, submission.values, self.expected(at)))
         changed = None
         if previous := at.previous:
             changed = [key for key, value in values.items() if value != previous.get(key)]
@@ -40,11 +41,13 @@ class Rate(StepKind):
 
     def expected(self, at: Moment) -> Expected:
         """What a gold text expects on this page. It is about the subject, not others marked in it."""
-        if not at.text.gold or at.step.experiencer != at.protocol.subject:
+        if not at.text.gold:
+            return {}
+        if at.step.experiencer != main_experiencer(at.protocol, at.text.parts[at.step.part - 1]):
             return {}
         asked = [question.key for question in self.questions(at)]
         known = at.text.gold[at.step.part - 1].expected
         return {key: right for key, right in known.items() if key in asked}
 
     def simulate(self, at: Moment, someone: Simulated) -> dict[str, list[str]]:
-        return someone.answers | right_answers(self.expected(at))
+        return someone.answers | right_answers(at.protocol, self.expected(at))

@@ -23,7 +23,9 @@ def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], 
     """A whole view: the caller decides who may see these texts, and whether they may see the gold ones."""
     work = sum(sum(work_by_part(protocol, text)) for text in texts)
     layout = draw_layout(protocol, [len(text.parts) for text in texts], gold=gold, seed="preview")
-    script = Script(protocol, texts, layout, work, prefill=protocol.prefill != "never", seed="preview")
+    # The link can name one of the arms.
+    reveal = next((arm for arm in protocol.reveal if arm == request.GET.get("reveal")), protocol.reveal[0])
+    script = Script(protocol, texts, layout, work, prefill=protocol.prefill != "never", seed="preview", reveal=reveal)
     # A page from before the protocol or the texts changed no longer verifies, and starts over.
     salt = hashlib.sha256(repr((protocol, texts, layout)).encode()).hexdigest()
     rejected, form = None, None

@@ -452,3 +452,31 @@ def test_markdown_in_an_option_keeps_its_spaces(enter, page):
     question = "{key: q, type: single, label: Q, options: {a: '*very* glad', b: sad}}"
     enter(page, make_study([1], f"title: T\nquestions: [{question}]"))
     assert page.inner_text("[value=a] + span") == "very glad"
+
+
+@pytest.mark.parametrize("device", [{}, PHONE, {"java_script_enabled": False}], ids=["keys", "touch", "no script"])
+def test_a_slider_stores_nothing_until_it_is_used(device, enter, new_page):
+    page = new_page(**device)
+    enter(page, make_study([3], "title: T\nchecks: {count: 0}\nquestions: [{key: q, type: slider, label: Q}]"))
+    go_on(page)
+    assert page.locator(".wrong").count() == 1 and not Answer.objects.exists()
+    slider, wanted = page.get_by_role("slider"), 98
+    if device == PHONE:
+        # The very middle, where the range input rests.
+        slider.tap()
+        wanted = 50
+    elif device:
+        assert slider.count() == 0
+        page.get_by_role("spinbutton").fill("98")
+    else:
+        for key in ("End", "ArrowLeft", "ArrowLeft"):
+            slider.press(key)
+        assert Axe().run(page, options=WCAG).violations_count == 0
+    go_on(page)
+    assert not page.locator(".changed").is_visible()
+    go_on(page)
+    assert [answer.values["q"] for answer in Answer.objects.all()] == [wanted, wanted]
+    if not device:
+        settle(page)
+        page.keyboard.type("17")
+        assert slider.input_value() == "17" and page.locator(".changed").is_visible()

@@ -89,7 +89,8 @@ def test_an_abandoned_seat_is_offered_again_from_the_first_part():
     assert Annotator(round.entry_url).start().page.code == round.codes["no_seat"]
     let_leases_run_out()
     replacement = Annotator(round.entry_url).start()
-    assert replacement.page.markers == opening and "emotion" not in replacement.page.untouched()
+    assert [part for _, part in replacement.page.markers] == [part for _, part in opening] == [1]
+    assert "emotion" not in replacement.page.untouched()
     replacement.finish()
     assert Counter(row["status"] for row in exports.rows(round.study, "all")) == {"expired": 3, "finished": 12}
 

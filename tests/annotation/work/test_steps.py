@@ -23,7 +23,9 @@ def script_for(protocol, lengths, seed=""):
 
 @given(st.lists(st.integers(1, 10), min_size=1, max_size=6), st.integers(0, 5), st.integers())
 def test_every_part_is_asked_once_in_order_around_the_checks(lengths, checks, seed):
-    steps = script_for(protocol_with(f"checks.count={checks}"), lengths, seed).steps({})
+    script = script_for(protocol_with(f"checks.count={checks}"), lengths, seed)
+    assert sorted(text.id for text in script.texts) == list(range(len(lengths)))
+    steps, lengths = script.steps({}), [len(text.parts) for text in script.texts]
     rated = [(step.text, step.part) for step in steps if step.kind == "rate"]
     assert rated == [(text, part) for text, length in enumerate(lengths) for part in range(1, length + 1)]
     assert [step.text for step in steps if step.kind == "confidence"] == list(range(len(lengths)))
@@ -35,11 +37,12 @@ def test_every_part_is_asked_once_in_order_around_the_checks(lengths, checks, se
 
 @pytest.mark.parametrize("part", [1, 2, 4])
 def test_a_check_is_as_likely_after_a_part_whatever_the_length_of_its_text(part):
-    protocol, lengths, seen = protocol_with(), [5, 4, 10, 5], Counter()
-    for seed in range(3000):
-        for text, after in draw_layout(protocol, lengths, gold=False, seed=str(seed)).checks:
-            seen[lengths[text]] += after == part
-    assert all(seen[length] == pytest.approx(3000 * 2 / 19, rel=0.2) for length in (4, 10, 5))
+    protocol, lengths, seen = protocol_with(), [5, 4, 10, 6], Counter()
+    for seed in range(4000):
+        layout = draw_layout(protocol, lengths, gold=False, seed=str(seed))
+        for place, after in layout.checks:
+            seen[lengths[layout.texts[place]]] += after == part
+    assert all(seen[length] == pytest.approx(seen.total() / 4, rel=0.2) for length in lengths)
 
 
 def test_gold_texts_can_stand_anywhere_and_count_in_the_progress():
@@ -47,5 +50,5 @@ def test_gold_texts_can_stand_anywhere_and_count_in_the_progress():
     scripts = [script_for(protocol, [8, 8, 8], seed) for seed in range(60)]
     assert {[len(text.gold) for text in script.texts].index(2) for script in scripts} == {0, 1, 2, 3, 4}
     for script in scripts:
-        assert [text.id for text in script.texts if not text.gold] == [0, 1, 2]
+        assert [script.position(n) for n, text in enumerate(script.texts) if not text.gold] == [1, 2, 3]
         assert script.steps({})[-1].work_done == script.most_work == 27

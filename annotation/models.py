@@ -256,6 +256,8 @@ Status = Assignment.Status
 MAY_CONTINUE = (Status.ACTIVE, Status.EXPIRED, Status.RETURNED, Status.REPLACED)
 COMPLETED = (Status.FINISHED, Status.SURPLUS)
 HOLDING = (Status.ACTIVE, Status.FINISHED)
+# The sources of answers that were given on the annotator's pages.
+COLLECTED = (Assignment.Source.ANNOTATOR, Assignment.Source.SIMULATED)
 # Work that is good enough to count. Accepting it overrides failed checks, and its being held back.
 USABLE = Q(review="", failed_checks=False, held_back=False) | Q(review=Assignment.Review.ACCEPTED)
 # The assignments whose answers are results.
@@ -289,6 +291,20 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"{self.text}, part {self.part}"
+
+
+class Lot(models.Model):
+    """What an annotator's name drew for a text, kept once the name is gone.
+
+    See annotation.people.lots.
+    """
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="lots")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="+")
+    drawn = models.CharField(max_length=16)
+
+    def __str__(self) -> str:
+        return self.drawn
 
 
 class Check(models.Model):

@@ -86,7 +86,7 @@ class AnnotationsView(APIView):
     def post(self, request: Request, slug: str) -> Response:
         """Import all of a file's answers, or none. For x-enVENT, a new slug creates the study."""
         given = validated(AnswersUploadSerializer, request.data)
-        return accepted(request, queue_import(user=request.user, study=slug, **given))
+        return accepted(request, queue_import(user=researcher(request), study=slug, **given))
 
 
 urlpatterns = [

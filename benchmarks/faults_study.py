@@ -9,7 +9,7 @@ from django.db import transaction
 from annotation.models import Answer, Assignment, Round, Seat
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
-from results import exports
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round
 
 
@@ -37,7 +37,7 @@ def print_stored():
         "answers": list(Answer.objects.values_list(person, "text__key", "part", "values", "confidence")),
         "assignments": list(Assignment.objects.values_list("annotator__outside_id", "seat", "status")),
         "seats": list(Seat.objects.values_list("pk", "taken")),
-        "exported": [(row["text_id"], row["part"]) for row in exports.rows(round.study)],
+        "exported": [(row["text_id"], row["part"]) for row in exported_rows(round.study)],
         "jobs": list(Job.objects.order_by("pk").values_list("state", flat=True)),
     }
     print(json.dumps(stored))

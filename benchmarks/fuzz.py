@@ -66,8 +66,8 @@ def targets():
     from corpora.importing import import_texts
     from corpora.options import ImportOptions
     from corpora.readers.files import Source, read_text
-    from results.exports import rows
     from results.importing.annotations import import_annotations
+    from tests.exported import exported_rows
     from tests.factories import make_corpus, make_study, simulated_study
 
     def texts(kind, file):
@@ -82,7 +82,7 @@ def targets():
         load_protocol(source := read_text(file))
         corpus = make_corpus([1 if kind == "event" else 2], kind)
         study = simulated_study(create_study("fuzzed", corpus, source))
-        list(rows(study))
+        list(exported_rows(study))
 
     study, answers = simulated_study(make_study([2, 2])), {}
     make_study(slug="empty", corpus=study.corpus)

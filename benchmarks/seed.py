@@ -47,7 +47,8 @@ def insert(model, rows):
     from django.db import connection
     from django.db.models import JSONField
 
-    from partwise.bulk import insert_rows, to_json
+    from partwise.bulk import insert_rows
+    from partwise.jsontext import to_json
 
     others = [field for field in model._meta.fields if field.name not in rows[0] and not field.primary_key]
     defaults = [
@@ -61,7 +62,7 @@ def insert(model, rows):
 
 def add_corpus(name, parts, rng, user):
     from corpora.models import Corpus, Text
-    from partwise.bulk import to_json
+    from partwise.jsontext import to_json
 
     dreams = map(json.loads, (ROOT / "partwise/samples/dreams.jsonl").read_text(encoding="utf-8").splitlines())
     sentences = [f"{sentence.rstrip('.')}." for dream in dreams for sentence in dream["text"].split(". ")]
@@ -80,7 +81,7 @@ def add_corpus(name, parts, rng, user):
 def make_course(protocol, course, rng):
     """One annotator's answers as (values, changed, seconds), and the same as JSON. Variants of a course agree."""
     from annotation.work import simulation
-    from partwise.bulk import to_json
+    from partwise.jsontext import to_json
 
     answers, previous = [], None
     for part in range(1, LONGEST + 1):
@@ -99,7 +100,8 @@ def fill_round(planned, courses, rng):
     from django.utils import timezone
 
     from annotation.models import Annotator, Answer, Assignment, Check
-    from partwise.bulk import insert_rows, to_json
+    from partwise.bulk import insert_rows
+    from partwise.jsontext import to_json
 
     round, study, now = planned.round, planned.round.study, timezone.now()
     texts = dict(zip(round.batches.order_by("number").values_list("pk", flat=True), planned.batches, strict=True))

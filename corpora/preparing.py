@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
@@ -35,6 +35,7 @@ from corpora.speakers import Speakers
 from corpora.splitting import split_sentences
 from corpora.words import words
 from partwise.errors import Refused
+from partwise.jsontext import to_json
 
 MAX_TEXT_LENGTH = 100_000
 MAX_ID_LENGTH = 200
@@ -63,11 +64,6 @@ class Draft:
 
     def drop(self, step: str, reason: str) -> None:
         self.status, self.dropped_by, self.reason = "dropped", step, reason
-
-
-def _json(value: Any) -> str:
-    # Decoding also lets go of orjson's buffer, which is many times larger than its content.
-    return orjson.dumps(value).decode()
 
 
 def digest(text: str) -> str:
@@ -136,7 +132,7 @@ class Preparer:
         if self.rules:
             parts, people = replace(parts, people, self.rules, MAX_TEXT_LENGTH, self.kind)
         try:
-            metadata = _json(raw.metadata)
+            metadata = to_json(raw.metadata)
         except orjson.JSONEncodeError as error:
             raise Refused("a field is nested deeper than the limit of 250 levels.") from error
         unchanged = line == " ".join(map(part_text, parts)).replace("\n", " ")
@@ -144,9 +140,9 @@ class Preparer:
             where=raw.where,
             origin=raw.origin,
             key=raw.id,
-            parts=_json(parts),
+            parts=to_json(parts),
             part_count=len(parts),
-            experiencers=_json(people),
+            experiencers=to_json(people),
             metadata=metadata,
             original="" if unchanged else visible(original).strip(),
             fingerprint=digest(f"{raw.id}\n{line}"),

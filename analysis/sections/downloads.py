@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from results.exports.formats import csv_lines
+from results.exports.csv import csv_lines
 
 from analysis.sections.blocks import Block, Cell
 

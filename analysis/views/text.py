@@ -18,6 +18,7 @@ from partwise.membership import researcher
 from results.adjudication import cases as adjudication
 from results.adjudication.cases import Case
 from results.adjudication.forms import AdjudicationForm
+from results.adjudication.settling import answered_texts
 
 from analysis.charts.progressions import progression_chart
 from analysis.rendering import download
@@ -38,7 +39,7 @@ def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     drawn = {each.key: each for each in study.protocol.questions if each.shape is not Shape.WORDS}
     question = drawn.get(request.GET.get("question", "")) or next(iter(drawn.values()), None)
     chart = _chart(text, case, question) if question else ""
-    texts = adjudication.answered_texts(study).values_list("pk", flat=True)
+    texts = answered_texts(study).values_list("pk", flat=True)
     # A form that comes back with errors is as stale as it was, until it has said that someone else
     # made a change.
     is_unwarned = form.is_bound and not form.has_error(NON_FIELD_ERRORS, "changed")
@@ -100,7 +101,7 @@ def _onwards(
         return redirect(request.get_full_path())
     if later := everyone[everyone.index(who) + 1 :]:
         return redirect(f"{request.path}?{urlencode({'experiencer': later[0]})}")
-    following = adjudication.answered_texts(study, only_open=True).filter(pk__gt=text.pk).first()
+    following = answered_texts(study, only_open=True).filter(pk__gt=text.pk).first()
     if following:
         return redirect("text", study.slug, following.pk)
     return redirect("progressions", study.slug)

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.http import urlencode
 from results.adjudication import cases as adjudication
 from results.adjudication.cases import Case
+from results.adjudication.settling import answered_texts
 
 PAGE = 50
 
@@ -30,7 +31,7 @@ class Listed(NamedTuple):
 @study_view
 def text_list(request: HttpRequest, study: Study) -> HttpResponse:
     wanted, only_open = one_line(request.GET.get("id", "")), "open" in request.GET
-    texts = adjudication.answered_texts(study, only_open=only_open)
+    texts = answered_texts(study, only_open=only_open)
     texts = texts.filter(key__icontains=wanted, pk__gt=_after(request))
     # One more than fits tells whether there is a next page.
     found = list(texts[: PAGE + 1])
@@ -43,8 +44,10 @@ def text_list(request: HttpRequest, study: Study) -> HttpResponse:
     cases = adjudication.cases(study, [text.pk for text in found])
     # A text's answers can stop counting between the two queries.
     found = [text for text in found if text.pk in cases]
+    still_open = answered_texts(study, only_open=True).filter(pk__in=list(cases))
     context = {
         "rows": [_listed(text, list(cases[text.pk].values()), question) for text in found],
+        "still_open": set(still_open.values_list("pk", flat=True)),
         "more": more,
         "wanted": wanted,
         "only_open": only_open,

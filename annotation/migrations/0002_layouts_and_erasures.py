@@ -24,4 +24,13 @@ class Migration(migrations.Migration):
             name="layout",
             field=models.JSONField(blank=True, default=dict),
         ),
+        migrations.CreateModel(
+            name="Lot",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("drawn", models.CharField(max_length=16)),
+                ("assignment", models.ForeignKey("annotation.assignment", models.CASCADE, related_name="lots")),
+                ("text", models.ForeignKey("corpora.text", models.CASCADE, related_name="+")),
+            ],
+        ),
     ]

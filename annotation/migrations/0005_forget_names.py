@@ -11,6 +11,16 @@ PROLIFIC_ID = re.compile(r"([0-9a-f]{24})|([a-z0-9]{1,64})@email\.prolific\.com?
 HOLDS_AN_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])", re.IGNORECASE)
 
 
+def keep_lots(apps, annotator, name):
+    """Ties between labels were drawn by the name, and must fall as they did."""
+    Lot = apps.get_model("annotation", "Lot")
+    answers = apps.get_model("annotation", "Answer").objects.filter(assignment__annotator=annotator)
+    Lot.objects.bulk_create(
+        Lot(assignment_id=assignment, text_id=text, drawn=hashlib.sha256(f"{key}\n{name}".encode()).hexdigest()[:16])
+        for assignment, text, key in answers.values_list("assignment", "text", "text__key").distinct()
+    )
+
+
 def forget_names(apps, schema_editor):
     Annotator = apps.get_model("annotation", "Annotator")
     history = apps.get_model("admin", "LogEntry").objects.filter(
@@ -28,6 +38,7 @@ def forget_names(apps, schema_editor):
         if not is_private and not annotator.erased:
             continue
         if not PSEUDONYM.fullmatch(name):
+            keep_lots(apps, annotator, name)
             annotator.pseudonym = f"a-{secrets.token_hex(6)}"
             is_taken = Annotator.objects.filter(study=annotator.study, prolific_id=prolific_id).exists()
             if prolific_id and not is_taken and not annotator.erased:

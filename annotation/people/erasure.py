@@ -6,8 +6,8 @@ from django.db.models import ProtectedError
 from django.dispatch import Signal
 
 from annotation import history
-from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Status, Study, new_pseudonym
-from annotation.people import identities
+from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Lot, Status, Study, new_pseudonym
+from annotation.people import identities, lots
 from annotation.review import decisions
 from annotation.studies import lock
 from annotation.work import seats
@@ -63,6 +63,7 @@ def erase(annotator: Annotator, answers: bool, user: User | None = None) -> bool
     annotator.questionnaires.all().delete()
     if answers:
         entered.delete()
+        Lot.objects.filter(assignment__in=own).delete()
         Check.objects.filter(assignment__in=own).delete()
         own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
     annotator.outside_id = ""
@@ -82,6 +83,7 @@ def forget_names(study: Study, annotator: Annotator) -> None:
     if annotator.outside_id:
         annotator.digests.append(identities.digest(study, annotator.outside_id))
     if identities.is_named(annotator):
+        lots.keep(annotator)
         name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
         annotator.digests.append(identities.digest(study, name))
         for entry in history.of(annotator):

@@ -1,7 +1,7 @@
 """Which assignments an export holds."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Case, Count, F, QuerySet, Value, When
@@ -50,11 +50,3 @@ def in_words(reasons: Mapping[str, int]) -> str:
     """Such as "3 (1 excluded, 2 failed checks)"."""
     each = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in reasons.items())
     return f"{sum(reasons.values()):,} ({each})" if reasons else "0"
-
-
-def in_chunks(rows: QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
-    """Rows that start with their primary key, in its order. Each chunk is a short query, so nothing stays locked."""
-    last = 0
-    while chunk := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
-        yield chunk
-        last = chunk[-1][0]

@@ -29,7 +29,7 @@ from annotation.work.steps.base import (
     Outcome,
     Place,
 )
-from partwise.bulk import to_json
+from partwise.jsontext import to_json
 
 # Every step runs these. Building them with the ORM took half of a step's time.
 READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s"

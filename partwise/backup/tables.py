@@ -4,13 +4,14 @@ import base64
 import datetime
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
+
+from partwise.bulk import batched
 
 Table = type[models.Model]
 Migration = tuple[str, str]
@@ -38,7 +39,7 @@ def dump(model: Table) -> Iterator[tuple[int, bytes]]:
     ]
     size = 1 if any(isinstance(field, models.BinaryField) for field in fields) else ROWS_PER_LINE
     rows = model._base_manager.order_by("pk").values_list(*columns).iterator(size)
-    while chunk := list(islice(rows, size)):
+    for chunk in batched(rows, size):
         # Not orjson, which writes an infinite number as null.
         yield len(chunk), json.dumps(chunk, default=as_text, separators=(",", ":")).encode() + b"\n"
 

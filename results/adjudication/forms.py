@@ -1,14 +1,24 @@
-"""The form for an adjudicated progression: a field for each part and question, beside what the annotators said.
+"""The form for an adjudicated progression: a field for each part and question.
 
-The template writes the controls itself. Django's widgets would take a second to render the hundreds that a text has.
+The template writes the controls itself. Django's widgets would take a second to render the hundreds
+that a text has.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import ItemsView, Iterator
+from itertools import product
+from typing import NamedTuple
 
 from django import forms
+from django.http import QueryDict
 
-from annotation.protocols.questions.base import Question, Shape, Value, WrongAnswer, as_posted, in_words
+from annotation.protocols.questions.base import (
+    Question,
+    Shape,
+    Value,
+    WrongAnswer,
+    as_posted,
+    in_words,
+)
 from annotation.protocols.schema import Protocol
 from annotation.work.spans import parse_span
 from corpora.models import Text
@@ -16,23 +26,50 @@ from corpora.parts import part_text
 from results.adjudication.cases import Case, Progression
 
 
+class ShownQuestion(NamedTuple):
+    """A question's control, beside what the annotators said."""
+
+    question: Question
+    title: str
+    options: ItemsView[str, str]
+    name: str
+    value: list[str]
+    error: str
+    required: bool
+    answers: list[str]
+    is_disputed: bool
+
+
+class ShownPart(NamedTuple):
+    number: int
+    text: str
+    rows: list[ShownQuestion]
+
+
 class AdjudicationForm(forms.Form):
     version = forms.IntegerField()
 
-    def __init__(self, protocol: Protocol, text: Text, experiencer: str, case: Case, data: Any) -> None:
+    def __init__(
+        self, protocol: Protocol, text: Text, experiencer: str, case: Case, data: QueryDict | None
+    ) -> None:
         super().__init__(data)
-        self.questions, self.case, span = protocol.questions, case, parse_span(experiencer)
-        self.parts = list(enumerate(text.parts, 1))[span.part - 1 if span else 0 :]
-        for part, _ in self.parts:
-            for question in self.questions:
-                # What no annotator answered, as in a table of emotions alone, need not be settled.
-                required = (
-                    question.required and question.shape is not Shape.WORDS and bool(case.answers(part, question.key))
-                )
-                name = f"{part}-{question.key}"
-                self.fields[name] = _field(question, required)
-                stored = case.adjudicated.get(part, {}).get(question.key)
-                self.initial[name] = stored if case.adjudicated else case.suggestion(part, question)
+        self.questions = protocol.questions
+        self.case = case
+        span = parse_span(experiencer)
+        first = span.part if span else 1
+        self.parts = dict(enumerate(text.parts[first - 1 :], first))
+        for part, question in product(self.parts, self.questions):
+            self._add_field(part, question)
+
+    def _add_field(self, part: int, question: Question) -> None:
+        name = field_name(part, question)
+        # What no annotator answered, as in a table of emotions alone, need not be settled.
+        is_answered = bool(self.case.answers(part, question.key))
+        self.fields[name] = field_for(question, required=question.required and is_answered)
+        if self.case.adjudicated:
+            self.initial[name] = self.case.decision(part, question.key)
+        else:
+            self.initial[name] = self.case.suggestion(part, question)
 
     @property
     def seen(self) -> int:
@@ -43,58 +80,61 @@ class AdjudicationForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        for part, _ in self.parts:
-            for question in self.questions:
-                try:
-                    self._answer(part, question)
-                except WrongAnswer:
-                    self.add_error(f"{part}-{question.key}", "These choices do not go together.")
+        for part, question in product(self.parts, self.questions):
+            try:
+                self._answer(part, question)
+            except WrongAnswer:
+                self.add_error(field_name(part, question), "These choices do not go together.")
         if not self.errors and not self.progression():
             self.add_error(None, "Give at least one answer.")
 
     def progression(self) -> Progression:
         found: Progression = {}
-        for part, _ in self.parts:
-            for question in self.questions:
-                value = self._answer(part, question)
-                if value is not None:
-                    found.setdefault(part, {})[question.key] = value
+        for part, question in product(self.parts, self.questions):
+            value = self._answer(part, question)
+            if value is not None:
+                found.setdefault(part, {})[question.key] = value
         return found
 
     def _answer(self, part: int, question: Question) -> Value:
-        value = self.cleaned_data[f"{part}-{question.key}"]
+        value = self.cleaned_data[field_name(part, question)]
         if question.shape is Shape.NUMBER:
             return int(value) if value is not None and value.is_integer() else value
         if value == []:
             # No ticks means "none of them" only where there is an answer to settle.
-            settled = self.case.adjudicated.get(part, {}).get(question.key)
-            return [] if self.case.answers(part, question.key) or settled is not None else None
+            was_settled = self.case.decision(part, question.key) is not None
+            return [] if was_settled or self.case.answers(part, question.key) else None
         return question.read(as_posted(value))
 
-    def by_part(self) -> Iterator[dict[str, Any]]:
-        for part, content in self.parts:
-            yield {"number": part, "text": part_text(content), "rows": [self._row(part, q) for q in self.questions]}
+    def by_part(self) -> Iterator[ShownPart]:
+        for number, part in self.parts.items():
+            rows = [self._shown(number, question) for question in self.questions]
+            yield ShownPart(number, part_text(part), rows)
 
-    def _row(self, part: int, question: Question) -> dict[str, Any]:
-        field = self[f"{part}-{question.key}"]
-        answers = [given.get(part, {}).get(question.key) for given in self.case.raw.values()]
-        return {
-            "question": question,
-            "title": question.key.replace("_", " "),
-            "options": question.option_names.items(),
-            "name": field.name,
-            "value": as_posted(field.value()),
-            "error": " ".join(map(str, self.errors.get(field.name, []))),
-            "required": field.field.required,
-            "answers": [in_words(answer, question.option_names) for answer in answers],
-            "is_disputed": self.case.is_disputed(part, question.key),
-        }
+    def _shown(self, part: int, question: Question) -> ShownQuestion:
+        field = self[field_name(part, question)]
+        answers = self.case.by_annotator(part, question.key)
+        return ShownQuestion(
+            question=question,
+            title=question.key.replace("_", " "),
+            options=question.option_names.items(),
+            name=field.name,
+            value=as_posted(field.value()),
+            error=" ".join(map(str, self.errors.get(field.name, []))),
+            required=field.field.required,
+            answers=[in_words(answer, question.option_names) for answer in answers],
+            is_disputed=self.case.is_disputed(part, question.key),
+        )
 
 
-def _field(question: Question, required: bool) -> forms.Field:
+def field_name(part: int, question: Question) -> str:
+    return f"{part}-{question.key}"
+
+
+def field_for(question: Question, *, required: bool) -> forms.Field:
     if question.shape is Shape.NUMBER:
         return forms.FloatField(min_value=question.min, max_value=question.max, required=required)
     if question.shape is Shape.WORDS:
         return forms.CharField(max_length=question.max_length, required=False)
     kind = forms.MultipleChoiceField if question.shape is Shape.OPTIONS else forms.ChoiceField
-    return kind(choices=[(option.key, option.label) for option in question.options], required=required)
+    return kind(choices=list(question.option_names.items()), required=required)

@@ -1,6 +1,9 @@
-from typing import Any
+from typing import TYPE_CHECKING
 
 from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from annotation.models import Annotator
 
 
 class DatasetsConfig(AppConfig):
@@ -12,7 +15,8 @@ class DatasetsConfig(AppConfig):
         erased.connect(on_erasure)
 
 
-def on_erasure(annotator: Any, answers: bool, **more: object) -> None:
+def on_erasure(annotator: "Annotator", answers: bool, **more: object) -> None:
+    # Imported here, so that no command's start waits for the exports' modules.
     from results.datasets.erasing import erase_from_datasets
 
     erase_from_datasets(annotator, answers)

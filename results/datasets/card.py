@@ -1,40 +1,51 @@
-"""The data card. Its counts come from the content itself, so they stay true after an erasure."""
+"""The data card, in Markdown. Each section yields its blocks."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import chain
 
-from annotation.people.identities import NOT_PEOPLE
+from annotation.models import COLLECTED
 from annotation.planning import pay
 from annotation.protocols import markdown
-from annotation.protocols.questions.base import Question, Shape
+from annotation.protocols.questions.base import Question
 from annotation.review.standing import in_words
-from results.datasets import content
+from results.datasets.counts import Counts
+from results.datasets.facts import Facts, RoundFacts
 from results.datasets.models import Dataset
-from results.exports.choices import COMBINED, kinds_for
+from results.exports.columns import COMBINED
 
 SOURCES = {
     "annotator": "given by annotators, one part at a time",
     "simulated": "made by a program, and given by no person",
-    "imported": "imported from a file. Partwise did not collect them, and knows nothing of who gave them, their "
-    "consent or their pay, or whether the parts were revealed one at a time. Credit their source",
+    "imported": (
+        "imported from a file. Partwise did not collect them, and knows nothing of who gave them, "
+        "their consent or their pay, or whether the parts were revealed one at a time. "
+        "Credit their source"
+    ),
     "adjudicated": "settled by researchers or imported as adjudicated, with the whole text in view",
 }
 LABELS = {
     "raw": "Each annotator's own answers.",
-    "majority": "One row for each part and experiencer: the most chosen option, the options of a multiple choice that "
-    "more than half chose, and the median of a scale. Free text is left out. A tie goes to the annotator with the more "
-    "complete and then the more confident progression, or else by a fixed lot, and `ties` names the question.",
-    "confident": "For each text and experiencer, the complete progression of the most confident annotator. Among "
-    "equals a fixed lot decides, and `ties` says so.",
+    "majority": (
+        "One row for each part and experiencer: the most chosen option, the options of a multiple "
+        "choice that more than half chose, and the median of a scale. Free text is left out. A tie "
+        "goes to the annotator with the more complete and then the more confident progression, or "
+        "else by a fixed lot, and `ties` names the question."
+    ),
+    "confident": (
+        "For each text and experiencer, the complete progression of the most confident annotator. "
+        "Among equals a fixed lot decides, and `ties` says so."
+    ),
     "adjudicated": "Adjudicated progressions only.",
 }
+PREFILLS = {"always": "always", "never": "never", "random": "for a random half of the batches"}
 COLUMNS = {
     "text_id": "The text's id in the corpus.",
     "part": "The part's number, from 1. An answer is about the text up to and including this part.",
     "annotator": "A pseudonym, or the name in an imported file.",
-    "experiencer": "Whose feelings are rated. `p2:10-19` is code points 10 to 18 of part 2, counted from 0.",
+    "experiencer": (
+        "Whose feelings are rated. `p2:10-19` is code points 10 to 18 of part 2, counted from 0."
+    ),
     "text": "This part's own text.",
     "confidence": "The annotator's confidence in their answers for the whole text, from 0 to 4.",
     "round": "The round's number.",
@@ -50,49 +61,40 @@ COLUMNS = {
     "votes": "How many annotators' answers the row was chosen from.",
     "ties": "Where they were level.",
 }
-
-
-class Counts:
-    def __init__(self, dataset: Dataset) -> None:
-        self.texts, self.annotators, self.progressions, self.tied = set[str](), set[str](), 0, 0
-        self.sources, self.values = Counter[str](), defaultdict[str, Counter[Any]](Counter)
-        closed = [question for question in dataset.protocol.questions if question.shape is not Shape.WORDS]
-        for records in map(content.parse, content.lines(dataset)):
-            self.texts.update(record["text_id"] for record in records)
-            self.progressions += len({(r["assignment"], r["text_id"], r["experiencer"]) for r in records})
-            for question in closed:
-                answers = [record[question.key] for record in records if record[question.key] is not None]
-                self.values[question.key].update(tuple(a) if isinstance(a, list) else a for a in answers)
-            if dataset.labels in COMBINED:
-                self.tied += sum(bool(record["ties"]) for record in records)
-            else:
-                self.add_people(records)
-        if dataset.labels in COMBINED:
-            for lines in content.unpacked(dataset, "votes"):
-                self.add_people(content.parse(lines))
-
-    def add_people(self, records: list[dict[str, Any]]) -> None:
-        self.annotators.update(record["annotator"] for record in records if record["annotator"] not in NOT_PEOPLE)
-        self.sources.update(record["source"] for record in records)
+PAY_COLUMNS = (
+    *("Round", "Completed", "Reward"),
+    *("Estimated minutes", "Median minutes", "Per hour at the median"),
+)
 
 
 def data_card(dataset: Dataset) -> str:
     counts = Counts(dataset)
-    sections = [summary(dataset, counts), origin(dataset, counts), procedure(dataset, counts), payment(dataset)]
-    return "\n\n".join(block for section in [*sections, codebook(dataset, counts)] for block in section) + "\n"
+    blocks = chain(
+        summary(dataset, counts),
+        origin(dataset, counts),
+        exclusions(dataset),
+        procedure(dataset, counts),
+        payment(dataset.facts),
+        codebook(dataset, counts),
+    )
+    return "\n\n".join(blocks) + "\n"
 
 
 def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
-    yield f"# {plain(dataset)}: {plain(dataset.protocol.title)}"
+    yield f"# {plain(str(dataset))}: {plain(dataset.protocol.title)}"
     if dataset.simulated:
-        yield "**The answers in this study are simulated.** No person gave them, and they say nothing about the texts."
+        yield (
+            "**The answers in this study are simulated.** "
+            "No person gave them, and they say nothing about the texts."
+        )
     if dataset.changed_at:
         yield (
-            f"**Changed on {dataset.changed_at:%Y-%m-%d}**, when an annotator's name or answers were erased on "
-            f"request. It was frozen with the hash `{dataset.original_sha256}`. Replace any copy that has that hash."
+            f"**Changed on {dataset.changed_at:%Y-%m-%d}**, when an annotator's name or answers "
+            f"were erased on request. It was frozen with the hash `{dataset.original_sha256}`. "
+            "Replace any copy that has that hash."
         )
     corpus = dataset.facts["corpus"]
-    facts = {
+    lines = {
         "Study": plain(dataset.study.slug),
         "Corpus": f"{plain(corpus['name'])} ({corpus['kind']}, language {corpus['language']})",
         "Frozen": f"{dataset.created_at:%Y-%m-%d %H:%M} UTC, by Partwise",
@@ -102,43 +104,58 @@ def summary(dataset: Dataset, counts: Counts) -> Iterator[str]:
         "Progressions": f"{counts.progressions:,}",
     }
     if counts.annotators:
-        facts["Simulated annotators" if "simulated" in counts.sources else "Annotators"] = f"{len(counts.annotators):,}"
-    yield table(["Fact", "Value"], facts.items())
-    yield "The texts' origin and licence are not recorded here. Add them before you share this dataset."
+        who = "Simulated annotators" if "simulated" in counts.sources else "Annotators"
+        lines[who] = f"{len(counts.annotators):,}"
+    yield table(["Fact", "Value"], lines.items())
+    yield (
+        "The texts' origin and licence are not recorded here. "
+        "Add them before you share this dataset."
+    )
 
 
 def origin(dataset: Dataset, counts: Counts) -> Iterator[str]:
     yield "## Where the answers come from"
-    yield "\n".join(f"- {count:,} answers were {SOURCES[source]}." for source, count in counts.sources.most_common())
+    sources = counts.sources.most_common()
+    yield "\n".join(f"- {count:,} answers were {SOURCES[source]}." for source, count in sources)
     if count := dataset.facts["from_elsewhere"]:
         yield (
-            f"**Assignments imported from another study's export: {count:,}.** "
-            "That is their source as the file gave it. The protocol and the pay below need not be theirs."
+            f"**Assignments imported from another study's export: {count:,}.** That is their "
+            "source as the file gave it. The protocol and the pay below need not be theirs."
         )
     yield f"**Labels: {dataset.labels}.** {LABELS[dataset.labels]}"
     if dataset.labels in COMBINED:
         yield f"Rows with a tie: {counts.tied:,} of {dataset.rows:,}."
+
+
+def exclusions(dataset: Dataset) -> Iterator[str]:
     yield "## Exclusions"
     if dataset.include == "all":
-        yield "None. Unfinished, withdrawn, excluded and failed assignments are included, and `status` marks them."
-    else:
-        yield "Only finished assignments count, and those that failed their checks only if a researcher accepted them."
-        yield f"Assignments left out: {in_words(dict(sorted(dataset.facts['left_out'].items())))}."
+        yield (
+            "None. Unfinished, withdrawn, excluded and failed assignments are included, "
+            "and `status` marks them."
+        )
+        return
+    yield (
+        "Only finished assignments count, and those that failed their checks only if a researcher "
+        "accepted them."
+    )
+    # PostgreSQL does not keep the order of a JSON object's keys.
+    reasons = dict(sorted(dataset.facts["left_out"].items()))
+    yield f"Assignments left out: {in_words(reasons)}."
 
 
 def procedure(dataset: Dataset, counts: Counts) -> Iterator[str]:
     protocol = dataset.protocol
     yield "## Protocol"
-    if not {"annotator", "simulated"} & set(counts.sources):
+    if not any(source in counts.sources for source in COLLECTED):
         yield "`protocol.yaml` defines the questions. Its procedure did not produce these rows."
         return
-    prefill = {"always": "always", "never": "never", "random": "for a random half of the batches"}[protocol.prefill]
     yield (
         "Each text was revealed one part at a time, and earlier answers could not be changed. "
         "`protocol.yaml` holds the instructions, the consent text and every setting."
     )
     settings = {
-        "Pre-filled with the previous answer": prefill,
+        "Pre-filled with the previous answer": PREFILLS[protocol.prefill],
         "Attention checks per batch": protocol.checks.count,
         "Failed checks allowed, if any was passed": protocol.checks.failures_allowed,
         "Practice parts": len(protocol.practice),
@@ -148,63 +165,77 @@ def procedure(dataset: Dataset, counts: Counts) -> Iterator[str]:
     yield table(["Setting", "Value"], settings.items())
     for round in dataset.facts["rounds"]:
         if round["protocol_source"]:
-            number = round["number"]
-            yield f"Round {number} ran with other wording or settings, which are in `protocol-round-{number}.yaml`."
+            yield (
+                f"Round {round['number']} ran with other wording or settings, "
+                f"which are in `{protocol_file(round)}`."
+            )
 
 
-def payment(dataset: Dataset) -> Iterator[str]:
+def protocol_file(round: RoundFacts) -> str:
+    return f"protocol-round-{round['number']}.yaml"
+
+
+def payment(facts: Facts) -> Iterator[str]:
     yield "## Pay"
-    rounds = [round for round in dataset.facts["rounds"] if round["completed"]]
+    rounds = [round for round in facts["rounds"] if round["completed"]]
     if not rounds:
         yield "Nobody was paid through this study: no person completed a batch in it."
         return
-    yield "The reward is what was offered for a batch, without bonuses. Completions include those that were left out."
-    yield table(
-        ["Round", "Completed", "Reward", "Estimated minutes", "Median minutes", "Per hour at the median"],
-        map(pay_row, rounds),
+    yield (
+        "The reward is what was offered for a batch, without bonuses. "
+        "Completions include those that were left out."
     )
+    yield table(PAY_COLUMNS, map(pay_row, rounds))
 
 
-def pay_row(round: dict[str, Any]) -> list[Any]:
-    seconds, currency = round["median_seconds"], round["currency"]
-    timing = [f"{seconds / 60:.1f}", pay.money(round["hourly_pay"], currency)] if seconds else ["unknown"] * 2
-    name = f"{round['number']}{' (paired)' * round['paired']}"
-    return [name, round["completed"], pay.money(round["reward"], currency), round["estimated_minutes"], *timing]
+def pay_row(round: RoundFacts) -> list[str | int]:
+    name = f"{round['number']} (paired)" if round["paired"] else round["number"]
+    reward = pay.money(round["reward"], round["currency"])
+    minutes = hourly = "unknown"
+    if round["median_seconds"] and round["hourly_pay"] is not None:
+        minutes = f"{round['median_seconds'] / 60:.1f}"
+        hourly = pay.money(round["hourly_pay"], round["currency"])
+    return [name, round["completed"], reward, round["estimated_minutes"], minutes, hourly]
 
 
 def codebook(dataset: Dataset, counts: Counts) -> Iterator[str]:
+    protocol = dataset.protocol
     yield "## Codebook"
-    for question in dataset.protocol.questions:
-        heading = dataset.protocol.headings[question.key]
+    for question in protocol.questions:
         yield f"### `{question.key}`"
-        if heading:
+        if heading := protocol.headings[question.key]:
             yield f"Under the heading: {wording(heading)}"
-        yield from question_entry(question, counts.values[question.key])
+        yield from question_entry(question, counts)
     yield "### Other columns"
-    present = kinds_for(dataset.protocol, dataset.labels)
-    yield table(["Column", "Meaning"], [(f"`{name}`", COLUMNS[name]) for name in present if name in COLUMNS])
+    others = [name for name in dataset.kinds if name not in protocol.by_key]
+    yield table(["Column", "Meaning"], [(f"`{name}`", COLUMNS[name]) for name in others])
     yield (
-        "`answers.jsonl` holds every value exactly. In `answers.csv`, lists are joined with `|`, a choice of no option "
-        "is `[]`, and a text that a spreadsheet would run as a formula has an apostrophe in front."
+        "`answers.jsonl` holds every value exactly. In `answers.csv`, lists are joined with `|`, "
+        "a choice of no option is `[]`, and a text that a spreadsheet would run as a formula has "
+        "an apostrophe in front."
     )
 
 
-def question_entry(question: Question, counts: Counter[Any]) -> Iterator[str]:
+def question_entry(question: Question, counts: Counts) -> Iterator[str]:
     yield f"{question.description}: {wording(question.label)}"
-    if lines := question.tally(counts):
-        yield table(
-            ["Value", "Meaning", "Rows"], [(value, plain(meaning), f"{rows:,}") for value, meaning, rows in lines]
-        )
+    if tallies := question.tally(counts.answers.get(question.key, {})):
+        lines = [(each.value, plain(each.meaning), f"{each.rows:,}") for each in tallies]
+        yield table(["Value", "Meaning", "Rows"], lines)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    rule = ["---"] * len(header)
+    return "\n".join(map(table_line, [header, rule, *rows]))
+
+
+def table_line(cells: Sequence[object]) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
 
 
 def wording(source: str) -> str:
     return plain(markdown.plain(source))
 
 
-def plain(words: object) -> str:
+def plain(words: str) -> str:
     """A researcher's words, so that Markdown shows them as they are."""
-    return re.sub(r"[\\`*_\[\]<>|&#~]", r"\\\g<0>", " ".join(str(words).split()))
+    return re.sub(r"[\\`*_\[\]<>|&#~]", r"\\\g<0>", " ".join(words.split()))

@@ -1,4 +1,4 @@
-"""Reading a frozen dataset, one chunk at a time."""
+"""Reading a frozen dataset, one chunk at a time. Nothing here looks at the study."""
 
 import hashlib
 import zlib
@@ -8,42 +8,57 @@ from typing import Any
 
 import orjson
 
-from annotation.review.standing import in_chunks
+from partwise.bulk import in_chunks
 from partwise.errors import Refused
+from results.datasets.manifest import Manifest, SkippedPart
 from results.datasets.models import Dataset
-from results.exports.choices import kinds_for
-from results.exports.table import Table
+from results.exports.table import Record, Row, Table
 
 
-def rows(dataset: Dataset) -> Iterator[dict[str, Any]]:
-    """The same records as `results.exports.rows` gave when it was frozen."""
+def rows(dataset: Dataset) -> Iterator[Record]:
+    """The same records as its export gave when it was frozen."""
     for piece in lines(dataset):
         yield from parse(piece)
 
 
 def lines(dataset: Dataset) -> Iterator[bytes]:
-    """The content as JSON Lines. If it turns out not to match the hash, the stream ends in an error."""
+    """The content as JSON Lines. If it does not match the hash, the stream ends in an error."""
     digest = hashlib.sha256()
     for piece in unpacked(dataset, "content"):
         digest.update(piece)
         yield piece
     if digest.hexdigest() != dataset.sha256:
-        raise Refused(f"{dataset} does not match its hash. If an annotator has just been erased, try again.")
+        raise Refused(
+            f"{dataset} does not match its hash. If an annotator has just been erased, try again."
+        )
 
 
 def table(dataset: Dataset) -> Table:
-    kinds = kinds_for(dataset.protocol, dataset.labels)
-    as_row = itemgetter(*kinds)
-    return Table(kinds, (list(map(as_row, parse(piece))) for piece in lines(dataset)), lambda: dataset.rows)
+    def chunks() -> Iterator[list[Row]]:
+        as_row = itemgetter(*dataset.kinds)
+        for piece in lines(dataset):
+            yield list(map(as_row, parse(piece)))
+
+    return Table(dataset.kinds, chunks(), lambda: dataset.rows)
+
+
+def manifest(dataset: Dataset) -> Manifest:
+    """Read it before the rows. Then their hash tells of an erasure that came in between."""
+    skipped = {}
+    for parts in dataset.chunks.order_by("pk").values_list("skipped_parts", flat=True):
+        for text_id, number, text in parts:
+            skipped[text_id, number] = SkippedPart(text_id=text_id, part=number, text=text)
+    return Manifest(
+        sha256=dataset.sha256,
+        simulated=dataset.simulated,
+        columns=dict(dataset.columns),
+        skipped_parts=list(skipped.values()),
+    )
 
 
 def unpacked(dataset: Dataset, field: str) -> Iterator[bytes]:
-    for ((_, data),) in in_chunks(dataset.chunks.values_list("pk", field), 1):
+    for [(_, data)] in in_chunks(dataset.chunks.values_list("pk", field), 1):
         yield zlib.decompress(data)
-
-
-def pack(piece: bytes) -> bytes:
-    return zlib.compress(piece, 1)
 
 
 def parse(piece: bytes) -> list[dict[str, Any]]:

@@ -3,57 +3,88 @@
 import hashlib
 import re
 import zlib
-from operator import itemgetter
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Annotator, Assignment
-from annotation.review.standing import in_chunks
+from annotation.people import lots
 from annotation.studies import lock
+from partwise.bulk import in_chunks
 from results.datasets import content
-from results.datasets.freezing import encode, unfinished
-from results.datasets.models import Chunk, Dataset
-from results.exports.answers import answer_kinds
-from results.exports.choices import COMBINED
+from results.datasets.encoding import Place, encode, place_of
+from results.datasets.freezing import unfinished
+from results.datasets.models import Dataset
+from results.exports.columns import COMBINED
+from results.exports.table import Record
 
 
 @transaction.atomic
 def erase_from_datasets(annotator: Annotator, answers: bool) -> None:
-    """Leave nothing but someone's pseudonym in a study's datasets, and with `answers` take out their rows.
-
-    The datasets that this changes are marked.
-    """
-    lock(annotator.study_id)
-    unfinished(annotator.study_id).delete()
-    for dataset in Dataset.objects.filter(study=annotator.study_id):
-        if rewrite_rows(dataset, annotator, answers):
-            digest, dataset.rows = hashlib.sha256(), 0
-            for lines in content.unpacked(dataset, "content"):
-                digest.update(lines)
-                dataset.rows += lines.count(b"\n")
-            dataset.original_sha256 = dataset.original_sha256 or dataset.sha256
-            dataset.sha256, dataset.changed_at = digest.hexdigest(), timezone.now()
-            dataset.save()
+    """Leave nothing but someone's pseudonym in a study's datasets. With `answers`, no rows."""
+    study = lock(annotator.study_id)
+    # Whoever is freezing one of these finds it gone, and gives up.
+    unfinished(study.pk).delete()
+    kept_lots = lots.kept(study)
+    for dataset in study.datasets.all():
+        if rewrite_chunks(dataset, annotator, answers, kept_lots):
+            hash_again(dataset)
 
 
-def rewrite_rows(dataset: Dataset, annotator: Annotator, answers: bool) -> bool:
-    """Rows are known by their assignment, since the annotator may have had another name when they were frozen."""
+def rewrite_chunks(
+    dataset: Dataset, annotator: Annotator, answers: bool, kept_lots: lots.Kept
+) -> bool:
+    """Returns whether any changed."""
+    # Rows are known by their assignment, since they may have been frozen under another name.
     theirs = set(annotator.assignments.values_list("pk", flat=True))
+    # This spares parsing the chunks that hold none of them.
     sought = re.compile(rb'"assignment":(?:%b)\b' % b"|".join(b"%d" % pk for pk in theirs))
-    as_row, changed = itemgetter(*answer_kinds(dataset.protocol)), False
-    stored = dataset.chunks.values_list("pk", "votes" if dataset.labels in COMBINED else "content")
-    for ((pk, data),) in in_chunks(stored, 1):
+    own_rows = "votes" if dataset.labels in COMBINED else "content"
+    stored = dataset.chunks.values_list("pk", own_rows, "skipped_parts")
+    has_changed = False
+    for [(pk, data, skipped)] in in_chunks(stored, 1):
         lines = zlib.decompress(data)
         if not sought.search(lines):
             continue
-        records, kept = content.parse(lines), []
-        for record in records:
-            if record["assignment"] not in theirs:
-                kept.append(record)
-            elif not answers or record["source"] == Assignment.Source.ADJUDICATED:
-                kept.append(record | {"annotator": annotator.pseudonym})
-        if kept != records:
-            Chunk.objects.filter(pk=pk).update(**encode(dataset, list(map(as_row, kept)))[1])
-            changed = True
-    return changed
+        before = content.parse(lines)
+        after = []
+        for row in before:
+            if row["assignment"] not in theirs:
+                after.append(row)
+            elif not answers or row["source"] == Assignment.Source.ADJUDICATED:
+                after.append(row | {"annotator": annotator.pseudonym})
+        if after != before:
+            replace_chunk(dataset, pk, after, kept_lots, wording_in(before, skipped))
+            has_changed = True
+    return has_changed
+
+
+def wording_in(rows: list[Record], skipped: Iterable[tuple[str, int, str]]) -> dict[Place, str]:
+    """All the parts that a chunk holds. One whose only row goes still belongs to the text."""
+    wording = {(text_id, number): text for text_id, number, text in skipped}
+    return wording | {place_of(row): str(row["text"]) for row in rows}
+
+
+def replace_chunk(
+    dataset: Dataset, pk: int, rows: list[Record], kept_lots: lots.Kept, wording: dict[Place, str]
+) -> None:
+    chunk = encode(dataset, rows, kept_lots, lambda places: wording).chunk
+    chunk.pk = pk
+    chunk.save(force_update=True)
+
+
+def hash_again(dataset: Dataset) -> None:
+    """The dataset is marked as changed, unless only its votes have: a majority names nobody."""
+    digest = hashlib.sha256()
+    rows = 0
+    for lines in content.unpacked(dataset, "content"):
+        digest.update(lines)
+        rows += lines.count(b"\n")
+    if digest.hexdigest() == dataset.sha256:
+        return
+    dataset.original_sha256 = dataset.original_sha256 or dataset.sha256
+    dataset.sha256 = digest.hexdigest()
+    dataset.rows = rows
+    dataset.changed_at = timezone.now()
+    dataset.save()

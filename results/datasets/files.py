@@ -7,9 +7,11 @@ import orjson
 from django.http import StreamingHttpResponse
 
 from results.datasets import content
-from results.datasets.card import data_card
+from results.datasets.card import data_card, protocol_file
+from results.datasets.manifest import ANSWERS, CODEBOOK, MANIFEST
 from results.datasets.models import Dataset
-from results.exports.formats import FORMATS, as_csv, marking_failure, stream
+from results.exports.csv import as_csv
+from results.exports.formats import FORMATS, marking_failure, stream
 from results.exports.pipe import Pipe
 from results.exports.responses import download
 
@@ -31,23 +33,27 @@ def dataset_response(dataset: Dataset, format: str, *, bom: bool) -> StreamingHt
 
 
 def members(dataset: Dataset) -> Iterator[tuple[str, Iterable[bytes]]]:
-    yield "answers.jsonl", content.lines(dataset)
+    yield MANIFEST, [content.manifest(dataset).model_dump_json(indent=2).encode()]
+    yield ANSWERS, content.lines(dataset)
     yield "answers.csv", as_csv(content.table(dataset), bom=True)
     yield "README.md", [data_card(dataset).encode()]
-    yield "codebook.json", [orjson.dumps(dataset.protocol.codebook(), option=orjson.OPT_INDENT_2)]
+    yield CODEBOOK, [orjson.dumps(dataset.protocol.codebook(), option=orjson.OPT_INDENT_2)]
     yield "protocol.yaml", [dataset.protocol_source.encode()]
     for round in dataset.facts["rounds"]:
         if round["protocol_source"]:
-            yield f"protocol-round-{round['number']}.yaml", [round["protocol_source"].encode()]
+            yield protocol_file(round), [round["protocol_source"].encode()]
 
 
 def as_zip(dataset: Dataset) -> Iterator[bytes]:
-    """The same dataset gives the same bytes. A zip that breaks off lacks its index, so nothing opens it."""
-    pipe, date = Pipe(), (dataset.changed_at or dataset.created_at).timetuple()[:6]
+    """The same dataset gives the same bytes. A zip that breaks off has no index to open."""
+    pipe = Pipe()
+    date = (dataset.changed_at or dataset.created_at).timetuple()[:6]
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, pieces in members(dataset):
             member = zipfile.ZipInfo(name, date)
-            member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+            member.compress_type = zipfile.ZIP_DEFLATED
+            member.external_attr = 0o644 << 16  # Its permissions.
+            # A streamed member must say beforehand that it may pass 2 GB.
             with archive.open(member, "w", force_zip64=name.startswith("answers")) as file:
                 for piece in pieces:
                     file.write(piece)

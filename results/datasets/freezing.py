@@ -1,125 +1,188 @@
-"""Freezing a study's answers as a dataset."""
+"""Freezing a study's answers as a dataset, and deleting one."""
 
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from functools import partial
+from typing import TypedDict
 
-from django.contrib.auth import get_user_model
+from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from annotation import history
-from annotation.models import Assignment, Study
+from annotation.models import Answer, Study
+from annotation.people import lots
 from annotation.review.standing import in_words
 from annotation.studies import lock
 from corpora.cleaning import one_line
+from corpora.parts import part_text
 from partwise.errors import Refused
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 from partwise.progress import Progress, quietly
-from results.datasets import content, facts
+from results.datasets import facts
+from results.datasets.encoding import Place, encode
 from results.datasets.models import Dataset
-from results.exports.answers import answer_kinds, answers_by_text, answers_table
-from results.exports.choices import COMBINED, Export, combined, kinds_for
-from results.exports.formats import json_lines
-from results.exports.table import Chunk
+from results.exports.answers import answers_by_assignment, answers_by_text
+from results.exports.choices import Export
+from results.exports.columns import COMBINED, answer_kinds
+from results.exports.table import records_of
 
 ABANDONED = timedelta(days=1)
+LONGEST_NAME = 100
+
+
+class Frozen(TypedDict):
+    """The result of a job."""
+
+    dataset: int
+    url: str
 
 
 def freeze(
     study: Study,
-    user: Any = None,
+    user: User | None = None,
     *,
     name: str = "",
     labels: str = "",
     include: str = "counted",
     progress: Progress = quietly,
-    check: Callable[[Dataset], object] = lambda dataset: None,
+    check: Callable[[Dataset], object] | None = None,
 ) -> Dataset:
     """If an earlier dataset is the same in every way, that one is returned.
 
     `check` can read the dataset before anyone else sees it. If it refuses, nothing is left behind.
     """
-    export, name = Export(study, labels=labels, include=include), one_line(name)
-    if len(name) > 100:
-        raise Refused("A dataset's name has at most 100 characters.")
-    raw = answers_table(study, export.assignments)
-    total = raw.size() if raw.size else 0
+    export = Export(study, labels=labels, include=include)
+    name = one_line(name)
+    if len(name) > LONGEST_NAME:
+        raise Refused(f"A dataset's name has at most {LONGEST_NAME} characters.")
+    total = Answer.objects.filter(assignment__in=export.assignments).count()
     if not total:
-        what = "adjudicated progressions" if export.labels == "adjudicated" else "answers that count"
-        raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {in_words(export.left_out())}.")
+        what = "answers that count"
+        if export.labels == "adjudicated":
+            what = "adjudicated progressions"
+        left_out = in_words(export.left_out())
+        raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {left_out}.")
+
+    # What a process that was killed has left.
     unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED).delete()
-    fields = {"name": name, "labels": export.labels, "include": include, "protocol_source": study.protocol_source}
-    simulated = study.assignments.filter(source=Assignment.Source.SIMULATED).exists()
-    dataset = Dataset(study=study, created_by=user, simulated=simulated, facts=facts.gather(export), **fields)
-    with transaction.atomic():
-        lock(study.pk)  # An erasure is either over by now, or will find this dataset.
-        dataset.save()
+    dataset = begin(export, name, user)
     try:
-        digest, done = hashlib.sha256(), 0
-        # One short transaction per chunk, so that annotators never wait for the whole.
-        for rows in answers_by_text(study, export.assignments) if export.labels in COMBINED else raw.chunks:
-            lines, packed = encode(dataset, rows)
-            with undisturbed(dataset):
-                dataset.chunks.create(**packed)
-            digest.update(lines)
-            dataset.rows += lines.count(b"\n")
-            done += len(rows)
-            progress(done, max(done, total), "Freezing")
-        dataset.sha256 = digest.hexdigest()
-        check(dataset)
-        with undisturbed(dataset):
-            for earlier in study.datasets.filter(sha256=dataset.sha256, changed_at=None, **fields):
-                if earlier.facts == dataset.facts:
-                    return earlier
-            dataset.save(update_fields=["sha256", "rows"])
-            history.record(user, study, f"Froze dataset {dataset.pk}, with {dataset.rows:,} rows.", dataset)
-        return dataset
+        fill(dataset, export, lambda done: progress(done, max(done, total), "Freezing"))
+        if check:
+            check(dataset)
+        return finish(dataset, user)
     finally:
         unfinished(study.pk).filter(pk=dataset.pk).delete()
 
 
-def unfinished(study_id: int) -> Any:
+def begin(export: Export, name: str, user: User | None) -> Dataset:
+    dataset = Dataset(
+        study=export.study,
+        name=name,
+        labels=export.labels,
+        include=export.include,
+        protocol_source=export.study.protocol_source,
+        columns=list(answer_kinds(export.study.protocol, export.labels).items()),
+        facts=facts.gather(export),
+        created_by=user,
+    )
+    with transaction.atomic():
+        # An erasure is either over once we have the lock, or will find this dataset.
+        dataset.simulated = bool(lock(export.study.pk).simulated)
+        dataset.save()
+    return dataset
+
+
+def fill(dataset: Dataset, export: Export, report: Callable[[int], object]) -> None:
+    """Store the chunks. The hash is not saved yet, so the dataset stays unfinished."""
+    study = export.study
+    read = answers_by_text if export.labels in COMBINED else answers_by_assignment
+    columns = list(answer_kinds(study.protocol))
+    kept_lots = lots.kept(study)
+    digest = hashlib.sha256()
+    done = 0
+    for rows in filter(None, read(study, export.assignments)):
+        answers = records_of(columns, rows)
+        lines, chunk = encode(dataset, answers, kept_lots, partial(wording_in_corpus, study))
+        # One short transaction for each chunk, so that annotators never wait for the whole.
+        with undisturbed(dataset):
+            chunk.save()
+        digest.update(lines)
+        dataset.rows += lines.count(b"\n")
+        done += len(rows)
+        report(done)
+    dataset.sha256 = digest.hexdigest()
+
+
+def wording_in_corpus(study: Study, places: set[Place]) -> dict[Place, str]:
+    texts = study.corpus.texts.filter(key__in={text_id for text_id, _ in places})
+    parts = dict(texts.values_list("key", "parts"))
+    return {(key, number): part_text(parts[key][number - 1]) for key, number in places}
+
+
+def finish(dataset: Dataset, user: User | None) -> Dataset:
+    alike = dataset.study.datasets.filter(
+        sha256=dataset.sha256,
+        changed_at=None,
+        name=dataset.name,
+        labels=dataset.labels,
+        include=dataset.include,
+        protocol_source=dataset.protocol_source,
+    )
+    with undisturbed(dataset):
+        for earlier in alike:
+            if earlier.facts == dataset.facts:
+                return earlier
+        dataset.save(update_fields=["sha256", "rows"])
+        message = f"Froze dataset {dataset.pk}, with {dataset.rows:,} rows."
+        history.record(user, dataset.study, message, dataset)
+    return dataset
+
+
+def unfinished(study_id: int) -> QuerySet[Dataset]:
     return Dataset.with_unfinished.filter(study=study_id, sha256="").only("pk")
 
 
 @contextmanager
 def undisturbed(dataset: Dataset) -> Iterator[None]:
+    """An erasure deletes unfinished datasets, since rows that were read before it may follow."""
     with transaction.atomic():
         lock(dataset.study_id)
         if not unfinished(dataset.study_id).filter(pk=dataset.pk).exists():
-            raise Refused("An annotator was erased while the dataset was being frozen. Freeze it again.")
+            raise Refused(
+                "An annotator was erased while the dataset was being frozen. Freeze it again."
+            )
         yield
 
 
-def encode(dataset: Dataset, raw: Chunk) -> tuple[bytes, dict[str, bytes | None]]:
-    """The content that comes of these raw rows, and a chunk's fields."""
-    protocol, votes = dataset.protocol, None
-    lines = json_lines(list(answer_kinds(protocol)), raw)
-    if dataset.labels in COMBINED:
-        (rows,) = combined(protocol, dataset.labels, [raw])
-        votes, lines = content.pack(lines), json_lines(list(kinds_for(protocol, dataset.labels)), rows)
-    return lines, {"content": content.pack(lines), "votes": votes}
-
-
-def queue_freezing(study: Study, user: Any, **options: str) -> Job:
+def queue_freezing(study: Study, user: User, **options: str) -> Job:
+    """`options` are the name, labels and include of `freeze`."""
     arguments = {"study_id": study.pk, "user_id": user.pk, **options}
     return enqueue(run_freezing, arguments, title=f"Freeze a dataset of {study}", user=user)
 
 
-def run_freezing(progress: Progress, study_id: int, user_id: int, **options: Any) -> dict[str, Any]:
-    study, user = Study.objects.get(pk=study_id), get_user_model().objects.filter(pk=user_id).first()
-    dataset = freeze(study, user, progress=progress, **options)
+def run_freezing(
+    progress: Progress,
+    study_id: int,
+    user_id: int,
+    name: str = "",
+    labels: str = "",
+    include: str = "counted",
+) -> Frozen:
+    study = Study.objects.get(pk=study_id)
+    user = User.objects.filter(pk=user_id).first()
+    dataset = freeze(study, user, name=name, labels=labels, include=include, progress=progress)
     return {"dataset": dataset.pk, "url": reverse("study-data", args=[study.slug]) + "#datasets"}
 
 
 @transaction.atomic
-def delete(dataset: Dataset, user: Any) -> None:
+def delete(dataset: Dataset, user: User | None) -> None:
     history.record(user, dataset.study, f"Deleted dataset {dataset.pk}.", dataset)
     try:
         Dataset.objects.filter(pk=dataset.pk).delete()

@@ -5,6 +5,7 @@ from django.utils import timezone
 from annotation.models import Study
 from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
+from results.exports.table import Kind
 
 
 class Finished(models.Manager["Dataset"]):
@@ -13,7 +14,7 @@ class Finished(models.Manager["Dataset"]):
 
 
 class Dataset(models.Model):
-    """An export whose content is fixed. Only an erasure changes it."""
+    """An export that is fixed, and needs nothing else. Only an erasure changes it."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="datasets")
     name = models.CharField(max_length=100, blank=True)
@@ -24,9 +25,13 @@ class Dataset(models.Model):
     rows = models.PositiveBigIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     protocol_source = models.TextField()
-    # What the data card says and the rows cannot: see results.datasets.facts.
+    # Pairs of a name and a kind, as they were when it was frozen. An object would lose their order.
+    columns = models.JSONField(default=list)
+    # What the data card says and the rows cannot: a results.datasets.facts.Facts.
     facts = models.JSONField(default=dict)
-    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     created_at = models.DateTimeField(default=timezone.now)
     # When an erasure last changed it, and the hash that it was frozen with.
     changed_at = models.DateTimeField(null=True, blank=True)
@@ -43,18 +48,25 @@ class Dataset(models.Model):
         return load_protocol(self.protocol_source)
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        return dict(self.columns)
+
+    @property
     def file_name(self) -> str:
-        return f"{self.study.slug}-dataset-{self.pk}{'-simulated' * self.simulated}"
+        name = f"{self.study.slug}-dataset-{self.pk}"
+        return f"{name}-simulated" if self.simulated else name
 
 
 class Chunk(models.Model):
-    """A few thousand rows. They live in the database, so that a worker on another machine needs no shared disk."""
+    """A few thousand rows. They live in the database, so that a worker needs no shared disk."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="chunks")
     # JSON Lines, compressed with zlib.
     content = models.BinaryField()
-    # The raw rows that majority or most-confident labels came from, so that an erasure can choose them again.
+    # The raw rows that combined labels came from, so that an erasure can choose them again.
     votes = models.BinaryField(null=True)
+    # [text id, number, text] of each part that these rows skip. It belongs to their text so far.
+    skipped_parts = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return f"Chunk {self.pk}"

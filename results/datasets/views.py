@@ -1,18 +1,16 @@
 """The admin's Data tab."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import Study
 from annotation.review.standing import in_words
+from partwise.membership import researcher
 from results.datasets import freezing
 from results.datasets.files import FILE_FORMATS, dataset_response
 from results.exports.choices import LABELS, Export
@@ -21,27 +19,31 @@ from results.exports.responses import export_response
 
 # A study with more answers than this is frozen by a job.
 AT_ONCE = 100_000
+EXPORT_OPTIONS = ("table", "labels", "include")
 FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSON Lines", "parquet": "Parquet"}
 OTHER_TABLES = {
     "assignments": "One row for each annotator and batch, with its status, checks and review.",
     "checks": "What was expected and given in attention checks, practice and gold texts.",
-    "feedback": "What annotators wrote about the study on their last page, one row for each comment.",
+    "feedback": "What annotators wrote about the study at the end, one row for each comment.",
 }
 
 
 class FreezeForm(forms.Form):
-    name = forms.CharField(max_length=100, required=False, label="Name (optional)")
+    name = forms.CharField(
+        max_length=freezing.LONGEST_NAME, required=False, label="Name (optional)"
+    )
     labels = forms.ChoiceField(choices=LABELS)
 
 
-def data_tab(study: Study, section: str = "") -> HttpResponse:
-    return redirect(reverse("study-data", args=[study.slug]) + section)
+def data_tab(study: Study) -> HttpResponse:
+    return redirect("study-data", study.slug)
 
 
 @study_view
 def data(request: HttpRequest, study: Study) -> HttpResponse:
     export = Export(study)
     left_out = export.left_out()
+    datasets = study.datasets.select_related("created_by").defer("protocol_source", "facts")
     context = {
         "counted": export.assignments.count(),
         "left_out": left_out.total(),
@@ -51,17 +53,19 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         "formats": FORMAT_NAMES,
         "other_tables": OTHER_TABLES,
         "form": FreezeForm(label_suffix=""),
-        "datasets": study.datasets.select_related("created_by").defer("protocol_source", "facts").order_by("-pk"),
+        "datasets": datasets.order_by("-pk"),
     }
-    return study_page(request, study, "results/data.html", title="Data", tab="data", **context)
+    return study_page(request, study, "results/data.html", "Data", "data", **context)
 
 
 @study_view
 def download(request: HttpRequest, study: Study) -> HttpResponseBase:
-    chosen = {name: request.GET[name] for name in ("table", "labels", "include") if name in request.GET}
+    chosen = {name: request.GET[name] for name in EXPORT_OPTIONS if name in request.GET}
     format = request.GET.get("format", "csv")
+    # The page offers this table among the formats, since it comes in only one.
     if format == "progressions":
-        format, chosen["table"] = "jsonl", "progressions"
+        format = "jsonl"
+        chosen["table"] = "progressions"
     if format not in FORMATS:
         raise Http404
     with showing_refusals(request):
@@ -76,12 +80,14 @@ def freeze(request: HttpRequest, study: Study) -> HttpResponse:
     if not form.is_valid():
         messages.error(request, "Choose the labels, and a name of up to 100 characters.")
         return data_tab(study)
+    user = researcher(request)
     with showing_refusals(request):
         if study.assignments.filter(answers__isnull=False)[AT_ONCE:].exists():
-            return redirect(freezing.queue_freezing(study, request.user, **form.cleaned_data))
+            return redirect(freezing.queue_freezing(study, user, **form.cleaned_data))
         before = study.datasets.count()
-        dataset = freezing.freeze(study, request.user, **form.cleaned_data)
-        outcome = "is frozen" if study.datasets.count() > before else "already holds exactly these answers"
+        dataset = freezing.freeze(study, user, **form.cleaned_data)
+        is_new = study.datasets.count() > before
+        outcome = "is frozen" if is_new else "already holds exactly these answers"
         messages.success(request, f"{dataset} {outcome}. Download it below, with its data card.")
     return data_tab(study)
 
@@ -100,13 +106,13 @@ def dataset_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     dataset = get_object_or_404(study.datasets, pk=pk)
     if request.method == "POST":
         with showing_refusals(request):
-            freezing.delete(dataset, request.user)
+            freezing.delete(dataset, researcher(request))
             messages.success(request, f"{dataset} is deleted. The study's answers are untouched.")
         return data_tab(study)
-    context: dict[str, Any] = {
+    context = {
         "dataset": dataset,
         "labels": LABELS[dataset.labels],
         "left_out": in_words(dataset.facts["left_out"]),
         "formats": FORMAT_NAMES,
     }
-    return study_page(request, study, "results/dataset.html", title=str(dataset), tab="data", **context)
+    return study_page(request, study, "results/dataset.html", str(dataset), "data", **context)

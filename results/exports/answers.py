@@ -1,178 +1,184 @@
 """The main table: one row per annotator, text, part and experiencer.
 
-Rows are built a column at a time, from JSON that is parsed once per chunk. Work per row would take most of the time.
+Rows are built a column at a time, from JSON that is parsed once for each chunk. Work on each row
+would take most of the time.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import orjson
-from django.db import connection
-from django.db.models import Count, Q, QuerySet, TextField
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Cast
+from django.db.models import Count, Func, QuerySet
 
 from annotation.models import Answer, Assignment, Study
-from annotation.protocols.questions.base import Shape
-from annotation.protocols.schema import Protocol
-from annotation.review.standing import in_chunks, included, with_standing
+from annotation.review.standing import with_standing
 from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
 from corpora.parts import Part, part_text
-from results.exports.table import Chunk, Columns, Kind, Table, columns_of
+from partwise.bulk import in_chunks
+from results.exports.columns import answer_kinds
+from results.exports.fetching import among, fetch, parse_all, unparsed
+from results.exports.table import Cell, Chunk, Columns, Table, transposed
 
-LEADING: dict[str, Kind] = {
-    "text_id": "text",
-    "part": "integer",
-    "annotator": "text",
-    "experiencer": "text",
-    "text": "text",
-}
-TRAILING: dict[str, Kind] = {
-    "confidence": "number",
-    "round": "integer",
-    "batch": "integer",
-    "status": "text",
-    "source": "text",
-    "prefilled": "boolean",
-    "changed": "list",
-    "seconds": "number",
-    "arm": "text",
-    "assignment": "integer",
-    "experiencer_text": "text",
-}
-SHAPE_KINDS: dict[Shape, Kind] = {
-    Shape.OPTION: "text",
-    Shape.OPTIONS: "choices",
-    Shape.NUMBER: "number",
-    Shape.WORDS: "text",
-}
+K = TypeVar("K")
+V = TypeVar("V")
+
 CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
-# For each assignment, what all its rows share.
-About = dict[int, tuple[Any, ...]]
+# The columns that an answer's own row gives, and what is selected for each.
+STORED: dict[str, str | Func] = {
+    "assignment": "assignment",
+    "text": "text",
+    "part": "part",
+    "experiencer": "experiencer",
+    "values": unparsed("values"),
+    "confidence": "confidence",
+    "prefilled": "prefilled",
+    "changed": unparsed("changed"),
+    "seconds": "seconds",
+}
+# SQLite gives a truth as 0 or 1.
+TRUTHS = {0: False, 1: True, None: None}
 
 
-def rows(study: Study, include: str = "counted") -> Iterator[dict[str, Any]]:
-    return answers_table(study, included(study, include)).records()
+class About(NamedTuple):
+    """The columns that all rows of an assignment share."""
+
+    annotator: str
+    round: int | None
+    batch: int | None
+    status: str
+    source: str
+    arm: str | None
 
 
-def answer_kinds(protocol: Protocol) -> dict[str, Kind]:
-    return LEADING | {question.key: SHAPE_KINDS[question.shape] for question in protocol.questions} | TRAILING
+class Portion(NamedTuple):
+    ids: list[int]
+    answers: int
 
 
 def answers_table(study: Study, assignments: QuerySet[Assignment]) -> Table:
     """By assignment, in the order of answering. A progression is never split between chunks."""
-    count = Answer.objects.filter(assignment__in=assignments).count
-    return Table(answer_kinds(study.protocol), filter(None, answers_by_assignment(study, assignments)), count)
+    chunks = filter(None, answers_by_assignment(study, assignments))
+    answers = Answer.objects.filter(assignment__in=assignments)
+    return Table(answer_kinds(study.protocol), chunks, answers.count)
 
 
 def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
-    for chunk in in_chunks(described(assignments), IDS_PER_QUERY):
-        about = by_id(chunk)
-        for ids, size in portions(Answer.objects.filter(among("assignment", about)), "assignment"):
-            answers = Answer.objects.filter(among("assignment", ids))
-            if size <= CHUNK_ROWS:
+    for about in described_in_chunks(assignments):
+        for portion in portions(Answer.objects.filter(among("assignment", about)), "assignment"):
+            answers = Answer.objects.filter(among("assignment", portion.ids))
+            if portion.answers <= CHUNK_ROWS:
                 yield as_rows(study, answers.order_by("assignment", "pk"), about)
                 continue
             # One imported assignment can hold a whole corpus.
-            for texts, _ in portions(answers, "text"):
-                yield as_rows(study, answers.filter(among("text", texts)).order_by("text", "pk"), about)
+            for texts in portions(answers, "text"):
+                some = answers.filter(among("text", texts.ids))
+                yield as_rows(study, some.order_by("text", "pk"), about)
 
 
 def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     """The same rows, with all that are about one text in one chunk."""
-    for chunk in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
-        for ids, _ in portions(Answer.objects.filter(among("text", [pk for (pk,) in chunk])), "text"):
-            answers = Answer.objects.filter(among("text", ids))
+    for texts in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
+        text_ids = [pk for (pk,) in texts]
+        for portion in portions(Answer.objects.filter(among("text", text_ids)), "text"):
+            # These include the answers of other studies on the corpus, which `about` leaves out.
+            answers = Answer.objects.filter(among("text", portion.ids))
             owners = {pk for (pk,) in fetch(answers.values_list("assignment").distinct())}
-            about = by_id(described(assignments.filter(among("pk", owners)))) if owners else {}
-            if found := as_rows(study, answers.order_by("text", "pk"), about):
-                yield found
+            if not owners:
+                continue  # They were erased a moment ago.
+            about = described(assignments.filter(among("pk", owners)))
+            if rows := as_rows(study, answers.order_by("text", "pk"), about):
+                yield rows
 
 
-def portions(answers: QuerySet[Answer], field: str) -> Iterator[tuple[list[int], int]]:
-    """Runs of the field's values, each with its number of answers. Only a run of one can exceed CHUNK_ROWS."""
-    ids, size = list[int](), 0
+def portions(answers: QuerySet[Answer], field: str) -> Iterator[Portion]:
+    """Runs of the field's values. Only a run of one can have more answers than CHUNK_ROWS."""
+    ids: list[int] = []
+    size = 0
     for pk, count in answers.values_list(field).annotate(Count("pk")).order_by(field):
         if ids and size + count > CHUNK_ROWS:
-            yield ids, size
+            yield Portion(ids, size)
             ids, size = [], 0
         ids.append(pk)
         size += count
     if ids:
-        yield ids, size
+        yield Portion(ids, size)
 
 
-def as_rows(study: Study, answers: QuerySet[Answer], about: About) -> Chunk:
+def described(assignments: QuerySet[Assignment]) -> dict[int, About]:
+    found: dict[int, About] = {}
+    for some in described_in_chunks(assignments):
+        found |= some
+    return found
+
+
+def described_in_chunks(assignments: QuerySet[Assignment]) -> Iterator[dict[int, About]]:
+    numbers = ("round__number", "batch__number", unparsed("provenance"))
+    rows = with_standing(assignments).values_list(
+        "pk", "annotator__pseudonym", *numbers, "standing", "source", "arm"
+    )
+    for chunk in in_chunks(rows, IDS_PER_QUERY):
+        about = {}
+        for pk, name, round, batch, provenance, standing, source, arm in chunk:
+            if round is None:
+                imported = orjson.loads(provenance)
+                round, batch = imported.get("round"), imported.get("batch")
+            about[pk] = About(name, round, batch, standing, source, arm or None)
+        yield about
+
+
+def as_rows(study: Study, answers: QuerySet[Answer], about: Mapping[int, About]) -> Chunk:
     """The rows of those answers whose assignment is described in `about`."""
-    stored = ("assignment", "text", "part", "experiencer", as_text("values"), "confidence", "prefilled")
-    found = [row for row in fetch(answers.values_list(*stored, as_text("changed"), "seconds")) if row[0] in about]
+    found = [row for row in fetch(answers.values_list(*STORED.values())) if row[0] in about]
     if not found:
         return []
-    owners, text_pks, numbers, experiencers, values, confidences, prefilled, changed, seconds = columns_of(found)
-    key_of, parts_of = load_texts(set(text_pks))
-    parts = [parts_of[pk][number - 1] for pk, number in zip(text_pks, numbers, strict=True)]
-    names, rounds, batches, standings, sources, arms = columns_of(look_up(about, owners))
-    given = parse_all(values)
-    whole = {value: int(value) if value is not None and value.is_integer() else value for value in set(confidences)}
-    marked = [""] * len(found)
+    stored = dict(zip(STORED, transposed(found), strict=True))
+    columns: dict[str, Sequence[Cell]] = {
+        "assignment": stored["assignment"],
+        "part": stored["part"],
+        "experiencer": stored["experiencer"],
+        "confidence": without_decimals(stored["confidence"]),
+        "prefilled": look_up(TRUTHS, stored["prefilled"]),
+        "changed": parse_all([cell or "null" for cell in stored["changed"]]),
+        "seconds": stored["seconds"],
+    }
+    columns |= text_columns(stored["text"], stored["part"], stored["experiencer"])
+    shared = transposed(look_up(about, stored["assignment"]))
+    columns |= zip(About._fields, shared, strict=True)
+    values = parse_all(stored["values"])
+    for key in study.protocol.by_key:
+        columns[key] = list(map(dict.get, values, repeat(key)))
+    return Columns([columns[name] for name in answer_kinds(study.protocol)])
+
+
+def text_columns(
+    texts: Sequence[int], numbers: Sequence[int], experiencers: Sequence[str]
+) -> dict[str, list[str]]:
+    keys, parts = load_texts(set(texts))
+    wording = [part_text(parts[pk][number - 1]) for pk, number in zip(texts, numbers, strict=True)]
     if any(map(parse_span, set(experiencers))):
-        marked = list(map(span_text, experiencers, look_up(parts_of, text_pks)))
-    return Columns(
-        [
-            *(look_up(key_of, text_pks), numbers, names, experiencers, list(map(part_text, parts))),
-            *(list(map(dict.get, given, repeat(key))) for key in study.protocol.by_key),
-            *(look_up(whole, confidences), rounds, batches, standings, sources),
-            look_up({0: False, 1: True, None: None}, prefilled),
-            *(parse_all([cell or "null" for cell in changed]), seconds, arms, owners, marked),
-        ]
-    )
-
-
-def look_up(mapping: dict[Any, Any], keys: Iterable[Any]) -> list[Any]:
-    return list(map(mapping.__getitem__, keys))
+        marked = list(map(span_text, experiencers, look_up(parts, texts)))
+    else:
+        marked = [""] * len(texts)
+    return {"text_id": look_up(keys, texts), "text": wording, "experiencer_text": marked}
 
 
 def load_texts(ids: set[int]) -> tuple[dict[int, str], dict[int, list[Part]]]:
+    """Each text's key, and its parts."""
     texts = Text.objects.filter(among("pk", ids))
-    pks, keys, parts = columns_of(fetch(texts.values_list("pk", "key", as_text("parts"))))
+    pks, keys, parts = transposed(fetch(texts.values_list("pk", "key", unparsed("parts"))))
     return dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(parts), strict=True))
 
 
-def described(assignments: QuerySet[Assignment]) -> QuerySet[Any, Any]:
-    fields = ("annotator__pseudonym", "round__number", "batch__number", as_text("provenance"), "standing", "source")
-    return with_standing(assignments).values_list("pk", *fields, "arm")
+def without_decimals(numbers: Sequence[float | None]) -> list[float | None]:
+    """3.0 becomes 3."""
+    written: dict[float | None, float | None] = {}
+    for number in set(numbers):
+        written[number] = int(number) if number is not None and number.is_integer() else number
+    return look_up(written, numbers)
 
 
-def by_id(assignments: Iterable[Any]) -> About:
-    return {
-        pk: (name, round or given.get("round"), batch or given.get("batch"), standing, source, arm or None)
-        for pk, name, round, batch, provenance, standing, source, arm in assignments
-        for given in [orjson.loads(provenance)]
-    }
-
-
-def among(field: str, ids: Collection[int]) -> Q:
-    """Like `in`, without the ORM's check of each value, which takes longer than the query.
-
-    The bounds keep PostgreSQL on the index while it has no statistics, as after a large import.
-    """
-    listed = RawSQL(", ".join(["%s"] * len(ids)), list(ids))
-    return Q(**{f"{field}__in": listed, f"{field}__gte": min(ids), f"{field}__lte": max(ids)})
-
-
-def as_text(field: str) -> Cast:
-    return Cast(field, TextField())
-
-
-def parse_all(documents: Sequence[str]) -> list[Any]:
-    return orjson.loads(f"[{','.join(documents)}]")
-
-
-def fetch(wanted: QuerySet[Any, Any]) -> list[Any]:
-    """Without the ORM's conversion of each row. The query is over before a slow reader gets any of it."""
-    with connection.cursor() as cursor:
-        cursor.execute(*wanted.query.sql_with_params())
-        return cursor.fetchall()
+def look_up(mapping: Mapping[K, V], keys: Iterable[K]) -> list[V]:
+    return list(map(mapping.__getitem__, keys))

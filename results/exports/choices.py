@@ -1,21 +1,22 @@
-"""What can be exported. The command, the admin, the API and frozen datasets all come through here."""
+"""What can be exported. The command, the admin, the API and datasets all come through here."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 
 from django.db.models import QuerySet
 
 from annotation.models import COUNTED, Assignment, Study
-from annotation.protocols.schema import Protocol
+from annotation.people import lots
 from annotation.review import standing
 from partwise.errors import Refused
-from results.exports.answers import answer_kinds, answers_by_text, answers_table
+from results.exports.answers import answers_by_text, answers_table
 from results.exports.assignments import assignments_table, checks_table, feedback_table
-from results.exports.labels import ADDED, combine
+from results.exports.columns import COMBINED, answer_kinds
+from results.exports.labels import combine
 from results.exports.progressions import progressions_table
-from results.exports.table import Chunk, Kind, Row, Table
+from results.exports.table import Row, Table, records_of
 
 LABELS = {
     "raw": "Every annotator's own answers",
@@ -23,9 +24,14 @@ LABELS = {
     "confident": "The most confident annotator's progression for each text",
     "adjudicated": "The progressions that researchers settled on",
 }
-COMBINED = ("majority", "confident")
-ABOUT_ASSIGNMENTS = {"assignments": assignments_table, "checks": checks_table, "feedback": feedback_table}
+ABOUT_ASSIGNMENTS = {
+    "assignments": assignments_table,
+    "checks": checks_table,
+    "feedback": feedback_table,
+}
 TABLES = ("answers", "progressions", *ABOUT_ASSIGNMENTS)
+# The choices that a file's name does not mention.
+USUAL = ("answers", "raw", "counted")
 
 
 @dataclass
@@ -37,19 +43,28 @@ class Export:
     include: str = "counted"
 
     def __post_init__(self) -> None:
-        self.labels = self.labels or ("raw" if self.table in ABOUT_ASSIGNMENTS else default_labels(self.study))
-        for name, known in [("table", TABLES), ("labels", LABELS), ("include", standing.INCLUDE)]:
-            if getattr(self, name) not in known:
-                raise Refused(f"'{name}' is '{getattr(self, name)}'. Use one of {', '.join(known)}.")
+        has_labels = self.table not in ABOUT_ASSIGNMENTS
+        if not self.labels:
+            self.labels = default_labels(self.study) if has_labels else "raw"
+        check_choice("table", self.table, TABLES)
+        check_choice("labels", self.labels, LABELS)
+        check_choice("include", self.include, standing.INCLUDE)
         if self.labels in COMBINED and self.include == "all":
-            raise Refused(f"Only assignments that count go into {self.labels} labels. To include all, take raw labels.")
-        if self.labels != "raw" and self.table in ABOUT_ASSIGNMENTS:
-            raise Refused(f"The table '{self.table}' holds no labels, so it has no {self.labels} form.")
+            raise Refused(
+                f"Only assignments that count go into {self.labels} labels. "
+                "To include all, take raw labels."
+            )
+        if self.labels != "raw" and not has_labels:
+            raise Refused(
+                f"The table '{self.table}' holds no labels, so it has no {self.labels} form."
+            )
 
     @property
     def name(self) -> str:
-        chosen = [word for word in (self.table, self.labels, self.include) if word not in ("answers", "raw", "counted")]
-        return "-".join([self.study.slug, *chosen, *["simulated"] * bool(self.study.simulated)])
+        words = [word for word in (self.table, self.labels, self.include) if word not in USUAL]
+        if self.study.simulated:
+            words.append("simulated")
+        return "-".join([self.study.slug, *words])
 
     @property
     def candidates(self) -> QuerySet[Assignment]:
@@ -68,22 +83,27 @@ class Export:
         if self.table in ABOUT_ASSIGNMENTS:
             return ABOUT_ASSIGNMENTS[self.table](self.assignments)
         if self.labels in COMBINED:
-            protocol, chunks = self.study.protocol, answers_by_text(self.study, self.assignments)
-            answers = Table(kinds_for(protocol, self.labels), combined(protocol, self.labels, chunks))
+            answers = Table(answer_kinds(self.study.protocol, self.labels), self._combined())
         else:
             answers = answers_table(self.study, self.assignments)
         return progressions_table(answers) if self.table == "progressions" else answers
 
+    def _combined(self) -> Iterator[list[Row]]:
+        protocol = self.study.protocol
+        raw_columns = list(answer_kinds(protocol))
+        as_row = itemgetter(*answer_kinds(protocol, self.labels))
+        kept_lots = lots.kept(self.study)
+        for chunk in answers_by_text(self.study, self.assignments):
+            votes = records_of(raw_columns, chunk)
+            yield list(map(as_row, combine(votes, protocol.questions, self.labels, kept_lots)))
+
+
+def check_choice(name: str, chosen: str, known: Collection[str]) -> None:
+    if chosen not in known:
+        raise Refused(f"'{name}' is '{chosen}'. Use one of {', '.join(known)}.")
+
 
 def default_labels(study: Study) -> str:
-    return "adjudicated" if not standing.raw_assignments(study).exists() and study.assignments.exists() else "raw"
-
-
-def kinds_for(protocol: Protocol, labels: str) -> dict[str, Kind]:
-    return answer_kinds(protocol) | (ADDED if labels in COMBINED else {})
-
-
-def combined(protocol: Protocol, labels: str, chunks: Iterable[Chunk]) -> Iterator[list[Row]]:
-    kinds, as_row = answer_kinds(protocol), itemgetter(*kinds_for(protocol, labels))
-    for chunk in chunks:
-        yield list(map(as_row, combine(Table(kinds, iter([chunk])).records(), protocol.questions, labels)))
+    if standing.raw_assignments(study).exists() or not study.assignments.exists():
+        return "raw"
+    return "adjudicated"

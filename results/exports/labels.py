@@ -1,83 +1,115 @@
-"""One label for each part and experiencer, from several annotators' rows. No Django here."""
+"""One label for each part and experiencer, from several annotators' rows."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
+from annotation.people import lots
+from annotation.people.identities import MAJORITY
 from annotation.protocols.questions.base import Question, Vote
-from results.exports.table import Kind
+from results.exports.table import Cell, Record
 
-Record = dict[str, Any]
-# How many annotators a row was chosen from, and where they were level.
-ADDED: dict[str, Kind] = {"votes": "integer", "ties": "list"}
+# A majority's row has a value in these columns if all its annotators share it,
+WHERE_SHARED = ("round", "batch", "status", "arm")
+# and never in these.
+OF_ONE_PERSON = ("prefilled", "seconds", "assignment")
 
 
-def combine(records: Iterable[Record], questions: Sequence[Question], labels: str) -> Iterator[Record]:
-    """`records` must hold all the rows of the texts that they are about. Their order does not change any label."""
-    texts: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
+class Opinion:
+    """One annotator's rows about one experiencer of one text, by part."""
+
+    def __init__(self, rows: Iterable[dict[str, Any]]) -> None:
+        self.rows = sorted(rows, key=itemgetter("part"))
+        self.first = self.rows[0]
+        self.confidence: float | None = self.first["confidence"]
+
+    @property
+    def merit(self) -> tuple[int, float]:
+        """A complete opinion is better than a partial one, and then a more confident one."""
+        return len(self.rows), -1 if self.confidence is None else self.confidence
+
+    def lot(self, kept_lots: lots.Kept) -> str:
+        text_id = self.first["text_id"]
+        kept = kept_lots.get((self.first["assignment"], text_id))
+        return kept or lots.draw(text_id, self.first["annotator"])
+
+
+def combine(
+    records: Iterable[Record],
+    questions: Sequence[Question],
+    labels: str,
+    kept_lots: lots.Kept | None = None,
+) -> Iterator[Record]:
+    """`records` must hold all rows of the texts that they are about, in any order."""
+    for of_text in grouped(records, "text_id"):
+        for of_experiencer in grouped(of_text, "experiencer"):
+            opinions = ranked(of_experiencer, kept_lots or {})
+            if labels == "majority":
+                yield from majority(opinions, questions)
+            else:
+                yield from most_confident(opinions)
+
+
+def grouped(records: Iterable[Record], *columns: str) -> Iterable[list[Record]]:
+    key = itemgetter(*columns)
+    groups = defaultdict(list)
     for record in records:
-        texts[record["text_id"]][record["experiencer"]].append(record)
-    for experiencers in texts.values():
-        for found in experiencers.values():
-            progressions = ranked(found)
-            yield from majority(progressions, questions) if labels == "majority" else most_confident(progressions)
+        groups[key(record)].append(record)
+    return groups.values()
 
 
-def ranked(records: list[Record]) -> list[list[Record]]:
-    """Each annotator's progression: complete ones first, then the more confident, then by lot."""
-    progressions = defaultdict(list)
-    for record in sorted(records, key=lambda record: record["part"]):
-        progressions[record["annotator"], record["assignment"]].append(record)
-    if len(progressions) == 1:
-        return list(progressions.values())
-    return sorted(progressions.values(), key=lambda rows: (merit(rows), lot(rows[0])), reverse=True)
+def ranked(records: list[Record], kept_lots: lots.Kept) -> list[Opinion]:
+    """The best first. Among equals, a lot decides."""
+    opinions = [Opinion(rows) for rows in grouped(records, "annotator", "assignment")]
+    if len(opinions) > 1:
+        opinions.sort(key=lambda opinion: (opinion.merit, opinion.lot(kept_lots)), reverse=True)
+    return opinions
 
 
-def merit(progression: list[Record]) -> tuple[int, float]:
-    confidence = progression[0]["confidence"]
-    return len(progression), -1 if confidence is None else confidence
+def most_confident(opinions: list[Opinion]) -> Iterator[Record]:
+    best, *others = opinions
+    is_tied = bool(others) and others[0].merit == best.merit
+    for row in best.rows:
+        yield row | {"votes": len(opinions), "ties": ["confidence"] if is_tied else []}
 
 
-def lot(record: Record) -> bytes:
-    """The same in every export, and with no leaning towards an annotator or a label."""
-    return hashlib.sha256(f"{record['text_id']}\n{record['annotator']}".encode()).digest()
+def majority(opinions: list[Opinion], questions: Sequence[Question]) -> Iterator[Record]:
+    provenance = majority_provenance(opinions)
+    # Each part's votes stay in the order of rank, since a tie goes to the first.
+    votes_by_part = defaultdict(list)
+    for opinion in opinions:
+        for vote in opinion.rows:
+            votes_by_part[vote["part"]].append(vote)
 
-
-def most_confident(progressions: list[list[Record]]) -> Iterator[Record]:
-    best, *others = progressions
-    tied = bool(others) and merit(others[0]) == merit(best)
-    return (record | {"votes": len(progressions), "ties": ["confidence"] * tied} for record in best)
-
-
-def majority(progressions: list[list[Record]], questions: Sequence[Question]) -> Iterator[Record]:
-    firsts = [progression[0] for progression in progressions]
-    confidences = [first["confidence"] for first in firsts if first["confidence"] is not None]
-    shared = {name: common(firsts, name) for name in ("round", "batch", "status", "arm")} | {
-        "annotator": "majority",
-        "source": common(firsts, "source") or "imported",
-        "confidence": round(fmean(confidences), 4) if confidences else None,
-        **dict.fromkeys(("prefilled", "seconds", "assignment")),
-    }
-    parts = defaultdict(list)
-    for progression in progressions:
-        for record in progression:
-            parts[record["part"]].append(record)
     before: Record = {}
-    for part, votes in sorted(parts.items()):
-        row: Record = votes[0] | shared | {"votes": len(votes), "ties": []}
+    for part, votes in sorted(votes_by_part.items()):
+        ties: list[str] = []
+        row: Record = votes[0] | provenance | {"votes": len(votes), "ties": ties, "changed": None}
         for question in questions:
-            answers = [record[question.key] for record in votes if record[question.key] is not None]
+            answers = [vote[question.key] for vote in votes if vote[question.key] is not None]
             row[question.key], is_tied = question.combine(answers) if answers else Vote(None)
             if is_tied:
-                row["ties"].append(question.key)
-        changed = [each.key for each in questions if row[each.key] != before.get(each.key)]
-        row["changed"] = changed if before.get("part") == part - 1 else None
+                ties.append(question.key)
+        if before.get("part") == part - 1:
+            row["changed"] = [each.key for each in questions if row[each.key] != before[each.key]]
         yield row
         before = row
 
 
-def common(records: list[Record], name: str) -> Any:
-    values = {record[name] for record in records}
+def majority_provenance(opinions: list[Opinion]) -> Record:
+    confidences = [each.confidence for each in opinions if each.confidence is not None]
+    provenance: Record = dict.fromkeys(OF_ONE_PERSON)
+    for column in WHERE_SHARED:
+        provenance[column] = shared(opinions, column)
+    provenance["annotator"] = MAJORITY
+    provenance["source"] = shared(opinions, "source") or "imported"
+    provenance["confidence"] = round(fmean(confidences), 4) if confidences else None
+    return provenance
+
+
+def shared(opinions: list[Opinion], column: str) -> Cell:
+    # The votes that an older dataset keeps may lack a newer column.
+    values = {opinion.first.get(column) for opinion in opinions}
     return values.pop() if len(values) == 1 else None

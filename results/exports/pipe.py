@@ -1,5 +1,8 @@
 import io
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 
 class Pipe(io.RawIOBase):
@@ -11,10 +14,11 @@ class Pipe(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def write(self, data: Any) -> int:
+    def write(self, data: "ReadableBuffer") -> int:
         self.pieces.append(bytes(data))
         return len(self.pieces[-1])
 
     def take(self) -> bytes:
-        data, self.pieces = b"".join(self.pieces), []
+        data = b"".join(self.pieces)
+        self.pieces = []
         return data

@@ -4,28 +4,35 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from results.exports.table import Kind, Row, Table
+from results.exports.table import Kind, Row, Table, records_of
 
-SHARED = ("text_id", "annotator", "experiencer", "experiencer_text", "confidence")
-SHARED_PROVENANCE = ("round", "batch", "status", "source", "arm", "assignment")
+# The columns that all rows of a progression share. The others go into its `parts`.
+SHARED = (
+    *("text_id", "annotator", "experiencer", "experiencer_text", "confidence"),
+    *("round", "batch", "status", "source", "arm", "assignment"),
+)
+IDENTITY = ("assignment", "text_id", "experiencer")
 
 
 def progressions_table(answers: Table) -> Table:
-    columns, shared = answers.columns, [*SHARED, *SHARED_PROVENANCE]
-    own = [name for name in columns if name not in shared]
-    head, rest = itemgetter(*map(columns.index, shared)), itemgetter(*map(columns.index, own))
-    identity = itemgetter(*map(columns.index, ("assignment", "text_id", "experiencer")))
-    part = itemgetter(columns.index("part"))
+    kinds: dict[str, Kind] = {name: answers.kinds[name] for name in SHARED}
+    return Table(kinds | {"parts": "records"}, folded(answers))
 
-    def chunks() -> Iterator[list[Row]]:
-        for chunk in answers.chunks:
-            found = defaultdict(list)
-            for row in chunk:
-                found[identity(row)].append(row)
-            yield [
-                (*head(rows[0]), [dict(zip(own, rest(row), strict=True)) for row in sorted(rows, key=part)])
-                for rows in found.values()
-            ]
 
-    kinds: dict[str, Kind] = {name: answers.kinds[name] for name in shared}
-    return Table(kinds | {"parts": "records"}, chunks())
+def folded(answers: Table) -> Iterator[list[Row]]:
+    position = answers.columns.index
+    varying = [name for name in answers.columns if name not in SHARED]
+    shared_cells = itemgetter(*map(position, SHARED))
+    varying_cells = itemgetter(*map(position, varying))
+    identity = itemgetter(*map(position, IDENTITY))
+    part = itemgetter(position("part"))
+
+    for chunk in answers.chunks:
+        progressions = defaultdict(list)
+        for row in chunk:
+            progressions[identity(row)].append(row)
+        lines: list[Row] = []
+        for rows in progressions.values():
+            in_order = [varying_cells(row) for row in sorted(rows, key=part)]
+            lines.append((*shared_cells(rows[0]), records_of(varying, in_order)))
+        yield lines

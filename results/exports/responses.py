@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import orjson
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from partwise.jsontext import to_json
 from results.exports.choices import Export
 from results.exports.formats import FORMATS, stream
 
@@ -20,9 +20,10 @@ def download(pieces: Iterator[bytes], name: str, format: str) -> StreamingHttpRe
 
 
 def export_response(export: Export, format: str, *, bom: bool) -> StreamingHttpResponse:
-    exported, left_out = export.assignments.count(), export.left_out()
+    exported = export.assignments.count()
+    left_out = export.left_out()
     response = download(stream(export.build(), format, bom=bom), export.name, format)
     response["Partwise-Assignments"] = exported
     response["Partwise-Left-Out"] = left_out.total()
-    response["Partwise-Left-Out-Reasons"] = orjson.dumps(left_out).decode()
+    response["Partwise-Left-Out-Reasons"] = to_json(left_out)
     return response

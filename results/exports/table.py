@@ -1,17 +1,29 @@
+"""What stands between the database and the formats: typed columns, and rows in chunks."""
+
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-Row = Sequence[Any]
-# What a column holds, besides None. A list holds strings, and "records" is a list of dictionaries.
-# "choices" is a list that is an answer even when it is empty, so no format may write that as it writes None.
+from annotation.protocols.questions.base import Value
+
+T = TypeVar("T")
+
+# What a column holds, besides None. A "list" holds strings. So does "choices", but it is an answer
+# even when it is empty, so no format may write that as it writes None.
 Kind = Literal["text", "integer", "number", "boolean", "list", "choices", "records"]
+Cell = Value | list["Record"]
+Row = Sequence[Cell]
+# A row by the names of its columns.
+Record = dict[str, Cell]
 
 
 class Columns:
-    """Rows that were made a column at a time. Most formats want them so, which saves turning them round twice."""
+    """Rows that were made a column at a time.
 
-    def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
+    Most formats want them so, which saves turning them round twice.
+    """
+
+    def __init__(self, columns: Sequence[Sequence[Cell]]) -> None:
         self.columns = columns
 
     def __len__(self) -> int:
@@ -24,12 +36,21 @@ class Columns:
 Chunk = Columns | Sequence[Row]
 
 
-def columns_of(chunk: Chunk) -> Sequence[Sequence[Any]]:
-    if isinstance(chunk, Columns):
-        return chunk.columns
-    # zip(*chunk) would make an iterator for every row.
-    cells, width = list(chain.from_iterable(chunk)), len(chunk[0]) if chunk else 0
+def columns_of(chunk: Chunk) -> Sequence[Sequence[Cell]]:
+    return chunk.columns if isinstance(chunk, Columns) else transposed(chunk)
+
+
+def transposed(rows: Sequence[Sequence[T]]) -> list[list[T]]:
+    """Like zip(*rows), which would make an iterator for every row."""
+    if not rows:
+        return []
+    cells = list(chain.from_iterable(rows))
+    width = len(rows[0])
     return [cells[column::width] for column in range(width)]
+
+
+def records_of(columns: Sequence[str], chunk: Chunk) -> list[Record]:
+    return [dict(zip(columns, row, strict=True)) for row in chunk]
 
 
 class Table(NamedTuple):
@@ -44,6 +65,6 @@ class Table(NamedTuple):
     def columns(self) -> list[str]:
         return list(self.kinds)
 
-    def records(self) -> Iterator[dict[str, Any]]:
-        columns = self.columns
-        return (dict(zip(columns, row, strict=True)) for chunk in self.chunks for row in chunk)
+    def records(self) -> Iterator[Record]:
+        for chunk in self.chunks:
+            yield from records_of(self.columns, chunk)

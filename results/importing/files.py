@@ -2,74 +2,108 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from corpora.readers.files import Source, check_unpacked, open_zip, read_member
+from corpora.readers.fields import Json
+from corpora.readers.files import Source, check_unpacked
 from corpora.readers.records import DELIMITED, JSON, Record, read_records
 from corpora.readers.tables import Columns
 from partwise.errors import Refused
-from results.exports.formats import unguard
-from results.importing.rows import OPTIONAL, REQUIRED
+from results.datasets.manifest import ANSWERS, MANIFEST, read_manifest, unzip
+from results.exports.spelling import unguard
+from results.importing.reading import OPTIONAL, REQUIRED
 
 MAX_ROWS = 2_000_000
-DATASET_ANSWERS = "answers.jsonl"
+# In JSON, a record may be a whole progression.
+REQUIRED_IN_JSON = ("text_id", ("part", "parts"), "annotator")
 
 
-def read_answers(source: Source, keys: Sequence[str], *, encoding: str | None, sheet: str | None) -> Iterator[Record]:
+class Unpacked(NamedTuple):
+    answers: Source
+    # Only a dataset says so of itself, beside what its rows say.
+    is_simulated: bool = False
+
+
+def unpack(source: Source) -> Unpacked:
+    """The answers in a dataset's zip. Any other file is taken as it is."""
+    if source.suffix != ".zip":
+        return Unpacked(source)
+    files = unzip(source)
+    if ANSWERS not in files:
+        raise Refused(
+            f"{source.name} is neither a frozen dataset nor the x-enVENT release. "
+            "Unpack it, and import its table."
+        )
+    is_simulated = MANIFEST in files and read_manifest(files[MANIFEST]).simulated
+    return Unpacked(files[ANSWERS], is_simulated)
+
+
+def read_answers(
+    source: Source, keys: Sequence[str], *, encoding: str | None, sheet: str | None
+) -> Iterator[Record]:
     """`keys` are the columns of the study's questions."""
-    if source.suffix == ".zip":
-        source = _from_dataset(source)
     if source.suffix == ".parquet":
-        records = _parquet(source, keys)
+        records = parquet_records(source, keys)
     else:
-        required = ("text_id", ("part", "parts"), "annotator") if source.suffix in JSON else REQUIRED
-        records = read_records(source, required, optional={*OPTIONAL, *keys}, encoding=encoding, sheet=sheet)
-        records = _by_part(records, Columns((), keys))
+        required = REQUIRED_IN_JSON if source.suffix in JSON else REQUIRED
+        optional = {*OPTIONAL, *keys}
+        records = read_records(source, required, optional=optional, encoding=encoding, sheet=sheet)
+        records = by_part(records, Columns((), keys))
     is_guarded = source.suffix in DELIMITED
     for count, record in enumerate(records):
         if count == MAX_ROWS:
-            raise Refused(f"{source.name} has more than the limit of {MAX_ROWS:,} rows. Split it into several files.")
+            raise Refused(
+                f"{source.name} has more than the limit of {MAX_ROWS:,} rows. "
+                "Split it into several files."
+            )
         if is_guarded:
-            record.fields.update({name: unguard(cell) for name, cell in record.fields.items() if cell[:1] == "'"})
+            for name, cell in record.fields.items():
+                if cell.startswith("'"):
+                    record.fields[name] = unguard(cell)
         yield record
 
 
-def _from_dataset(source: Source) -> Source:
-    with open_zip(source) as archive:
-        if DATASET_ANSWERS not in archive.namelist():
-            raise Refused(
-                f"{source.name} is neither a frozen dataset nor the x-enVENT release. Unpack it, and import its table."
-            )
-        return Source(DATASET_ANSWERS, read_member(archive, archive.getinfo(DATASET_ANSWERS)))
-
-
-def _by_part(records: Iterator[Record], columns: Columns) -> Iterator[Record]:
+def by_part(records: Iterator[Record], columns: Columns) -> Iterator[Record]:
     """Unfold the export that has one record per progression."""
     for record in records:
         if "part" in record.fields:
             yield record
             continue
         parts = record.fields.pop("parts")
-        if not isinstance(parts, list) or not all(isinstance(part, dict) and "part" in part for part in parts):
-            raise record.refusal('parts must be a list of answers, such as [{"part": 1, "emotion": "joy"}].')
+        if not isinstance(parts, list) or not all(map(is_answer, parts)):
+            example = '[{"part": 1, "emotion": "joy"}]'
+            raise record.refusal(f"parts must be a list of answers, such as {example}.")
         for part in parts:
-            yield record._replace(fields=record.fields | {columns.name(key): value for key, value in part.items()})
+            own = {columns.name(key): value for key, value in part.items()}
+            yield record._replace(fields=record.fields | own)
 
 
-def _parquet(source: Source, keys: Sequence[str]) -> Iterator[Record]:
+def is_answer(part: Json) -> bool:
+    return isinstance(part, dict) and "part" in part
+
+
+def parquet_records(source: Source, keys: Sequence[str]) -> Iterator[Record]:
     try:
         import pyarrow
         from pyarrow import parquet
     except ImportError as error:
-        raise Refused("Reading Parquet needs pyarrow. Install it with: pip install 'partwise[parquet]'.") from error
+        raise Refused(
+            "Reading Parquet needs pyarrow. Install it with: pip install 'partwise[parquet]'."
+        ) from error
     try:
         file = parquet.ParquetFile(io.BytesIO(source.data))
-        about, columns = file.metadata, Columns([(name,) for name in REQUIRED], keys)
-        check_unpacked(source.name, [about.row_group(at).total_byte_size for at in range(about.num_row_groups)])
-        names = list(map(columns.name, file.schema_arrow.names))
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        check_unpacked(source.name, [group.total_byte_size for group in groups])
+        columns = Columns([(name,) for name in REQUIRED], keys)
+        names = [columns.name(name) for name in file.schema_arrow.names]
         if columns.missing(names):
             raise columns.refusal(source.name, names)
-        rows = (row for batch in file.iter_batches(5000) for row in batch.rename_columns(names).to_pylist())
-        for number, fields in enumerate(rows, 1):
-            yield Record(source.name, "row", number, fields)
+        number = 0
+        for batch in file.iter_batches(5000):
+            for fields in batch.rename_columns(names).to_pylist():
+                number += 1
+                yield Record(source.name, "row", number, fields)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise Refused(f"{source.name} is damaged, or is not a Parquet file. Save it again.") from error
+        raise Refused(
+            f"{source.name} is damaged, or is not a Parquet file. Save it again."
+        ) from error

@@ -1,9 +1,9 @@
 """An uploaded file of answers, kept on disk until a job has imported it."""
 
 import shutil
-from typing import Any
+from typing import TypedDict, Unpack
 
-from django.contrib.auth import get_user_model
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
@@ -15,22 +15,44 @@ from partwise.progress import Progress
 from results.importing.annotations import import_annotations
 
 
-def queue_import(file: UploadedFile, user: Any, study: str, **options: Any) -> Job:
-    """`options` are those of `import_annotations`."""
+class Options(TypedDict, total=False):
+    adjudicated: bool
+    encoding: str | None
+    sheet: str | None
+
+
+class Imported(TypedDict):
+    """The result of a job."""
+
+    url: str
+    study: str
+    added: int
+    known: int
+    message: str
+    notices: list[str]
+
+
+def queue_import(file: UploadedFile, user: User, study: str, **options: Unpack[Options]) -> Job:
     upload = Upload(user)
     upload.store("files", [file])
     arguments = {"user_id": user.pk, "token": upload.token, "study": study, "options": options}
-    return enqueue(run_import, arguments, title=f"Import answers into {study}", user=user, key=upload.folder.name)
+    title = f"Import answers into {study}"
+    return enqueue(run_import, arguments, title=title, user=user, key=upload.folder.name)
 
 
-def run_import(progress: Progress, user_id: int, token: str, study: str, options: dict[str, Any]) -> dict[str, Any]:
+def run_import(
+    progress: Progress, user_id: int, token: str, study: str, options: Options
+) -> Imported:
     """Safe to run again, since a second import adds nothing."""
-    upload = Upload(get_user_model().objects.get(pk=user_id), token)
-    if not upload.paths():
+    user = User.objects.get(pk=user_id)
+    upload = Upload(user, token)
+    paths = upload.paths()
+    if not paths:
         raise Refused("The uploaded file is no longer on the server. Upload it again.")
     try:
-        outcome = import_annotations(upload.paths()[0], study, user=upload.user, progress=progress, **options)
+        outcome = import_annotations(paths[0], study, user=user, progress=progress, **options)
     except Refused:
+        # After any other failure the file stays, for the next attempt.
         shutil.rmtree(upload.folder, ignore_errors=True)
         raise
     shutil.rmtree(upload.folder, ignore_errors=True)

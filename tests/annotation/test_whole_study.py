@@ -12,8 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from annotation.models import Answer, Assignment, Seat
 from annotation.planning.rounds import open_round
-from results import exports
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round
 
 someone = st.integers(0, 1000)
@@ -105,7 +105,7 @@ class Study(RuleBasedStateMachine):
             for round in self.rounds:
                 while newcomer := self.seat(round):
                     newcomer.finish()
-            rows = Counter((row["round"], row["text_id"], row["part"]) for row in exports.rows(self.study))
+            rows = Counter((row["round"], row["text_id"], row["part"]) for row in exported_rows(self.study))
             assert Counter((round, count) for (round, *_), count in rows.items()) == {(1, 2): 4, (2, 1): 4}
         finally:
             transaction.savepoint_rollback(self.savepoint)

@@ -73,14 +73,15 @@ Thing.objects.create()
 """
 SHOW = """
 from django.contrib.auth.models import User
-from results.exports import rows
+from tests.exported import exported_rows
 from annotation.models import Study
 fields = "id blob json moment day length money uuid address number flag readers".split()
 for row in Thing.objects.order_by("pk").values_list(*fields, WORDS):
     print(ascii([bytes(value) if isinstance(value, memoryview) else value for value in row]))
 user = User.objects.get()
 print(Thing.objects.filter(json__isnull=True).count(), user.password, user.date_joined)
-print(sorted(user.get_all_permissions()), Study.objects.get(members=user).created_at, list(rows(Study.objects.get())))
+print(sorted(user.get_all_permissions()), Study.objects.get(members=user).created_at)
+print(list(exported_rows(Study.objects.get())))
 """
 
 

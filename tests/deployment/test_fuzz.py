@@ -13,7 +13,7 @@ from corpora.readers.files import Source
 from corpora.readers.folders import members
 from corpora.readers.records import read_records
 from partwise.errors import Refused
-from results.importing.files import read_answers
+from results.importing.files import read_answers, unpack
 from tests.services import ROOT
 
 
@@ -48,4 +48,4 @@ def test_a_parquet_column_whose_name_is_not_text_is_refused():
     pyarrow.parquet.write_table(pyarrow.table({"text_id": ["a"]}), file := io.BytesIO())
     damaged = Source("a.parquet", file.getvalue().replace(b"text_id", b"text\xf9id"))
     with pytest.raises(Refused, match="damaged"):
-        list(read_answers(damaged, [], encoding=None, sheet=None))
+        list(read_answers(unpack(damaged).answers, [], encoding=None, sheet=None))

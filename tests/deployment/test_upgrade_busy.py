@@ -1,5 +1,6 @@
 """A released version's installation, upgraded in the middle of its work."""
 
+import hashlib
 import json
 import re
 import zipfile
@@ -19,6 +20,23 @@ from tests.deployment import busy
 outcome = import_annotations(Source("answers.csv", busy.table(busy.IMPORTED)), "imported")
 print(outcome.added, Annotator.objects.filter(pseudonym="rater-erased").exists())
 """
+ERASE = """
+from django.db import transaction
+from annotation.models import Assignment
+from annotation.people.erasure import erase
+from results.datasets import content
+from results.datasets.models import Dataset
+with transaction.atomic():
+    before = list(Dataset.objects.filter(study__slug="moods"))
+    erase(Assignment.objects.filter(study__slug="moods", status="finished").last().annotator, answers=True)
+    for old in before:
+        new = Dataset.objects.get(pk=old.pk)
+        rows = list(content.rows(new))
+        assert 0 < len(rows) < old.rows and new.original_sha256 == old.original_sha256
+        assert {tuple(row) for row in rows} == {tuple(new.kinds)}
+    transaction.set_rollback(True)
+print(len(before))
+"""
 RUN_WAITING_JOBS = """
 from partwise.jobs import runner
 from partwise.jobs.models import Job
@@ -37,7 +55,9 @@ client.force_login(User.objects.get())
 for dataset in client.get("/api/v1/datasets/").json()["results"]:
     content = client.get(f"/api/v1/datasets/{{dataset['id']}}/download.jsonl").getvalue()
     assert hashlib.sha256(content).hexdigest() == dataset["sha256"]
-    assert client.get(f"/api/v1/datasets/{{dataset['id']}}/download.zip").getvalue()
+    for format in ("zip", "md", "csv", "xlsx", "parquet"):
+        response = client.get(f"/api/v1/datasets/{{dataset['id']}}/download.{{format}}")
+        assert response.status_code == 200 and response.getvalue()
 for slug in {store_busy.STUDIES}:
     for tab in ("", "review/", "annotators/", "data/", "progressions/", "training/", "history/", "protocol/"):
         assert client.get(f"/admin/studies/{{slug}}/{{tab}}").status_code == 200, (slug, tab)
@@ -79,6 +99,24 @@ def as_it_should_be(row):
 
 def unnamed(row):
     return row | {"annotator": ""} if row["assignment"] in IMPORTED_BY_ID else row
+
+
+def test_ties_fall_as_they_did_though_names_have_changed(upgraded):
+    installation, expected = upgraded
+    printed = installation.run("export", "imported", "--labels", "confident", "--format", "jsonl").stdout
+    chosen = {row["text_id"]: row["assignment"] for row in map(json.loads, printed.splitlines())}
+    by_lot = sorted(
+        (hashlib.sha256(f"{row['text_id']}\n{row['annotator']}".encode()).digest(), row["text_id"], row["assignment"])
+        for row in expected["exports"]["imported"]
+        if row["status"] == "finished"
+    )
+    assert chosen == {text: assignment for _, text, assignment in by_lot}
+    assert set(IMPORTED_BY_ID) <= set(chosen.values())
+
+
+def test_old_datasets_can_be_erased_from(upgraded):
+    installation, _ = upgraded
+    assert installation.python(ERASE) == "2"
 
 
 def test_who_was_erased_stays_erased(upgraded):

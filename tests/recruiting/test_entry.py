@@ -7,8 +7,8 @@ from annotation.planning.plans import Options, make_plan
 from annotation.planning.rounds import close_round, open_round, pause_round
 from annotation.work.simulation import simulate
 from partwise.errors import Refused
-from results import exports
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round
 
 pytestmark = pytest.mark.django_db
@@ -57,8 +57,8 @@ def test_withdrawing_frees_the_seat_and_keeps_the_answers_out():
     leaver.page = working
     assert leaver.submit().kind == "end" and leaver.arrive().kind == "end"
     assert [part for _, part in Annotator(round.entry_url).start().page.markers] == [working.markers[0][1]] == [1]
-    assert list(exports.rows(round.study)) == []
-    assert [row["status"] for row in exports.rows(round.study, "all")] == ["withdrawn"]
+    assert list(exported_rows(round.study)) == []
+    assert [row["status"] for row in exported_rows(round.study, "all")] == ["withdrawn"]
 
 
 def test_the_link_resumes_without_cookies_but_an_id_alone_does_not():
@@ -111,7 +111,7 @@ def test_nobody_holds_two_seats_but_may_return_for_a_later_round():
     assert "unfinished work" in Annotator(second.entry_url, prolific_id=early.prolific_id).start().page.text
     early.finish()
     assert Annotator(second.entry_url, prolific_id=early.prolific_id).start().finish().code == second.codes["done"]
-    assert len({row["annotator"] for row in exports.rows(study)}) == 1
+    assert len({row["annotator"] for row in exported_rows(study)}) == 1
 
 
 def test_nobody_sees_a_text_again_in_another_study():
@@ -147,7 +147,7 @@ def test_real_and_simulated_answers_never_share_a_study():
     with pytest.raises(Refused, match="holds simulated answers"):
         open_round(pretend)
     assert "not open" in Annotator(pretend.entry_url).arrive().text
-    assert {row["source"] for row in exports.rows(pretend.study, "all")} == {"simulated"}
+    assert {row["source"] for row in exported_rows(pretend.study, "all")} == {"simulated"}
 
 
 @pytest.mark.parametrize("change", [lambda round: None, pause_round, close_round])

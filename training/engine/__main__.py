@@ -1,6 +1,5 @@
-"""Train from an exported file, with no database: for a GPU machine that runs nothing else of Partwise."""
+"""Train from a downloaded dataset, with no database: for a GPU machine that runs nothing else of Partwise."""
 
-import hashlib
 import json
 import sys
 from argparse import ArgumentParser, Namespace
@@ -11,7 +10,7 @@ from tqdm import tqdm
 
 from partwise.errors import Refused
 from training.engine import inputs, saved
-from training.engine.examples import prepare
+from training.engine.datasets import read_download, what_is_unknown
 from training.engine.folds import fold_numbers, split
 from training.engine.installed import require_torch
 from training.engine.results import summarise
@@ -32,8 +31,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _train_parser() -> ArgumentParser:
     parser = ArgumentParser(COMMAND, description=__doc__, epilog=f"`{COMMAND} check` tests and times the GPU.")
-    parser.add_argument("export", type=Path, help="from `partwise export --format jsonl`")
-    parser.add_argument("codebook", type=Path, help="the questions, as a JSON list")
+    parser.add_argument("export", type=Path, help="a dataset's zip, or answers as JSON Lines")
+    parser.add_argument("codebook", type=Path, nargs="?", help="the questions, unless a zip is given")
     inputs.add_recipe_arguments(parser)
     parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new folder for the model")
     parser.add_argument("--cache", type=Path, default=user_cache_path("partwise"), metavar="FOLDER")
@@ -56,7 +55,10 @@ def check(options: Namespace) -> None:
 
 def train(options: Namespace) -> None:
     settings = inputs.settings_from_arguments(options.recipe, options.set, options.test_ids)
-    data = prepare(inputs.read_export(options.export), inputs.read_codebook(options.codebook), settings)
+    frozen = read_download(options.export, options.codebook)
+    data = frozen.examples(settings)
+    for notice in what_is_unknown(frozen, data):
+        print(notice, file=sys.stderr)
     split(data.examples, settings)
     require_torch()
     from training.engine.running import train_folds
@@ -70,7 +72,7 @@ def train(options: Namespace) -> None:
             bar.update(int(share * 1000) - bar.n)
 
         outcomes = list(train_folds(data, settings, fold_numbers(settings), report, options.output, options.cache))
-    digest = hashlib.sha256(options.export.read_bytes()).hexdigest()
+    digest = frozen.sha256
     results = summarise(data, settings, outcomes) | {"dataset_hash": digest, "settings": settings.model_dump()}
     curves = {outcome.fold: outcome.curves for outcome in outcomes}
     (options.output / "results.json").write_text(json.dumps(results | {"curves": curves}), encoding="utf-8")

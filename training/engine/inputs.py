@@ -1,7 +1,7 @@
 """What a researcher hands to the engine: settings, an export, a codebook, test ids and new texts."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from corpora.options import ImportOptions
 from corpora.parts import part_text
 from corpora.preparing import Preparer
-from corpora.readers.files import Source, load, read_text
+from corpora.readers.files import File, Source, load, read_text
 from corpora.readers.records import JSON, Record, read_records
 from corpora.readers.texts import read_texts
 from partwise.errors import Refused
@@ -67,14 +67,16 @@ def settings_from_arguments(recipe: str, assignments: Iterable[str], test_ids: P
     return settings_from(recipe, assignments, test_ids=ids)
 
 
-def read_export(path: Path) -> list[dict[str, Any]]:
-    if path.suffix.lower() not in JSON:
-        raise Refused(f"{path.name} is not JSON Lines. Write it with `partwise export STUDY --format jsonl`.")
-    return [_checked(_Row, record) for record in read_records(path, ["text_id", "part", "annotator", "text"])]
+def read_export(source: Source, keys: Collection[str]) -> list[dict[str, Any]]:
+    """`keys` are those of the questions, which keep their case."""
+    if source.suffix not in JSON:
+        raise Refused(f"{source.name} is not JSON Lines. Write it with `partwise export STUDY --format jsonl`.")
+    records = read_records(source, ["text_id", "part", "annotator", "text"], optional=keys)
+    return [_checked(_Row, record) for record in records]
 
 
-def read_codebook(path: Path) -> list[dict[str, Any]]:
-    return [_checked(_Question, record) for record in read_records(path, ["key", "type"])]
+def read_codebook(file: File) -> list[dict[str, Any]]:
+    return [_checked(_Question, record) for record in read_records(file, ["key", "type"])]
 
 
 def _checked(model: type[BaseModel], record: Record) -> dict[str, Any]:

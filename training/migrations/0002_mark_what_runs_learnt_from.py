@@ -9,10 +9,10 @@ UNCOUNTED = (
 
 
 def mark_runs(apps, schema_editor):
-    for run in apps.get_model("training", "Run").objects.select_related("dataset"):
+    for run in apps.get_model("training", "Run").objects.select_related("dataset", "study"):
         learnt_from_all = run.dataset.include == "all"
         if run.results is not None:
-            run.results["simulated"] = run.results["simulated"] or run.dataset.simulated
+            run.results["simulated"] = run.results["simulated"] or bool(run.study.simulated)
             if learnt_from_all:
                 run.results["notices"] = [*run.results.get("notices", []), UNCOUNTED]
             run.save(update_fields=["results"])

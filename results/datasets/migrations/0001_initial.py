@@ -18,7 +18,12 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Dataset",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
                 ("name", models.CharField(blank=True, max_length=100)),
                 ("labels", models.CharField(default="raw", max_length=12)),
                 ("include", models.CharField(default="counted", max_length=12)),
@@ -43,7 +48,9 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="datasets", to="annotation.study"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="datasets",
+                        to="annotation.study",
                     ),
                 ),
             ],
@@ -51,13 +58,20 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Chunk",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
                 ("content", models.BinaryField()),
                 ("votes", models.BinaryField(null=True)),
                 (
                     "dataset",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="chunks", to="datasets.dataset"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="datasets.dataset",
                     ),
                 ),
             ],

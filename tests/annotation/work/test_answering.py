@@ -11,8 +11,8 @@ from annotation.planning.rounds import open_round
 from annotation.work import answering
 from annotation.work.script import Reading
 from annotation.work.views.preview import preview
-from results import exports
 from tests.annotators import Annotator, Page
+from tests.exported import exported_rows
 from tests.factories import make_corpus, make_study, open_first_round
 from tests.services import program
 
@@ -112,7 +112,7 @@ def test_a_prefill_is_the_last_answer_and_is_stored_only_when_submitted():
     third = annotator.fetch(second.action, second.untouched())
     annotator.fetch(third.action, third.untouched() | {"effort": "5"})
     assert answers(annotator.submit(confidence="0")) == {}, "a new text starts blank"
-    found = [(row["prefilled"], row["changed"], row["confidence"]) for row in exports.rows(round.study, "all")]
+    found = [(row["prefilled"], row["changed"], row["confidence"]) for row in exported_rows(round.study, "all")]
     assert found == [(False, None, 0), (True, [], 0), (True, ["effort"], 0)]
 
 
@@ -121,7 +121,7 @@ def test_without_prefilling_changes_are_still_recorded():
     same = {"causes": ["plot"], "grip": "0"}
     assert answers(annotator.submit(mood="calm", **same)) == {}
     annotator.submit(mood="tense", **same)
-    row = list(exports.rows(round.study, "all"))[1]
+    row = list(exported_rows(round.study, "all"))[1]
     assert (row["arm"], row["prefilled"], row["changed"], row["grip"]) == ("blank", False, ["mood"], 0)
 
 
@@ -168,7 +168,7 @@ def test_two_pages_make_one_row():
     assert answers(annotator.submit(mood="tense"))["causes"] == ["plot", "style"]
     annotator.submit(causes=["plot", "style"], grip="3", why="dark")
     found = [
-        [row[key] for key in ("mood", "causes", "grip", "why", "changed")] for row in exports.rows(round.study, "all")
+        [row[key] for key in ("mood", "causes", "grip", "why", "changed")] for row in exported_rows(round.study, "all")
     ]
     assert found == [
         ["calm", ["plot", "style"], None, "dark", None],
@@ -193,7 +193,7 @@ def test_a_check_replaces_the_new_part_and_is_never_a_label():
     assert check.asked_for() in [("emotion", "gratitude"), ("emotion", "desire")]
     assert answers(annotator.submit()) == answers(check), "the pre-fill returns to the last real answer"
     annotator.finish()
-    assert len(list(exports.rows(round.study))) == 12
+    assert len(list(exported_rows(round.study))) == 12
     assert list(Check.objects.values_list("passed", flat=True)) == [True, True]
 
 
@@ -204,8 +204,8 @@ def test_failing_checks_never_ends_the_batch(failures, status):
         check = annotator.until("check")
         annotator.fetch(check.action, check.untouched())
     assert annotator.finish().code == round.codes["done"]
-    assert [row["status"] for row in exports.rows(round.study, "all")] == [status] * 12
-    assert len(list(exports.rows(round.study))) == 12 * (status == "finished")
+    assert [row["status"] for row in exported_rows(round.study, "all")] == [status] * 12
+    assert len(list(exported_rows(round.study))) == 12 * (status == "finished")
 
 
 def test_checks_can_start_blank():
@@ -239,7 +239,7 @@ def test_gold_texts_look_like_others_are_no_labels_and_are_seen_once():
     assert annotator.page.kind == "rate" and answers(annotator.page)
     annotator.submit(mood="bored")
     annotator.finish()
-    assert len(list(exports.rows(first.study))) == 2
+    assert len(list(exported_rows(first.study))) == 2
     assert list(Check.objects.order_by("pk").values_list("passed", flat=True)) == [None, True, None]
 
     second = first.study.rounds.get(number=2)
@@ -254,7 +254,7 @@ def test_an_id_typed_into_free_text_is_not_stored():
     annotator.until("feedback")
     annotator.submit(feedback=f"Thanks, {annotator.prolific_id} / {annotator.session_id}")
     assert (Assignment.objects.get().feedback, Answer.objects.get().values["why"]) == ("Thanks, [ID] / [ID]", "[ID]")
-    assert annotator.prolific_id not in str(list(exports.rows(round.study)))
+    assert annotator.prolific_id not in str(list(exported_rows(round.study)))
 
 
 def test_a_step_takes_few_queries(django_assert_max_num_queries):

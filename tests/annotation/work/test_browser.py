@@ -10,8 +10,8 @@ from django.core.management import call_command
 from playwright.sync_api import expect
 
 from annotation.models import Answer
-from results import exports
 from tests.annotators import Annotator, Page
+from tests.exported import exported_rows
 from tests.factories import make_corpus, make_study, open_first_round
 
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
@@ -111,7 +111,7 @@ def test_keys_answer_a_page_and_a_held_key_or_double_click_skips_nothing(enter, 
     settle(page)
     page.keyboard.type("01234512345")
     go_on(page, lambda: page.keyboard.press("Enter"))
-    assert list(next(exports.rows(study, "all")).values())[5:16] == ["neutral", 1, 2, 3, 4, 5, 1, 2, 3, 4, 5]
+    assert list(next(exported_rows(study, "all")).values())[5:16] == ["neutral", 1, 2, 3, 4, 5, 1, 2, 3, 4, 5]
 
     settle(page)
     go_on(page, lambda: page.keyboard.down("Enter"))
@@ -249,7 +249,7 @@ def test_a_word_marked_by_keyboard_after_emoji_slices_right_and_shows_again(ente
     assert page.locator("mark").all_inner_texts() == ["my aunt", "my aunt"]
     choose_quickly(page)
     go_on(page)
-    (row,) = exports.rows(study, "all")
+    (row,) = exported_rows(study, "all")
     start, end = map(int, re.fullmatch(r"p1:(\d+)-(\d+)", row["experiencer"]).groups())
     assert row["text"][start:end] == "my aunt"
 
@@ -316,7 +316,7 @@ def test_who_is_marked_shows_at_each_tick_and_can_be_changed(enter, page):
     for _ in range(2):
         choose_quickly(page)
         go_on(page)
-    assert [row["experiencer_text"] for row in exports.rows(study, "all")] == ["", "Ben and my aunt"]
+    assert [row["experiencer_text"] for row in exported_rows(study, "all")] == ["", "Ben and my aunt"]
 
 
 def test_next_is_out_of_reach_until_every_prefilled_scale_has_been_on_screen(enter, page):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from results import exports
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_corpus, make_study, open_first_round
 
 pytestmark = pytest.mark.django_db
@@ -20,7 +20,7 @@ def seated(mode="marked", **text):
 
 
 def rated(study):
-    return [(row["part"], row["experiencer"], row["experiencer_text"]) for row in exports.rows(study)]
+    return [(row["part"], row["experiencer"], row["experiencer_text"]) for row in exported_rows(study)]
 
 
 def test_an_experiencer_added_midway_gets_their_own_prefilled_progression():
@@ -84,7 +84,7 @@ def test_a_gold_text_has_a_marking_page_and_grades_only_the_subject():
         annotator.submit(emotion=["fear"], word=["8"] * is_gold)
     assert kinds == ["mark", "rate", "rate", "confidence"]
     assert [check.passed for check in round.assignments.get().checks.order_by("position")] == [True, None, None]
-    assert {row["text_id"] for row in exports.rows(round.study, "all")} == {"t0"}
+    assert {row["text_id"] for row in exported_rows(round.study, "all")} == {"t0"}
 
 
 @pytest.mark.parametrize("wrong", [{"subject": []}, {"word": ["1"]}, {"word": ["900"]}, {"joined": ["x"]}])
@@ -108,5 +108,5 @@ def test_a_word_marked_in_a_chat_is_counted_from_the_start_of_the_part():
     annotator = Annotator(round.entry_url).start()
     annotator.submit(subject=[], word=["22", "25"])
     annotator.finish()
-    (row,) = exports.rows(round.study)
+    (row,) = exported_rows(round.study)
     assert (row["experiencer"], row["text"][22:28], row["experiencer_text"]) == ("p1:22-28", "My son", "My son")

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from annotation.models import Answer, Assignment
 from annotation.work import seats
-from results import exports
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round
 
 pytestmark = pytest.mark.django_db
@@ -92,7 +92,7 @@ def test_an_abandoned_seat_is_offered_again_from_the_first_part():
     assert [part for _, part in replacement.page.markers] == [part for _, part in opening] == [1]
     assert "emotion" not in replacement.page.untouched()
     replacement.finish()
-    assert Counter(row["status"] for row in exports.rows(round.study, "all")) == {"expired": 3, "finished": 12}
+    assert Counter(row["status"] for row in exported_rows(round.study, "all")) == {"expired": 3, "finished": 12}
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_late_finisher_is_kept_and_paid_and_the_seat_counts_one(late_first, at
     for person in (late, replacement) if late_first else (replacement, late):
         assert person.finish().code == round.codes["done"]
     assert statuses() == expected
-    assert (len(list(exports.rows(round.study))), len(list(exports.rows(round.study, "all")))) == (12, 24)
+    assert (len(list(exported_rows(round.study))), len(list(exported_rows(round.study, "all")))) == (12, 24)
 
 
 def test_a_started_pair_is_filled_before_a_new_one_opens():

@@ -11,16 +11,16 @@ from annotation.protocols.loading import with_settings
 from annotation.review import decisions
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from results import exports
 from results.datasets import content
 from results.datasets.card import data_card
 from results.datasets.files import as_zip
 from results.datasets.freezing import freeze
 from results.datasets.models import Chunk, Dataset
-from results.exports import answers
+from results.exports import answers, columns
 from results.exports.choices import Export
 from results.importing.annotations import import_annotations
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round, simulated_study
 
 
@@ -36,7 +36,7 @@ def unzipped(dataset):
 
 
 def test_a_dataset_keeps_its_content_while_the_study_moves_on(study):
-    dataset, before = freeze(study), list(exports.rows(study))
+    dataset, before = freeze(study), list(exported_rows(study))
     files = unzipped(dataset)
     decisions.exclude(study.assignments.first(), "Hurried.", None)
     studies.update_protocol(study, with_settings(study.protocol_source, ["title=Later"]))
@@ -103,7 +103,7 @@ def test_an_erasure_during_freezing_leaves_no_copy_behind(study):
 
 
 def test_the_card_says_that_answers_are_simulated_and_claims_no_pay(study):
-    rows, dataset = list(exports.rows(study)), freeze(study)
+    rows, dataset = list(exported_rows(study)), freeze(study)
     card = data_card(dataset)
     assert "**The answers in this study are simulated.**" in card and "given by annotators" not in card
     assert "Nobody was paid" in card and "£" not in card
@@ -136,3 +136,39 @@ def test_the_card_gives_the_pay_and_no_file_holds_an_id(db):
     assert "| 1 | 1 | £0.45 | 3 | 2.0 | £13.50 |" in files["README.md"].decode()
     everything = b"".join(files.values()).decode()
     assert person.prolific_id not in everything and person.session_id not in everything
+
+
+def test_a_dataset_keeps_its_columns_when_exports_gain_one(study, monkeypatch):
+    datasets = [freeze(study, labels=labels) for labels in ("raw", "majority")]
+    before = [unzipped(dataset) for dataset in datasets]
+    monkeypatch.setitem(columns.TRAILING, "novelty", "text")
+    monkeypatch.setattr("results.exports.labels.WHERE_SHARED", ("round", "batch", "status", "arm", "novelty"))
+    assert [unzipped(dataset) for dataset in datasets] == before
+    erase(study.annotators.first(), answers=True)
+    for dataset in Dataset.objects.all():
+        assert dataset.changed_at and {tuple(row) for row in content.rows(dataset)} == {tuple(dataset.kinds)}
+        assert b"novelty" not in b"".join(unzipped(dataset).values())
+
+
+def test_erasing_only_a_name_flips_no_tie(db):
+    study = make_study([1] * 20)
+    lines = [f"t{text},1,{vote}" for text in range(20) for vote in ("ann,joy", "bob,fear", "cy,anger")]
+    import_annotations(Source("a.csv", "\n".join(["text_id,part,annotator,emotion", *lines]).encode()), "study")
+    dataset = freeze(study, labels="majority")
+
+    def winners(names):
+        """By the rule of version 0.1.0."""
+        drawn = [max(names, key=lambda name: hashlib.sha256(f"t{n}\n{name}".encode()).digest()) for n in range(20)]
+        return [{"ann": "joy", "bob": "fear", "cy": "anger"}[name] for name in drawn]
+
+    def labels():
+        dataset.refresh_from_db()
+        tables = [Export(study, labels=kind).build().records() for kind in ("majority", "confident")]
+        return [[row["emotion"] for row in rows] for rows in [*tables, content.rows(dataset)]]
+
+    for name in ("ann", "bob"):
+        erase(study.annotators.get(pseudonym=name), answers=False)
+    assert labels() == [winners(["ann", "bob", "cy"])] * 3 and dataset.changed_at is None
+    assert b'ann"' not in b"".join(content.unpacked(dataset, "votes"))
+    erase(study.annotators.get(pseudonym="cy"), answers=True)
+    assert labels() == [winners(["ann", "bob"])] * 3 and dataset.changed_at

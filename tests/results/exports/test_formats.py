@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from partwise.errors import Refused
 from results.exports import parquet, xlsx
-from results.exports.formats import guard, stream, unguard
+from results.exports.formats import stream
+from results.exports.spelling import guard, unguard
 from results.exports.table import Table
 
 KINDS = {"text": "text", "count": "integer", "rating": "number", "seen": "boolean", "keys": "list"}

@@ -10,11 +10,11 @@ from annotation.models import Answer
 from annotation.review import decisions
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from results import exports
 from results.exports import answers
 from results.exports.choices import Export
 from results.importing.annotations import import_annotations
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, marker, open_first_round, simulated_study
 
 identity = itemgetter("assignment", "text_id", "part", "experiencer")
@@ -30,7 +30,7 @@ def records(study, **options):
 
 
 def test_each_stored_answer_is_one_row(study):
-    rows = {identity(row): row for row in exports.rows(study)}
+    rows = {identity(row): row for row in exported_rows(study)}
     assert len(rows) == Answer.objects.count() > 27
     for answer in Answer.objects.select_related("text", "assignment__annotator", "assignment__batch"):
         row = rows[answer.assignment_id, answer.text.key, answer.part, answer.experiencer]
@@ -112,7 +112,7 @@ def test_the_other_tables_hold_checks_feedback_and_reasons_but_no_ids(db):
 def test_the_command_takes_the_format_from_the_files_ending(study, tmp_path):
     readers = {"CSV": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}
     readers["jsonl"] = lambda path: pd.read_json(path, lines=True)
-    expected = [[row["text"], row["effort"]] for row in exports.rows(study)]
+    expected = [[row["text"], row["effort"]] for row in exported_rows(study)]
     for ending, read in readers.items():
         call_command("export", "study", output=tmp_path / f"out.{ending}")
         assert read(tmp_path / f"out.{ending}")[["text", "effort"]].values.tolist() == expected

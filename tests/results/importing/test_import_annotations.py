@@ -9,10 +9,10 @@ from corpora.readers.files import Source
 from partwise.errors import Refused
 from results.datasets.files import as_zip
 from results.datasets.freezing import freeze
-from results.exports import rows
 from results.exports.choices import Export
 from results.exports.formats import stream
 from results.importing.annotations import import_annotations
+from tests.exported import exported_rows
 from tests.factories import make_corpus, make_study, simulated_study
 
 pytestmark = pytest.mark.django_db
@@ -105,9 +105,9 @@ def test_majority_labels_never_count_as_one_more_annotator(original):
 def test_a_minimal_table_needs_only_the_answers_that_it_has():
     study = make_study([2, 3])
     outcome = import_annotations(table("t0,1,ann,joy,", "t0,2,ann,fear,4", "t1,1,bo,joy,NA", "t1,2,bo,,"), "study")
-    found = [(r["annotator"], r["emotion"], r["effort"], r["changed"]) for r in rows(study)]
+    found = [(r["annotator"], r["emotion"], r["effort"], r["changed"]) for r in exported_rows(study)]
     assert found == [("ann", "joy", None, None), ("ann", "fear", 4, ["emotion", "effort"]), ("bo", "joy", None, None)]
-    assert {(row["experiencer"], row["source"], row["status"]) for row in rows(study)} == {
+    assert {(row["experiencer"], row["source"], row["status"]) for row in exported_rows(study)} == {
         ("dreamer", "imported", "finished")
     }
     assert outcome.notices == ["Rows with no answer, left out: 1."]
@@ -119,7 +119,7 @@ def test_a_table_as_people_type_it_gives_the_same_values():
     lines = ["My results;;;;;", "Text ID;Part;Annotator;Emotion;Effort;Confidence;Remark", "t0;1,0; ann ;JOY;3.0;;x"]
     file = Source("typed.csv", "\r\n".join([*lines, "t0;2;ann;anger / annoyance;2;4;"]).encode("utf-8-sig"))
     outcome = import_annotations(file, "study")
-    found = [(row["annotator"], row["emotion"], row["effort"], row["confidence"]) for row in rows(study)]
+    found = [(row["annotator"], row["emotion"], row["effort"], row["confidence"]) for row in exported_rows(study)]
     assert found == [("ann", "joy", 3, 4), ("ann", "anger", 2, 4)]
     assert outcome.notices == ["These columns match no question, and were left out: remark."]
 
@@ -188,7 +188,7 @@ def test_adjudicated_labels_may_be_fractions_and_stand_beside_the_raw_ones():
     import_annotations(table("t0,1,ann,joy,1"), "study")
     import_annotations(table("t0,1,ann,fear,2.25"), "study", adjudicated=True)
     assert [(row["effort"], row["source"]) for row in content(study, labels="adjudicated")] == [(2.25, "adjudicated")]
-    assert [row["effort"] for row in rows(study)] == [1]
+    assert [row["effort"] for row in exported_rows(study)] == [1]
     with pytest.raises(Refused, match="different answer"):
         import_annotations(table("t0,1,bo,joy,2"), "study", adjudicated=True)
 

@@ -12,13 +12,13 @@ from annotation.people import erasure, identities
 from annotation.review import decisions
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from results import exports
 from results.adjudication import cases
 from results.datasets import content
 from results.datasets.card import data_card
 from results.datasets.freezing import freeze
 from results.importing.annotations import import_annotations
 from tests.annotators import Annotator
+from tests.exported import exported_rows
 from tests.factories import make_study, open_first_round
 
 pytestmark = pytest.mark.django_db
@@ -72,7 +72,7 @@ def test_an_erased_name_is_gone_and_importing_the_file_again_brings_nothing_back
     outcome = bring(name, "other")
     assert outcome.added == 0 and any("were erased, left out: 2" in notice for notice in outcome.notices) is answers
     dataset.refresh_from_db()
-    assert len(list(exports.rows(study, "all"))) == dataset.rows == rows
+    assert len(list(exported_rows(study, "all"))) == dataset.rows == rows
     assert name not in everything_stored(study, capsys) and study.annotators.count() == 2
 
 
@@ -101,7 +101,7 @@ def test_more_rows_of_excluded_work_stay_excluded(study, user):
     decisions.exclude(study.assignments.get(annotator__pseudonym="careless"), "Random answers.", user)
     outcome = bring("careless", "careful", texts=["t0", "t1"])
     assert outcome.added == 4 and "that you excluded, and so do not count: 2." in outcome.notices[0]
-    assert {row["annotator"] for row in exports.rows(study)} == {"careful"} and study.assignments.count() == 2
+    assert {row["annotator"] for row in exported_rows(study)} == {"careful"} and study.assignments.count() == 2
 
 
 @pytest.mark.parametrize("name", [ID.upper(), f"{ID}@email.prolific.com", f"{ID.upper()}@Email.Prolific.co"])
@@ -109,13 +109,13 @@ def test_every_form_of_a_prolific_id_is_one_person_under_a_pseudonym(study, name
     bring(ID)
     assert bring(name).added == 0 and bring(name, texts=["t1"]).added == 2
     assert study.annotators.get().outside_id == ID
-    assert ID not in str(list(exports.rows(study))).lower()
+    assert ID not in str(list(exported_rows(study))).lower()
 
 
 def test_an_id_inside_a_name_or_a_free_answer_stays_inside(study):
     assert bring(f"prolific_{ID}", note=f"I am {ID}").added == 2
     assert bring(f"prolific_{ID}", note=f"I am {ID}").added == 0
-    assert ID not in str(list(exports.rows(study)))
+    assert ID not in str(list(exported_rows(study)))
 
 
 def test_adjudications_are_nobodys_and_outlast_every_erasure(study, user, client):

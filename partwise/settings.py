@@ -111,6 +111,11 @@ ASK_FIRST = {
         "Changes that you made to it on Prolific's site go with it. The round stays.",
         "Delete the draft",
     ),
+    ("prolific-payout", "action", "paid"): (
+        "Record this payout as paid?",
+        "Its bonuses can then never be sent. If Prolific did not pay them, people would go without.",
+        "Record it as paid",
+    ),
     ("prolific-payout", "action", "unpaid"): (
         "Record this payout as not paid?",
         "Its bonuses can then be sent again. If Prolific did pay them, people would be paid twice.",

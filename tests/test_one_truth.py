@@ -17,6 +17,7 @@ from django.utils import timezone
 from annotation.models import Assignment
 from corpora.readers.files import Source
 from partwise.errors import Refused
+from recruiting.prolific.importing import import_export
 from results.adjudication import cases
 from results.datasets import content
 from results.datasets.freezing import freeze
@@ -35,7 +36,7 @@ checks: {{count: 1}}
 questions: [{{key: mood, type: single, label: Mood, options: [{", ".join(MOODS)}]}}]
 """
 TEXTS, SEATS, STEPS = ["t0", "t1", "t2"], 4, 60
-UNFINISHED = ("active", "expired", "replaced")
+UNFINISHED = ("active", "expired", "replaced", "returned")
 SETTINGS = settings_for("lstm", {"pick": "all"})
 
 
@@ -51,18 +52,21 @@ class Work:
     answers: dict = field(default_factory=dict)
     review: str = ""
     failed: bool = False
+    held_back: bool = False
     ended: int = 0
     erased: bool = False
 
     @property
     def usable(self):
-        return self.review == "accepted" or not (self.review or self.failed)
+        return self.review == "accepted" or not (self.review or self.failed or self.held_back)
 
     @property
     def standing(self):
         if self.review == "excluded":
             return "excluded"
-        return "failed_checks" if self.state == "finished" and not self.usable else self.state
+        if self.state != "finished" or self.usable:
+            return self.state
+        return "held_back" if self.held_back else "failed_checks"
 
     @property
     def rows(self):
@@ -112,7 +116,7 @@ class History:
 
     def finish(self, work):
         work.failed, work.ended, holder = not work.person.attentive, self.clock, self.holder(work.seat)
-        may_take_over = not work.failed and work.review != "excluded" and not (holder and holder.state == "finished")
+        may_take_over = work.usable and not (holder and holder.state == "finished")
         if holder and holder is not work and may_take_over:
             holder.state = "replaced"
         work.state = "finished" if holder is work or may_take_over else "surplus"
@@ -126,6 +130,18 @@ class History:
         if work := self.some(lambda work: work.state == "active"):
             Assignment.objects.filter(pk=work.pk).update(expires_at=timezone.now())
             work.state = "expired"
+
+    def give_back(self):
+        """Prolific's export says that they returned the submission, before or after finishing."""
+        if not (work := self.some(lambda work: work.person)):
+            return
+        export = f"Submission id,Participant id,Status\n{work.person.session_id},{work.person.prolific_id},RETURNED"
+        import_export(self.round, Source("export.csv", export.encode()))
+        if work.state == "active":
+            work.state = "returned"
+        if work.review == "accepted" and not work.held_back:
+            work.review = ""
+        work.held_back = True
 
     def bring(self):
         """A file holds all of one rater's answers so far, whatever has become of them."""
@@ -295,7 +311,7 @@ def trained_on(dataset):
 
 
 WEIGHTS = {"arrive": 6, "answer": 7, "withdraw": 1, "expire": 3, "bring": 2, "exclude": 2, "accept": 3}
-WEIGHTS |= {"undo": 2, "reopen": 1, "erase": 2, "adjudicate": 1, "freeze": 2}
+WEIGHTS |= {"undo": 2, "reopen": 1, "erase": 2, "adjudicate": 1, "freeze": 2, "give_back": 3}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PARTWISE_TEST_SEEDS", 3))))

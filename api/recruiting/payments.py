@@ -139,6 +139,18 @@ class PayoutDetailSerializer(PayoutSerializer):
         return payouts.objection(payouts.lines_of(payout)) if payout.state == Payout.State.PREPARED else ""
 
 
+class PreparedPayoutSerializer(PayoutDetailSerializer):
+    left_out = serializers.SerializerMethodField(
+        help_text="How many people did not fit in, or are not known to Prolific."
+    )
+
+    class Meta(PayoutSerializer.Meta):
+        fields = [*PayoutDetailSerializer.Meta.fields, "left_out"]
+
+    def get_left_out(self, payout: Payout) -> int:
+        return payouts.count_left_out(self.context["proposal"], payout)
+
+
 def place_of(entry: ledger.Entry) -> tuple[int, int]:
     """The ledger's order. Unlike an offset, it stays as people arrive."""
     return (0, entry.assignment.pk) if entry.assignment else (1, entry.submission.pk if entry.submission else 0)
@@ -208,13 +220,14 @@ class PaymentsViewSet(RoundActions):
         decisions.reject(self.get_object(), user=request.user, **validated(RejectionSerializer, request.data))
         return self.state()
 
-    @extend_schema(request=BonusSerializer, responses={201: PayoutDetailSerializer})
+    @extend_schema(request=BonusSerializer, responses={201: PreparedPayoutSerializer})
     @prolific_action("POST", "payouts")
     def prepare(self, request: Request, pk: str) -> Response:
         """Prepare up to 200 bonuses and learn their cost. Nothing is paid until the payout is confirmed."""
         round = self.get_object()
-        payout = payouts.prepare(round, bonuses.propose(round, **validated(BonusSerializer, request.data)))
-        return Response(PayoutDetailSerializer(payout).data, status.HTTP_201_CREATED)
+        proposal = bonuses.propose(round, **validated(BonusSerializer, request.data))
+        shown = PreparedPayoutSerializer(payouts.prepare(round, proposal), context={"proposal": proposal})
+        return Response(shown.data, status.HTTP_201_CREATED)
 
 
 class PayoutFilter(FilterSet):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils.functional import cached_property
 
@@ -17,6 +17,7 @@ from recruiting.prolific import lifecycle, records
 from recruiting.prolific.models import (
     HAD_BONUS,
     REWARD,
+    TOP_UP,
     UNSETTLED,
     Action,
     Kind,
@@ -63,6 +64,7 @@ class Ours(NamedTuple):
     failed_checks: bool
     held_back: bool
     work_done: int
+    stage: str
 
     @property
     def status_words(self) -> str:
@@ -172,6 +174,14 @@ class Entry:
         return self.foreign_bonuses >= self.round.reward > 0
 
     @property
+    def has_own_reward(self) -> bool:
+        """Whether a researcher may have made up for a time-out or a return with a bonus of their own."""
+        if not (self.submission and self.submission.has_left):
+            return False
+        own = sum(each.amount for each in self.payments if each.purpose not in (REWARD, TOP_UP))
+        return own > 0 and own + self.foreign_bonuses >= self.round.reward
+
+    @property
     def may_be_paid_twice(self) -> bool:
         """Prolific will approve them by itself, although they have, or may have, the reward as a bonus."""
         if self.status != records.AWAITING:
@@ -179,7 +189,7 @@ class Entry:
         payment = self.payment(REWARD)
         # A payout that has not been sent yet no longer will be.
         is_sent = payment is not None and payment.payout is not None and payment.payout.state not in UNSENT
-        return is_sent or self.has_foreign_reward
+        return is_sent or self.has_foreign_reward or self.has_own_reward
 
     @cached_property
     def grounds(self) -> dict[str, str]:
@@ -211,6 +221,8 @@ class Entry:
         ours, theirs, doubts = self.assignment, self.submission, list(self.grounds.values())
         if not (ours and theirs and self.completed):
             return doubts
+        if self.has_own_reward:
+            doubts.append("Has as much as the reward in bonuses under another name.")
         if theirs.status == records.RETURNED and ours.review != Assignment.Review.ACCEPTED:
             doubts.append("Finished here, and returned the submission.")
         elif theirs.status in records.APPROVABLE:
@@ -228,7 +240,9 @@ class Entry:
         if status == records.REJECTED:
             return "rejected"
         if self.erased:
-            return "erased" if self.completed or status == records.AWAITING else "not_owed"
+            # Erasing the answers makes a finisher "withdrawn", but they did the work.
+            has_worked = self.completed or (self.assignment and self.assignment.stage == "end")
+            return "erased" if has_worked or status == records.AWAITING else "not_owed"
         if self.decision and self.deciding:
             is_on_its_way = self.deciding == Kind.APPROVE and self.decision.state != State.UNKNOWN
             return "paying" if is_on_its_way else "in_doubt"
@@ -312,17 +326,28 @@ class Entry:
 
 def entries(round: Round) -> list[Entry]:
     """Assignments in order, then the submissions that have none."""
+    return read(round, round.assignments.all(), Q())
+
+
+def entries_of(round: Round, assignments: QuerySet[Assignment]) -> list[Entry]:
+    """Some of the round's people, at the cost of reading only those."""
+    return read(round, assignments, Q(assignment__in=assignments))
+
+
+def read(round: Round, assignments: QuerySet[Assignment], wanted: Q) -> list[Entry]:
+    """`wanted` picks the same people's rows from any table that has an `assignment`."""
     expire_leases(round.study_id)
     lifecycle.lapse(round)
-    submissions = [Theirs(*row) for row in round.submissions.order_by("pk").values_list(*Theirs._fields)]
+    rows = round.submissions.filter(wanted)
+    submissions = [Theirs(*row) for row in rows.order_by("pk").values_list(*Theirs._fields)]
     linked = {submission.assignment_id: submission for submission in submissions}
-    actions = round.actions.filter(submission__isnull=False).order_by("pk").values_list(*Decision._fields)
+    actions = Action.objects.filter(submission__in=rows).order_by("pk").values_list(*Decision._fields)
     decisions = {decision.submission_id: decision for decision in map(Decision._make, actions)}
-    rulings = dict(Ruling.objects.filter(assignment__round=round).values_list("assignment", "owed"))
-    payments = payments_by_assignment(round)
-    failures = Check.objects.filter(assignment__round=round, kind=Check.Kind.ATTENTION, passed=False)
+    rulings = dict(Ruling.objects.filter(wanted, assignment__round=round).values_list("assignment", "owed"))
+    payments = payments_by_assignment(round, wanted)
+    failures = Check.objects.filter(wanted, assignment__round=round, kind=Check.Kind.ATTENTION, passed=False)
     failed = dict(failures.values_list("assignment").annotate(Count("pk")))
-    people = round.assignments.filter(source=Assignment.Source.ANNOTATOR).order_by("pk")
+    people = assignments.filter(source=Assignment.Source.ANNOTATOR).order_by("pk")
     heard_at = round.submissions.exclude(remote_id="").aggregate(last=Max("read_at"))["last"]
     heard_of = set(people.filter(started_at__lt=heard_at).values_list("pk", flat=True) if heard_at else ())
     managed, times = listing_of(round) is not None, monitoring.finishing_times(round)
@@ -348,9 +373,9 @@ def entries(round: Round) -> list[Entry]:
     return found + [Entry(round, None, row, decision=decisions.get(row.pk)) for row in seatless]
 
 
-def payments_by_assignment(round: Round) -> dict[int | None, list[Payment]]:
+def payments_by_assignment(round: Round, wanted: Q) -> dict[int | None, list[Payment]]:
     # The payouts are read last, so a line of one that has just been cancelled is known for what it is.
-    lines = list(round.payments.filter(payout__isnull=False))
+    lines = list(round.payments.filter(wanted, payout__isnull=False))
     payouts = round.payouts.select_related("action").in_bulk()
     found = defaultdict(list)
     for payment in lines:

@@ -127,13 +127,24 @@ def move(action: Action, target: State, note: str = "", **fields: object) -> boo
     fields = {"state": target, "note": note, "expires_at": None, **fields}
     if not unmoved.update(**fields):
         return False
-    vars(action).update(fields)
+    for name, value in fields.items():
+        setattr(action, name, value)
     if target == State.REFUSED:
         release(action)
     # A job repeats an approval until Prolific answers, and one line about that is enough.
     if target not in UNSETTLED or (target == State.UNKNOWN and action.attempts == 1):
-        history.record(action.user, action.round.study, action.words, action.round)
+        add_to_history(action)
     return True
+
+
+def add_to_history(action: Action) -> None:
+    round = action.round
+    if action.user is None and action.state == State.REFUSED:
+        # Each poll tries again, and may be refused in the same words for days.
+        last = history.of(round).first()
+        if last and last.message == action.words:
+            return
+    history.record(action.user, round.study, action.words, round)
 
 
 def release(action: Action) -> None:

@@ -36,8 +36,31 @@ def check_recruiting(round: Round) -> None:
 
 def publishing_quote(round: Round) -> Quote:
     client, listing = Client(), required(round)
-    mirror.read_back(client, listing)
+    study = mirror.read_back(client, listing)
+    if not listing.published:
+        check_draft(round, study)
     return draft_quote(client, listing)
+
+
+def check_draft(round: Round, study: mirror.Study) -> None:
+    """Refuse a draft that nobody should be recruited through."""
+    if not (study.get("external_study_url") or "").startswith(round.entry_url):
+        raise Refused(f"The draft does not lead to {round.entry_url}. Delete it, and create it again.")
+    # The protocol can gain a warning after the draft was made. An answer without the field tells nothing.
+    if round.protocol.content_warnings and "content_warnings" in study and not study["content_warnings"]:
+        raise Refused(
+            "The protocol has a content warning, and the draft has none. "
+            "Add it on Prolific, or delete the draft and create it again."
+        )
+    check_can_open(round)
+
+
+def check_can_open(round: Round) -> None:
+    """Publishing opens the round. If that failed, the money would be spent and everyone turned away."""
+    check_recruiting(round)
+    if round.status == Round.Status.PAUSED:
+        raise Refused(f"Round {round.number} is paused, so it would turn everyone away. Resume it, then publish.")
+    rounds.check_ready(round)
 
 
 def draft_quote(client: Client, listing: Listing) -> Quote:
@@ -62,11 +85,7 @@ def publish(round: Round, cost: int, user: Any = None) -> None:
     study = mirror.read_back(client, listing)
     if listing.published:
         return
-    if not (study.get("external_study_url") or "").startswith(round.entry_url):
-        raise Refused(f"The draft does not lead to {round.entry_url}. Delete it, and create it again.")
-    if round.status == Round.Status.PAUSED:
-        raise Refused(f"Round {round.number} is paused, so it would turn everyone away. Resume it, then publish.")
-    rounds.check_ready(round)
+    check_draft(round, study)
     quote = draft_quote(client, listing)
     quote.check(cost)
     if quote.total != listing.places:
@@ -79,6 +98,7 @@ def publish(round: Round, cost: int, user: Any = None) -> None:
             raise Refused("The draft has just been deleted, so nothing was published.")
         if listing.published:
             return
+        check_can_open(round)  # Again, since the calls above took their time.
         action = lifecycle.intend(round, Kind.PUBLISH, user, cost=cost)
     lifecycle.carry_out(
         action,

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 
+from annotation import history
 from annotation.models import Round
 from annotation.planning import rounds
 from partwise.errors import Refused
@@ -73,19 +75,25 @@ def follow_publishing(listing: Listing) -> None:
     """People are on their way, whoever published the study."""
     round = listing.round
     listing.change(carried="ACTIVE", due_at=timezone.now())
-    problem = open_planned(round)
-    if problem or not round.actions.filter(kind=Kind.PUBLISH, state=State.CONFIRMED).exists():
-        note = f"The round could not open. {problem}" if problem else "That was done on Prolific's site."
-        round.actions.create(kind=Kind.PUBLISH, state=State.CONFIRMED, note=note)
+    publishing = round.actions.filter(kind=Kind.PUBLISH, state=State.CONFIRMED).first()
+    if publishing is None:
+        note = "That was done on Prolific's site."
+        publishing = round.actions.create(kind=Kind.PUBLISH, state=State.CONFIRMED, note=note)
+        lifecycle.add_to_history(publishing)
+    if problem := open_planned(round, publishing.user):
+        failure = f"Round {round.number} could not open. {problem}"
+        publishing.note = f"{publishing.note} {failure}".strip()
+        publishing.save(update_fields=["note"])
+        history.record(None, round.study, failure, round)
 
 
-def open_planned(round: Round) -> str:
+def open_planned(round: Round, user: User | None = None) -> str:
     """Open the round, unless a researcher has paused or closed it. Returns why it cannot open, if so."""
     try:
         with lifecycle.deciding(round):
             round.refresh_from_db(fields=["status"])
             if round.status == Round.Status.DRAFT:
-                rounds.open_round(round)
+                rounds.open_round(round, user)
     except Refused as error:
         return str(error)
     return ""

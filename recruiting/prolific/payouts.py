@@ -10,13 +10,15 @@ from annotation import history
 from annotation.models import Round
 from annotation.planning import pay
 from partwise.errors import Refused
-from recruiting.prolific import evidence, ledger, lifecycle, tracking
+from recruiting.prolific import bonuses, evidence, ledger, lifecycle, records, tracking
 from recruiting.prolific.bonuses import Proposal
 from recruiting.prolific.client import Client, Declined
 from recruiting.prolific.ledger import Entry
 from recruiting.prolific.models import (
     REWARD,
+    TOP_UP,
     UNDER_WAY,
+    UNSETTLED,
     Action,
     Kind,
     Payment,
@@ -29,6 +31,7 @@ from recruiting.prolific.models import (
 MOST_LINES = 200
 BY_HAND = "The list was pasted into Prolific, by the researcher's word."
 BY_TRANSACTIONS = "A researcher found this in Prolific's transactions."
+NOT_IN_TRANSACTIONS = "A researcher did not find it in Prolific's transactions."
 
 
 def line(who: str, amount: int) -> str:
@@ -62,11 +65,17 @@ def register(study_id: str, proposal: Proposal) -> tuple[str, int]:
     amount, cost = answer.get("amount"), answer.get("total_amount")
     if not (isinstance(amount, int | float) and isinstance(cost, int | float)) or round(amount) != proposal.total:
         raise Refused(f"Prolific read the bonuses as {amount} pence or cents, not {proposal.total}. Nothing was paid.")
+    if not records.PLAIN_ID.fullmatch(str(answer.get("id") or "")):
+        raise Refused("Prolific gave the bonuses no id. Nothing was paid.")
     return answer["id"], round(cost)
 
 
+def count_left_out(proposal: Proposal, payout: Payout) -> int:
+    return len(proposal.people) - payout.payments.count()
+
+
 def lines_of(payout: Payout) -> list[tuple[Payment, Entry]]:
-    people = ledger.entries(payout.round)
+    people = ledger.entries_of(payout.round, payout.round.assignments.filter(payments__payout=payout))
     return [(payment, entry) for entry in people for payment in entry.payments if payment.payout_id == payout.pk]
 
 
@@ -84,6 +93,10 @@ def objection(lines: list[tuple[Payment, Entry]]) -> str:
             return f"{who} is now {entry.status.lower()} on Prolific, so a bonus could pay the reward twice."
         if entry.foreign_bonuses > payment.foreign_seen:
             return f"{who} has had a bonus on Prolific that Partwise did not know of."
+        if payment.purpose == REWARD and entry.finisher_standing() != "late":
+            return " ".join([f"{who} is no longer owed the reward as a matter of course.", *entry.doubts])
+        if payment.purpose == TOP_UP and not bonuses.is_rewarded(entry):
+            return f"{who} may no longer get the reward, which a top-up goes with."
     return ""
 
 
@@ -107,7 +120,10 @@ def confirm(payout: Payout, cost: int, user: Any = None) -> None:
     with lifecycle.deciding(round):
         if earlier := current_action(payout):
             if earlier.state == State.REFUSED:
-                raise Refused("This payout has been cancelled. Prepare a new one.")
+                advice = (
+                    " If you have pasted this list, record the new one without pasting it." if payout.by_hand else ""
+                )
+                raise Refused(f"This payout has been cancelled. Prepare a new one.{advice}")
             return
         action = add_action(payout, user)
         if payout.by_hand:
@@ -161,6 +177,8 @@ def settle(payout: Payout, paid: bool, user: Any = None) -> None:
     action = current_action(payout)
     if action and action.state == target:
         return
+    if action and action.state not in UNSETTLED:
+        raise Refused(f"This payout has been settled meanwhile. {action.words}")
     if not overdue(payout):
         minutes = lifecycle.SETTLING.seconds // 60
         raise Refused(f"Only a payout that has been in doubt for {minutes} minutes can be settled by hand.")
@@ -188,10 +206,10 @@ def record_unpaid(payout: Payout, action: Action, user: Any) -> None:
     """Whoever Prolific shows as paid stays so. The others can be put in a new payout."""
     shown = sum(payout.payments.filter(arrived=True).values_list("amount", flat=True))
     if not shown:
-        lifecycle.move(action, State.REFUSED, BY_TRANSACTIONS, user=user)
+        lifecycle.move(action, State.REFUSED, NOT_IN_TRANSACTIONS, user=user)
         return
     unpaid, _ = payout.payments.filter(arrived=False).delete()
     payout.amount, payout.cost = shown, round(payout.cost * shown / payout.amount)
     payout.save(update_fields=["amount", "cost"])
-    note = f"That leaves out {unpaid} of its people, who were not paid. {BY_TRANSACTIONS}"
+    note = f"That leaves out {unpaid} of its people, whom a researcher found not to be paid."
     lifecycle.move(action, State.CONFIRMED, note, user=user, cost=payout.cost)

@@ -142,6 +142,12 @@ def about_decision(entry: Entry) -> Iterator[Disagreement]:
         yield Disagreement("decision_in_doubt", finding, f"Refresh. {again} while Prolific does not show it.")
 
 
+def may_have_had_reward(entry: Entry) -> bool:
+    """By a bonus that Partwise does not know as the reward, while they could not be approved."""
+    has_left = entry.submission is not None and entry.submission.has_left
+    return has_left and (entry.has_foreign_reward or entry.has_own_reward)
+
+
 def about_money(entry: Entry) -> Iterator[Disagreement]:
     bonus = entry.bonus_standing(REWARD)
     if entry.may_be_paid_twice and entry.deciding != Kind.APPROVE:
@@ -151,7 +157,7 @@ def about_money(entry: Entry) -> Iterator[Disagreement]:
     elif bonus in ("prepared", "paying") and not entry.has_gone:
         finding = f"Is in a payout of rewards, and is now {entry.status.lower()} on Prolific."
         yield Disagreement("stale_payout", finding, "Cancel the payout if you still can.")
-    elif bonus and entry.status in records.PAID:
+    elif entry.status in records.PAID and (bonus or may_have_had_reward(entry)):
         has = "Has" if bonus == "paid" else "May have"
         finding = f"{has} the reward as a bonus, and is {entry.status.lower()} on Prolific as well."
         yield Disagreement("paid_twice", finding, "Prolific takes back neither. Ask its support.")

@@ -24,8 +24,9 @@ VACATED = (*LEFT, REJECTED, SCREENED_OUT)
 ENDED = (AWAITING, *PAID, *VACATED)
 
 # How far along each status is. One that we do not know is taken to be as far as a submission that awaits review.
-PROGRESS = {RESERVED: 0, ACTIVE: 0, TIMED_OUT: 1, AWAITING: 2, RETURNED: 3, REJECTED: 3, SCREENED_OUT: 3}
-PROGRESS |= dict.fromkeys(PAID, 4)
+# A rejection can be turned into a return.
+PROGRESS = {RESERVED: 0, ACTIVE: 0, TIMED_OUT: 1, AWAITING: 2, REJECTED: 3, SCREENED_OUT: 3, RETURNED: 4}
+PROGRESS |= dict.fromkeys(PAID, 5)
 
 # Prolific promises no format. This one is safe in an address, and in a line of bonuses.
 PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")

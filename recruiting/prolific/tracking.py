@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from annotation import history
 from annotation.models import COMPLETED, MAY_CONTINUE, Annotator, Assignment, Round, Status
 from annotation.review import decisions
 from annotation.studies import lock
@@ -81,11 +82,21 @@ def update(row: Submission, record: Record, outcomes: dict[str, str], unlinked: 
             row.read_at = record.read_at or timezone.now()
         row.save()
         if row.assignment_id and row.status != before and {before, row.status} & set(records.LEFT):
-            # The researcher decided on other facts.
-            Ruling.objects.filter(assignment=row.assignment_id).delete()
+            drop_ruling(row)
     if record.bonuses:
         evidence.match_bonuses(row)
     return is_changed
+
+
+def drop_ruling(row: Submission) -> None:
+    """The researcher decided on other facts."""
+    dropped, _ = Ruling.objects.filter(assignment=row.assignment_id).delete()
+    if dropped:
+        message = (
+            f"The decision on the reward of assignment {row.assignment_id} has lapsed, "
+            f"because the submission is now {row.status.lower()} on Prolific."
+        )
+        history.record(None, row.round.study, message, row.round)
 
 
 def is_newer(record: Record, row: Submission) -> bool:
@@ -120,7 +131,18 @@ def follow(round: Round) -> None:
     if returned.exists():
         # A return that spares us paying twice says nothing about the answers.
         tidied = round.actions.filter(category=HAD_BONUS).exclude(state=State.REFUSED).values("submission")
-        decisions.hold_back(round.assignments.filter(submission__in=returned.exclude(pk__in=tidied)))
+        hold_back(round, round.assignments.filter(submission__in=returned.exclude(pk__in=tidied)))
+
+
+def hold_back(round: Round, returned: QuerySet[Assignment]) -> None:
+    """Finished work stops counting by this, so the history says why."""
+    messages = {}
+    for pk, review in returned.filter(status__in=COMPLETED).values_list("pk", "review"):
+        messages[pk] = f"Held back assignment {pk}, which was returned on Prolific."
+        if review == Assignment.Review.ACCEPTED:
+            messages[pk] += " It had been accepted."
+    history.record_many(None, round.study, Assignment, messages)
+    decisions.hold_back(returned)
 
 
 def refresh(client: Client, listing: Listing) -> None:

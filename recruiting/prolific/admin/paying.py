@@ -5,6 +5,7 @@ from collections import Counter
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from annotation.admin.pages import page_of, showing_refusals
@@ -33,6 +34,7 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
         wanted=wanted if wanted in counts else "",
         people=page_of(request, shown),
         disagreements=page_of(request, reconciling.disagreements(round, people), parameter="disagreements"),
+        not_compared=sum(not entry.status and not entry.erased for entry in people),
         payable=len(payable),
         payable_sum=len(payable) * round.reward,
         payable_submissions=",".join(str(entry.submission.pk) for entry in payable if entry.submission),
@@ -114,7 +116,15 @@ def prepare(request: HttpRequest, round: Round) -> HttpResponse:
         given = posted(request, BonusForm)
         amount = None if given["amount"] is None else int(given["amount"] * 100)
         proposal = bonuses.propose(round, given["purpose"], amount, given["assignments"])
-        return go_to("payout", round, payouts.prepare(round, proposal).pk)
+        prepared = payouts.prepare(round, proposal)
+        if left_out := payouts.count_left_out(proposal, prepared):
+            messages.warning(
+                request,
+                f"This payout leaves out {left_out:,} {pluralize(left_out, 'person,people')}: it holds up to "
+                f"{payouts.MOST_LINES}, and only those whom Prolific knows. "
+                f"Prepare “{prepared.purpose}” again for the rest.",
+            )
+        return go_to("payout", round, prepared.pk)
     return go_to("payments", round)
 
 

@@ -239,6 +239,7 @@ class Prolific:
             raise No({"content_warnings": ["Not a valid choice."]})
         study["description"] = re.sub(rf"<(?!/?(?:{KEPT_TAGS})>)[^>]*>", "", study["description"])
         study |= {"id": new_id(), "status": "UNPUBLISHED"}
+        study.setdefault("content_warnings", [])
         return self.studies.setdefault(study["id"], study)
 
     @route("GET", "/studies/{}/")

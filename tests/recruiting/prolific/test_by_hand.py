@@ -158,6 +158,29 @@ def test_an_older_export_puts_nobody_back_on_a_list(round, newer, older):
     assert not ledger.approval_list(ledger.entries(round)) and not bonuses.propose(round, "reward").people
 
 
+def test_an_older_export_does_not_bring_back_a_rejection_that_became_a_return(round):
+    person = finished(round)
+    for status in ("REJECTED", "RETURNED"):
+        importing.import_export(round, export((person, status, "")))
+    decisions.set_owed(round, assignment_of(person).pk, True)
+    importing.import_export(round, export((person, "REJECTED", "")))
+    assert standings(round) == ["late"]
+
+
+def test_the_records_are_not_said_to_agree_on_those_who_came_after_the_export(round, admin_client):
+    importing.import_export(round, export((finished(round), "APPROVED", "")))
+    assert "came later" not in admin_client.get(f"{BASE}payments/").text
+    finished(round)
+    assert "1 person came later" in admin_client.get(f"{BASE}payments/").text
+
+
+def test_whoever_pasted_a_payout_that_a_colleague_cancelled_is_not_told_to_paste_another(round):
+    finished(round)
+    payouts.cancel(payout := prepare(round, "thanks", 50))
+    with pytest.raises(Refused, match="without pasting it"):
+        actions.confirm_payout(payout, payout.cost)
+
+
 @pytest.mark.parametrize(
     "times",
     [

@@ -17,7 +17,7 @@ def measure(people, user, client):
     from django.db.models.functions import Cast, Concat
 
     from corpora.readers.files import Source
-    from recruiting.prolific.importing import import_export
+    from recruiting.prolific.readings.importing import import_export
 
     study = seed(people * 24 * 10 // 9, f"people-{people}", user=user)
     round, number = study.rounds.latest("number"), Cast("pk", CharField())

@@ -81,12 +81,12 @@ JOBS = {
     "import answers": "results.importing.uploads.run_import",
     "freeze": "results.datasets.freezing.run_freezing",
     "report": "analysis.reports.run_report",
-    "sync with Prolific": "recruiting.prolific.syncing.sync_job",
+    "sync with Prolific": "recruiting.prolific.following.syncing.sync_job",
     "train": "training.jobs.train_folds",
     "predict": "training.jobs.predict",
 }
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
-SCHEDULE = ["partwise.jobs.recovery.recover", "recruiting.prolific.syncing.queue_due"]
+SCHEDULE = ["partwise.jobs.recovery.recover", "recruiting.prolific.following.syncing.queue_due"]
 SCHEDULE += ["partwise.forms.once.forget_old"]
 
 # Recruiting

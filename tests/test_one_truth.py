@@ -17,7 +17,7 @@ from django.utils import timezone
 from annotation.models import Assignment
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from recruiting.prolific.importing import import_export
+from recruiting.prolific.readings.importing import import_export
 from results.adjudication import cases
 from results.datasets import content
 from results.datasets.freezing import freeze

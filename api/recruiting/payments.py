@@ -18,8 +18,11 @@ from api.access import Researcher
 from api.base import IntegerFilter, MemberViewSet, StrictSerializer, validated
 from api.recruiting.prolific import ActionSerializer, CostSerializer, Payer, RoundActions, prolific_action
 from api.wire import Pagination
-from recruiting.prolific import actions, bonuses, decisions, importing, ledger, lifecycle, payouts, reconciling
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.following import handover
 from recruiting.prolific.models import Kind, Payout, State
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts, reconciling
+from recruiting.prolific.readings import importing
 
 
 class LastActionSerializer(serializers.Serializer):
@@ -196,7 +199,7 @@ class PaymentsViewSet(RoundActions):
     @prolific_action("POST", "approve")
     def approve(self, request: Request, pk: str) -> Response:
         """Pay the round's reward to each. They stand as `paying` until Prolific confirms it."""
-        actions.approve(self.get_object(), user=request.user, **validated(ApprovalSerializer, request.data))
+        handover.approve(self.get_object(), user=request.user, **validated(ApprovalSerializer, request.data))
         return self.state(status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=RulingSerializer)
@@ -255,7 +258,7 @@ class PayoutViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def confirm(self, request: Request, pk: str) -> Response:
         """Pay it, at most once. For a list that you pasted into Prolific, record that it is paid."""
-        actions.confirm_payout(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
+        handover.confirm_payout(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
         return self.retrieve(request)
 
     @extend_schema(request=None)

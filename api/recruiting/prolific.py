@@ -15,8 +15,10 @@ from api.access import Researcher
 from api.base import ID, StrictSerializer, validated
 from api.wire import Pagination
 from partwise.membership import visible
-from recruiting.prolific import actions, drafts, lifecycle, listings, places, terms, webhooks
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.following import handover, webhooks
 from recruiting.prolific.models import Action, Listing, listing_of
+from recruiting.prolific.study import drafts, places, spending, terms
 
 
 class Payer(BasePermission):
@@ -170,32 +172,32 @@ class RecruitingViewSet(RoundActions):
     @prolific_action("GET", "publish")
     def publishing_quote(self, request: Request, pk: str) -> Response:
         """What publishing costs."""
-        return Response(QuoteSerializer(listings.publishing_quote(self.get_object())).data)
+        return Response(QuoteSerializer(spending.publishing_quote(self.get_object())).data)
 
     @extend_schema(request=CostSerializer)
     @publishing_quote.mapping.post
     def publish(self, request: Request, pk: str) -> Response:
         """Publish the study, which opens the round. A repeat changes nothing."""
-        listings.publish(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
+        spending.publish(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
         return self.state()
 
     @extend_schema(responses=QuoteSerializer)
     @prolific_action("GET", "places")
     def places_quote(self, request: Request, pk: str) -> Response:
         """What a place for every free seat costs."""
-        return Response(QuoteSerializer(listings.places_quote(self.get_object())).data)
+        return Response(QuoteSerializer(spending.places_quote(self.get_object())).data)
 
     @extend_schema(request=PlacesSerializer)
     @places_quote.mapping.post
     def add_places(self, request: Request, pk: str) -> Response:
         """Add the quoted places. A repeat adds none."""
-        listings.add_places(self.get_object(), user=request.user, **validated(PlacesSerializer, request.data))
+        spending.add_places(self.get_object(), user=request.user, **validated(PlacesSerializer, request.data))
         return self.state()
 
     @prolific_action("POST", "refresh")
     def refresh(self, request: Request, pk: str) -> Response:
         """Read the study, its submissions and their bonuses now. The job reads the bonuses of a large round."""
-        actions.refresh(self.get_object())
+        handover.refresh(self.get_object())
         return self.state()
 
     @prolific_action("POST", "webhooks")

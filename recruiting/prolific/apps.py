@@ -5,4 +5,4 @@ class ProlificConfig(AppConfig):
     name = "recruiting.prolific"
 
     def ready(self) -> None:
-        from recruiting.prolific import receivers  # noqa: F401
+        from recruiting.prolific.following import receivers  # noqa: F401

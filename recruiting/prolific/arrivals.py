@@ -11,10 +11,13 @@ from annotation.models import Assignment, Round
 from annotation.work import seats
 from annotation.work.seats import NoSeat, Visitor
 from partwise.errors import Refused
-from recruiting.prolific import lifecycle, mirror, records, secure_urls, syncing, tracking
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls import lifecycle, records
+from recruiting.prolific.calls.client import Client
+from recruiting.prolific.calls.records import Record
+from recruiting.prolific.following import syncing
 from recruiting.prolific.models import UNPUBLISHED, Kind, Listing, listing_of
-from recruiting.prolific.records import Record
+from recruiting.prolific.readings import mirror, tracking
+from recruiting.prolific.study import secure_urls
 
 WAIT_SECONDS = 3.0
 # Waiting at every arrival would use up the server's threads, and hold up those who are working.

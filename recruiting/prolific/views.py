@@ -11,7 +11,7 @@ from annotation.work.script import Reading
 from annotation.work.views.common import welcome_page
 from annotation.work.views.preview import preview
 from partwise.errors import Refused
-from recruiting.prolific import webhooks
+from recruiting.prolific.following import webhooks
 from recruiting.prolific.models import Hook
 
 PLACEHOLDER = "In the study itself, a text appears here."

@@ -13,7 +13,7 @@ from annotation.people import erasure
 from annotation.review import decisions
 from corpora.readers.files import Source
 from partwise.jobs import runner
-from recruiting.prolific import bonuses, payouts
+from recruiting.prolific.paying import bonuses, payouts
 from results.adjudication import cases
 from results.datasets.freezing import freeze, queue_freezing
 from results.importing.annotations import import_annotations

@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 
 from partwise.errors import Refused
-from recruiting.prolific import bonuses, filters
-from recruiting.prolific.terms import LONGEST_MINUTES
+from recruiting.prolific.paying import bonuses
+from recruiting.prolific.study import filters
+from recruiting.prolific.study.terms import LONGEST_MINUTES
 
 EXAMPLE_FILTERS = (
     "Current country of residence: United Kingdom; United States\nFirst language: English\nApproval rate: 90-"

@@ -12,10 +12,12 @@ from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
-from recruiting.prolific import actions, bonuses, decisions, importing, ledger, payouts, reconciling
 from recruiting.prolific.admin.forms import ApprovalForm, BonusForm, CostForm, ExportForm, MessageForm, RulingForm
 from recruiting.prolific.admin.pages import go_to, payer_view, posted, round_page
+from recruiting.prolific.following import handover
 from recruiting.prolific.models import Payout, listing_of
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts, reconciling
+from recruiting.prolific.readings import importing
 
 
 @payer_view
@@ -53,7 +55,7 @@ def payments(request: HttpRequest, round: Round) -> HttpResponse:
 @require_POST
 def approve(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
-        if actions.approve(round, user=request.user, **posted(request, ApprovalForm)):
+        if handover.approve(round, user=request.user, **posted(request, ApprovalForm)):
             messages.success(request, "The approval is queued. Each person shows as paid once Prolific confirms it.")
         else:
             messages.info(request, "Nobody was left to approve.")
@@ -134,7 +136,7 @@ def payout(request: HttpRequest, round: Round, pk: int) -> HttpResponse:
     if request.method == "POST":
         with showing_refusals(request):
             if action == "confirm":
-                actions.confirm_payout(found, user=request.user, **posted(request, CostForm))
+                handover.confirm_payout(found, user=request.user, **posted(request, CostForm))
             elif action == "cancel":
                 payouts.cancel(found, request.user)
             elif action in ("paid", "unpaid"):

@@ -9,10 +9,13 @@ from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
-from recruiting.prolific import actions, drafts, lifecycle, listings, reconciling, terms, webhooks
 from recruiting.prolific.admin.forms import CostForm, DraftForm, PlacesForm
 from recruiting.prolific.admin.pages import go_to, payer_view, posted, round_page, round_view
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.following import handover, webhooks
 from recruiting.prolific.models import Hook, Kind, listing_of
+from recruiting.prolific.paying import reconciling
+from recruiting.prolific.study import drafts, spending, terms
 
 
 @round_view
@@ -31,7 +34,7 @@ def overview(request: HttpRequest, round: Round) -> HttpResponse:
         maybe_deleted=lifecycle.may_have_happened(round, Kind.DELETE),
         by_hand=not listing and drafts.is_run_by_hand(round),
         has_token=bool(settings.PROLIFIC_API_TOKEN),
-        local=listings.server_is_local(),
+        local=spending.server_is_local(),
         no_worker=listing and not worker_is_running(),
         hooks_possible=webhooks.possible(),
         hooked=listing and Hook.objects.filter(workspace=listing.workspace).exists(),
@@ -60,10 +63,10 @@ def draft(request: HttpRequest, round: Round) -> HttpResponse:
 def publish(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         if request.method == "POST":
-            listings.publish(round, user=request.user, **posted(request, CostForm))
+            spending.publish(round, user=request.user, **posted(request, CostForm))
             messages.success(request, f"Round {round.number} is published on Prolific.")
-        elif not listings.required(round).published:
-            return round_page(request, round, "spend", "Publish", quote=listings.publishing_quote(round))
+        elif not spending.required(round).published:
+            return round_page(request, round, "spend", "Publish", quote=spending.publishing_quote(round))
     return go_to("round", round)
 
 
@@ -71,8 +74,8 @@ def publish(request: HttpRequest, round: Round) -> HttpResponse:
 def places(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         if request.method != "POST":
-            return round_page(request, round, "spend", "Add places", quote=listings.places_quote(round), adding=True)
-        listings.add_places(round, user=request.user, **posted(request, PlacesForm))
+            return round_page(request, round, "spend", "Add places", quote=spending.places_quote(round), adding=True)
+        spending.add_places(round, user=request.user, **posted(request, PlacesForm))
         messages.success(request, "The places are added.")
     return go_to("round", round)
 
@@ -83,7 +86,7 @@ def act(request: HttpRequest, round: Round) -> HttpResponse:
     action = request.POST.get("action")
     with showing_refusals(request):
         if action == "refresh":
-            unread = actions.refresh(round)
+            unread = handover.refresh(round)
             rest = f" The bonuses of {unread:,} more finishers are read in the background." if unread else ""
             messages.success(request, f"This is what Prolific says now.{rest}")
         elif action == "delete":

@@ -2,8 +2,9 @@ from django import template
 
 from annotation.models import Round
 from annotation.review.monitoring import Timing
-from recruiting.prolific import notices, places
+from recruiting.prolific.admin import notices
 from recruiting.prolific.models import listing_of
+from recruiting.prolific.study import places
 
 register = template.Library()
 TONES = {

@@ -1,7 +1,8 @@
 import pytest
 
 from partwise.jobs import queue
-from recruiting.prolific import arrivals, client
+from recruiting.prolific import arrivals
+from recruiting.prolific.calls import client
 from tests.recruiting.prolific import stand_in
 from tests.recruiting.prolific.helpers import published_round
 

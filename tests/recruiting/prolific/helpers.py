@@ -10,8 +10,10 @@ from annotation.planning import plans
 from partwise.errors import Refused
 from partwise.jobs import runner
 from partwise.jobs.models import Job
-from recruiting.prolific import actions, bonuses, drafts, ledger, listings, payouts, reconciling, syncing
+from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import Action, Listing
+from recruiting.prolific.paying import bonuses, ledger, payouts, reconciling
+from recruiting.prolific.study import drafts, spending
 from tests.annotators import Annotator
 from tests.factories import make_study
 
@@ -35,7 +37,7 @@ def planned_round(seats=3, settings=(), **options):
 def published_round(*arguments, **options):
     round = planned_round(*arguments, **options)
     drafts.create_draft(round)
-    listings.publish(round, listings.publishing_quote(round).cost)
+    spending.publish(round, spending.publishing_quote(round).cost)
     return round
 
 
@@ -107,7 +109,7 @@ def prepare(round, *arguments):
 
 
 def pay(payout, user=None):
-    actions.confirm_payout(payout, payout.cost, user)
+    handover.confirm_payout(payout, payout.cost, user)
     run_jobs()
     payout.refresh_from_db()
     return payout

@@ -11,8 +11,8 @@ from django.db import connection
 from requests import Response
 
 from partwise.errors import Refused
-from recruiting.prolific import lifecycle
-from recruiting.prolific.client import Client, Unreachable
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.calls.client import Client, Unreachable
 from recruiting.prolific.models import Action
 
 READ_FAULTS = (500, 400)

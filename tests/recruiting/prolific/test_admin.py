@@ -8,9 +8,10 @@ from annotation.models import Entry
 from annotation.planning import rounds
 from annotation.review import decisions
 from partwise.jobs.models import Job
-from recruiting.prolific import drafts, listings, tracking
+from recruiting.prolific.calls.records import Record
 from recruiting.prolific.models import Listing, Payout, Submission
-from recruiting.prolific.records import Record
+from recruiting.prolific.readings import tracking
+from recruiting.prolific.study import drafts, spending
 from recruiting.prolific.urls import round_pages
 from tests.annotators import Annotator
 from tests.recruiting.prolific.helpers import (
@@ -137,7 +138,7 @@ def test_the_payments_page_takes_no_more_queries_for_more_people(prolific, admin
 
 def test_the_round_page_and_the_top_up_use_prolifics_times_and_the_promised_rate(prolific, admin_client):
     drafts.create_draft(round := planned_round(), hourly_rate=12)
-    listings.publish(round, listings.publishing_quote(round).cost)
+    spending.publish(round, spending.publishing_quote(round).cost)
     finisher(prolific, round, minutes=15)
     poll(round)
     figures = admin_client.get(BASE.removesuffix("prolific/")).text

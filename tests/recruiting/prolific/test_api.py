@@ -5,9 +5,9 @@ from rest_framework.test import APIClient
 
 from annotation.planning import rounds
 from annotation.review import decisions
-from recruiting.prolific import tracking
+from recruiting.prolific.calls.records import Record
 from recruiting.prolific.models import Payout
-from recruiting.prolific.records import Record
+from recruiting.prolific.readings import tracking
 from tests.annotators import Annotator
 from tests.recruiting.prolific.helpers import assignment_of, finisher, late_finisher, planned_round, run_jobs
 from tests.recruiting.prolific.stand_in import TOKEN

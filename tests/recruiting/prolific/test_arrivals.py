@@ -5,8 +5,10 @@ from django.utils import timezone
 from annotation.models import COUNTED, Annotator, Answer, Assignment
 from annotation.review import decisions
 from annotation.work import seats
-from recruiting.prolific import arrivals, client, drafts
+from recruiting.prolific import arrivals
+from recruiting.prolific.calls import client
 from recruiting.prolific.models import Listing, Submission
+from recruiting.prolific.study import drafts
 from tests import annotators, factories
 from tests.recruiting.prolific.helpers import (
     PROTOCOL,

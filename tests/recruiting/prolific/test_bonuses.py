@@ -4,9 +4,10 @@ from django.db import IntegrityError, transaction
 from annotation.models import Round
 from annotation.review import monitoring
 from partwise.errors import Refused
-from recruiting.prolific import actions, bonuses, payouts, syncing
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls.client import Client
+from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import Payment, Payout, listing_of
+from recruiting.prolific.paying import bonuses, payouts
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     at_once,
@@ -36,7 +37,7 @@ def test_a_late_finisher_gets_the_reward_as_one_bonus_after_confirmation(prolifi
     assert findings(round) == ["late_finisher", "places_spare"]
     payout = prepare(round, "reward")
     with pytest.raises(Refused, match=r"cost is £2\.10"):
-        actions.confirm_payout(payout, 150)
+        handover.confirm_payout(payout, 150)
     poll(round)
     assert prolific.earned(late.submission) == 0
     assert pay(payout).state == pay(payout).state == "paid"
@@ -61,13 +62,13 @@ def test_double_clicks_and_a_job_that_runs_many_times_at_once_pay_once(transacti
     person = late_finisher(prolific, round)
     poll(round)
     at_once(*[lambda: prepare(Round.objects.get(), "reward")] * 4)
-    at_once(*[lambda: actions.confirm_payout(Payout.objects.get(), 210)] * 4)
+    at_once(*[lambda: handover.confirm_payout(Payout.objects.get(), 210)] * 4)
     at_once(*[lambda: syncing.sync(listing_of(Round.objects.get()))] * 4)
     assert (prolific.count("POST", PAY), prolific.earned(person.submission)) == (1, 150)
 
 
 def test_a_worker_that_holds_a_stale_payout_does_not_send_it_again(prolific, round, late):
-    actions.confirm_payout(prepare(round, "reward"), 210)
+    handover.confirm_payout(prepare(round, "reward"), 210)
     first, second = Payout.objects.get(), Payout.objects.get()
     payouts.send(Client(), first)
     payouts.send(Client(), second)
@@ -85,7 +86,7 @@ def test_a_crash_around_the_call_never_leads_to_a_second_one(prolific, round, la
             raise SystemExit
         return response
 
-    actions.confirm_payout(prepare(round, "reward"), 210)
+    handover.confirm_payout(prepare(round, "reward"), 210)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(Client, "send", crashing)
         syncing.sync(listing_of(round))

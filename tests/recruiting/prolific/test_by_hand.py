@@ -11,8 +11,10 @@ from annotation.planning import rounds
 from annotation.review import decisions as review
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from recruiting.prolific import actions, bonuses, decisions, importing, ledger, payouts, syncing
+from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import Submission, listing_of
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts
+from recruiting.prolific.readings import importing
 from tests.annotators import Annotator
 from tests.recruiting.prolific.helpers import assignment_of, entry_of, findings, history_of, planned_round, prepare
 
@@ -73,7 +75,7 @@ def test_a_bonus_is_listed_once(round):
     assert not bonuses.propose(round, "reward").people
     payouts.cancel(payout)
     payout = payouts.prepare(round, bonuses.propose(round, "reward"))
-    actions.confirm_payout(payout, payout.cost)
+    handover.confirm_payout(payout, payout.cost)
     importing.import_export(round, export((late, "AWAITING REVIEW", round.codes["done"])))
     assert (entry_of(round, late).standing, ledger.approval_list(ledger.entries(round))) == ("decide", "")
     assert findings(round) == ["may_be_paid_twice"]
@@ -178,7 +180,7 @@ def test_whoever_pasted_a_payout_that_a_colleague_cancelled_is_not_told_to_paste
     finished(round)
     payouts.cancel(payout := prepare(round, "thanks", 50))
     with pytest.raises(Refused, match="without pasting it"):
-        actions.confirm_payout(payout, payout.cost)
+        handover.confirm_payout(payout, payout.cost)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from partwise.errors import Refused
-from recruiting.prolific import filters, payouts, records
-from recruiting.prolific.client import Client, Declined, Unreachable
+from recruiting.prolific.calls import records
+from recruiting.prolific.calls.client import Client, Declined, Unreachable
+from recruiting.prolific.paying import payouts
+from recruiting.prolific.study import filters
 from tests.recruiting.prolific.stand_in import FILTERS, TOKEN
 
 

@@ -5,8 +5,9 @@ from annotation.models import Check, Round
 from annotation.people import erasure
 from annotation.review import decisions as review
 from partwise.errors import Refused
-from recruiting.prolific import actions, decisions, ledger
+from recruiting.prolific.following import handover
 from recruiting.prolific.models import Submission
+from recruiting.prolific.paying import decisions, ledger
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     entry_of,
@@ -24,7 +25,7 @@ EXPLANATION = "You did not choose what the two attention checks asked for, altho
 
 
 def approve(round, person):
-    count = actions.approve(round, [entry_of(round, person).submission.pk])
+    count = handover.approve(round, [entry_of(round, person).submission.pk])
     run_jobs()
     return count
 
@@ -63,7 +64,7 @@ def test_a_waiting_approval_becomes_a_late_reward_after_a_time_out(prolific, rou
 def test_a_refused_approval_is_not_shown_as_paid_and_holds_up_no_other(prolific, round):
     first, second = finisher(prolific, round), finisher(prolific, round)
     prolific.fail("POST", first.session_id, 400)
-    actions.approve(round, Submission.objects.values_list("pk", flat=True))
+    handover.approve(round, Submission.objects.values_list("pk", flat=True))
     run_jobs()
     poll(round)
     assert [entry_of(round, each).standing for each in (first, second)] == ["refused", "paid"]

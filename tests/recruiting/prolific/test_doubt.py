@@ -6,8 +6,9 @@ from annotation.models import COUNTED, Assignment
 from annotation.planning import rounds
 from annotation.review import decisions as review
 from partwise.errors import Refused
-from recruiting.prolific import actions, bonuses, decisions, payouts
+from recruiting.prolific.following import handover
 from recruiting.prolific.models import Listing, Payout
+from recruiting.prolific.paying import bonuses, decisions, payouts
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     at_once,
@@ -78,7 +79,7 @@ def test_a_bonus_that_two_payouts_could_claim_settles_neither(prolific, round, p
 
 def test_an_earlier_bonus_from_prolifics_site_settles_nothing(prolific, round, person):
     person.submission["bonus_payments"].append(50)
-    actions.refresh(round)
+    handover.refresh(round)
     prolific.fail("POST", PAY, 500)
     assert pay(prepare(round, "thanks", 50)).state == "unclear"
 
@@ -122,7 +123,7 @@ def test_a_payout_that_is_only_prepared_is_not_under_way(prolific, round, admin_
 
 
 def test_refresh_reads_bonuses_and_leaves_the_rest_to_the_job(prolific, round, admin_client, monkeypatch):
-    monkeypatch.setattr(actions, "BONUS_READS", 2)
+    monkeypatch.setattr(handover, "BONUS_READS", 2)
     for _ in range(3):
         finisher(prolific, round).submission["bonus_payments"].append(20)
     page = admin_client.post(f"{BASE}act/", {"action": "refresh", "payments": ""}, follow=True).text
@@ -134,7 +135,7 @@ def test_refresh_reads_bonuses_and_leaves_the_rest_to_the_job(prolific, round, a
 def test_the_notice_of_a_shortfall_goes_with_the_top_up(prolific, round, admin_client):
     finisher(prolific, round, minutes=14)
     finisher(prolific, round, minutes=14).submission["bonus_payments"].append(60)
-    actions.refresh(round)
+    handover.refresh(round)
     payout = prepare(round, "top-up")
     assert payout.amount == 60
     assert "£0.60 short" in admin_client.get(ROUND).text
@@ -148,7 +149,7 @@ def test_a_return_request_that_gets_a_500_is_unknown_and_can_be_sent_again(proli
     assert "not known whether this happened" in page and "Please return it.</textarea>" in page
     assert "Asked to return" not in page and entry_of(round, person).standing == "in_doubt"
     with pytest.raises(Refused, match="cannot be approved"):
-        actions.approve(round, [person.number])
+        handover.approve(round, [person.number])
     admin_client.post(person.address, RETURN)
     assert prolific.messages == [["Please return it."]] and states("return") == ["confirmed"]
 
@@ -193,7 +194,7 @@ def test_a_poll_settles_a_rejection_in_doubt(prolific, round, person, admin_clie
 
 def test_an_approval_that_gets_a_500_is_sent_again(prolific, round, person):
     prolific.fail("POST", "transition", 500)
-    actions.approve(round, [person.number])
+    handover.approve(round, [person.number])
     run_jobs()
     assert entry_of(round, person).standing == "in_doubt"
     poll(round)
@@ -223,7 +224,7 @@ def test_a_late_finisher_who_had_a_bonus_and_then_submits_is_asked_to_return(pro
     entry = entry_of(round, late)
     assert entry.standing == "decide"
     with pytest.raises(Refused, match="none was"):
-        actions.approve(round, [entry.submission.pk])
+        handover.approve(round, [entry.submission.pk])
     for address in (ROUND, f"{BASE}payments/", f"{BASE}submissions/{entry.submission.pk}/"):
         assert "approves it by itself 21 days" in admin_client.get(address).text
     decisions.request_return(round, entry.submission.pk, "You have been paid by a bonus.")
@@ -235,10 +236,10 @@ def test_a_late_finisher_who_had_a_bonus_and_then_submits_is_asked_to_return(pro
 
 def test_a_bonus_that_no_poll_has_seen_stops_an_approval_until_it_is_allowed_for(prolific, round, person):
     person.submission["bonus_payments"].append(150)
-    actions.approve(round, [person.number])
+    handover.approve(round, [person.number])
     run_jobs()
     assert (entry_of(round, person).standing, prolific.earned(person.submission)) == ("decide", 150)
-    actions.approve(round, [person.number], despite_bonus=True)
+    handover.approve(round, [person.number], despite_bonus=True)
     run_jobs()
     assert (states("approve"), prolific.earned(person.submission)) == (["refused", "confirmed"], 300)
 

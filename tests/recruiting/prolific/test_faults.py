@@ -14,8 +14,10 @@ from django.db import transaction
 from annotation.models import Answer, Round
 from annotation.planning import rounds
 from annotation.review import decisions as review
-from recruiting.prolific import actions, bonuses, decisions, drafts, ledger, listings, payouts, places, syncing
+from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import UNSETTLED, Kind, listing_of
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts
+from recruiting.prolific.study import drafts, places, spending
 from tests.recruiting.prolific.helpers import assignment_of, history_of, pass_time, planned_round, prepare, visitor
 from tests.recruiting.prolific.saboteur import READ_FAULTS, WRITE_FAULTS, Saboteur
 from tests.recruiting.prolific.stand_in import with_fees
@@ -91,7 +93,7 @@ class Story:
         if self.rng.random() < 0.15:
             self.prolific.publish()
         cost = with_fees(REWARD * len(FATES))
-        self.insist(lambda: listings.publish(self.round, cost, self.user), lambda: study["status"] != "UNPUBLISHED")
+        self.insist(lambda: spending.publish(self.round, cost, self.user), lambda: study["status"] != "UNPUBLISHED")
 
     def recruit(self):
         declined = self.prolific.begin()
@@ -109,8 +111,8 @@ class Story:
     def make_room(self):
         self.sync_step()
         if places.missing(listing_of(self.round)):
-            quote = listings.places_quote(self.round)
-            listings.add_places(self.round, quote.total, quote.cost, self.user)
+            quote = spending.places_quote(self.round)
+            spending.add_places(self.round, quote.total, quote.cost, self.user)
 
     def take_part(self, fate):
         person = visitor(self.round, self.prolific.begin())
@@ -141,7 +143,7 @@ class Story:
     def pay(self):
         for turn in range(3):
             if self.rng.random() < 0.3:
-                self.attempt(lambda: actions.refresh(self.round))
+                self.attempt(lambda: handover.refresh(self.round))
             self.tend()
             self.wait(self.rng.choice([0, 5, 40]))
             self.sync()
@@ -165,13 +167,13 @@ class Story:
         round, user = self.round, self.user
         people = ledger.entries(round)
         if payable := [entry.submission.pk for entry in people if entry.standing in ("payable", "refused")]:
-            self.attempt(lambda: actions.approve(round, payable, user))
+            self.attempt(lambda: handover.approve(round, payable, user))
         for entry in people:
             if entry.assignment and entry.submission:
                 self.decide(round, entry, self.people[entry.prolific_id].fate)
         for payout in round.payouts.select_related("action"):
             if payout.state == "prepared":
-                self.attempt(lambda payout=payout: actions.confirm_payout(payout, payout.cost, user))
+                self.attempt(lambda payout=payout: handover.confirm_payout(payout, payout.cost, user))
             elif payouts.overdue(payout):
                 paid = payout.remote_id in self.prolific.transactions
                 self.attempt(lambda payout=payout, paid=paid: payouts.settle(payout, paid, user))
@@ -201,7 +203,7 @@ class Story:
     def give(self, round, *proposal):
         def step():
             payout = prepare(round, *proposal)
-            actions.confirm_payout(payout, payout.cost, self.user)
+            handover.confirm_payout(payout, payout.cost, self.user)
 
         self.attempt(step)
 

@@ -9,7 +9,7 @@ from annotation.review import decisions as review
 from annotation.review import monitoring
 from annotation.review.standing import left_out
 from corpora.readers.files import Source
-from recruiting.prolific import bonuses, decisions
+from recruiting.prolific.paying import bonuses, decisions
 from results.datasets.freezing import freeze
 from results.importing.annotations import import_annotations
 from tests.factories import make_study

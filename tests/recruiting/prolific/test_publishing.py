@@ -9,8 +9,9 @@ from annotation.protocols.loading import load_protocol
 from annotation.review import decisions
 from corpora.models import Corpus, Text
 from partwise.errors import Refused
-from recruiting.prolific import actions, drafts, listings, syncing
+from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import Listing
+from recruiting.prolific.study import drafts, spending
 from tests.annotators import Annotator
 from tests.factories import make_study
 from tests.recruiting.prolific.helpers import (
@@ -87,16 +88,16 @@ def test_a_refused_repeat_does_not_settle_the_first_try(prolific, draft, admin_c
     publish_blindly(prolific, admin_client, 504)
     prolific.fail("POST", "transition", 400)
     with pytest.raises(Refused, match="not known"):
-        listings.publish(draft, 630)
+        spending.publish(draft, 630)
     prolific.publish()
-    listings.publish(draft, 630)
+    spending.publish(draft, 630)
     assert (states("publish"), status(), prolific.balance) == (["confirmed"], "open", 1_000_000 - 630)
 
 
 def test_refused_publishing_changes_nothing(prolific, draft):
     prolific.fail("POST", "transition", 400)
     with pytest.raises(Refused, match="did not happen"):
-        listings.publish(draft, 630)
+        spending.publish(draft, 630)
     assert Round.objects.values_list("status", "opened_at", "protocol_source").get() == ("draft", None, "")
     assert not Text.objects.filter(frozen=True).exists() and states("publish") == ["refused"]
     assert plans.discard_plan(draft.study) == 1
@@ -117,7 +118,7 @@ def test_a_draft_that_is_published_on_prolifics_site_opens_the_round(prolific, d
 def test_a_round_that_cannot_open_is_not_published_or_else_is_paused_with_a_notice(prolific, draft, admin_client):
     Corpus.objects.update(needs_review=True)
     with pytest.raises(Refused, match="needs review"):
-        listings.publish(draft, 630)
+        spending.publish(draft, 630)
     prolific.publish()
     poll(draft)
     assert (status(), prolific.study["status"]) == ("draft", "PAUSED")
@@ -178,7 +179,7 @@ def test_a_lost_draft_does_not_take_over_a_round_that_was_opened_by_hand_meanwhi
     with pytest.raises(Refused):
         drafts.create_draft(round, hourly_rate=12)
     rounds.open_round(round)
-    actions.refresh(round)
+    handover.refresh(round)
     assert not Listing.objects.exists() and Round.objects.get().reward == 150
 
 
@@ -194,7 +195,7 @@ def test_only_those_who_may_pay_change_a_round_that_has_a_study(prolific, client
     client.force_login(member)
     assert 'value="open"' in client.get(ROUND).text
     drafts.create_draft(round)
-    listings.publish(round, 630)
+    spending.publish(round, 630)
     for change in ("pause", "close", "open"):
         assert client.post(ROUND, {"change": change}).status_code == 403
         assert "permission to pay" in client.post(f"/api/v1/rounds/{round.pk}/{change}/").json()["detail"]
@@ -250,7 +251,7 @@ def test_the_place_that_a_late_finisher_leaves_is_kept_from_anyone(prolific, rou
 def test_a_place_added_for_someone_who_declined_is_spare_once_they_return(prolific, round, admin_client):
     prolific.submit(declined := prolific.begin(), round.codes["no_consent"])
     assert "been asked to return" in admin_client.get(f"{BASE}places/").text
-    listings.add_places(round, 4, 210)
+    spending.add_places(round, 4, 210)
     declined["status"] = "RETURNED"
     assert len(fill(prolific, round)) == 3 and findings(round) == ["places_spare"]
 
@@ -260,7 +261,7 @@ def test_publishing_gives_an_edited_draft_a_place_for_each_seat(prolific, draft,
     prolific.study["total_available_places"] = places
     assert "Publishing sets that to 3" in admin_client.get(f"{BASE}publish/").text
     assert findings(draft) == ["draft_places"] and prolific.study["total_available_places"] == places
-    listings.publish(draft, 630)
+    spending.publish(draft, 630)
     assert (prolific.study["total_available_places"], prolific.balance, findings(draft)) == (3, 1_000_000 - 630, [])
 
 
@@ -276,8 +277,8 @@ def test_the_extra_place_that_reopening_takes_is_announced_and_kept_empty(prolif
         step(round)
         run_jobs()
     assert "1 more than there are free seats" in admin_client.get(f"{BASE}places/").text
-    quote = listings.places_quote(round)
-    listings.add_places(round, quote.total, quote.cost)
+    quote = spending.places_quote(round)
+    spending.add_places(round, quote.total, quote.cost)
     assert len(fill(prolific, round)) == 2
     assert admin_client.get(f"/api/v1/rounds/{round.pk}/prolific/").json()["study"]["spare_places"] == 1
 
@@ -297,7 +298,7 @@ def test_a_pause_made_on_prolific_outlasts_a_full_round(prolific):
 
 def test_a_draft_is_quoted_at_its_own_projected_cost(prolific, draft):
     prolific.study["extra_fee"] = 45
-    assert listings.publishing_quote(draft).cost == 675 and not prolific.count("POST", "calculator")
+    assert spending.publishing_quote(draft).cost == 675 and not prolific.count("POST", "calculator")
 
 
 @pytest.mark.parametrize(("preset", "words"), [("dreams", "death"), ("dialogues", "swear"), ("events", "violence")])

@@ -8,8 +8,10 @@ from annotation.planning import plans, rounds
 from annotation.review import decisions
 from partwise.errors import Refused
 from partwise.jobs.models import Job
-from recruiting.prolific import client, drafts, listings, syncing
+from recruiting.prolific.calls import client
+from recruiting.prolific.following import syncing
 from recruiting.prolific.models import Listing
+from recruiting.prolific.study import drafts, spending
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     at_once,
@@ -85,23 +87,23 @@ def test_a_draft_can_be_deleted_or_go_with_its_plan(prolific):
 def test_publishing_needs_the_true_cost_the_funds_and_a_public_address(prolific, settings):
     round = planned_round()
     drafts.create_draft(round)
-    assert listings.publishing_quote(round).cost == 630
+    assert spending.publishing_quote(round).cost == 630
     prolific.study.update(reward=200, maximum_allowed_time=45)
     with pytest.raises(Refused, match=r"cost is £8\.40"):
-        listings.publish(round, 630)
+        spending.publish(round, 630)
     prolific.balance = 839
     with pytest.raises(Refused, match="Add money"):
-        listings.publish(round, 840)
+        spending.publish(round, 840)
     prolific.balance, public = 840, settings.PARTWISE_URL
     for address, words in [("http://127.0.0.1:8000", "cannot reach"), ("https://moved.example.org", "does not lead")]:
         settings.PARTWISE_URL = address
         with pytest.raises(Refused, match=words):
-            listings.publish(round, 840)
+            spending.publish(round, 840)
     assert (prolific.study["status"], Round.objects.get().status) == ("UNPUBLISHED", "draft")
     settings.PARTWISE_URL = public
     prolific.fail("POST", "transition", "lost")
-    listings.publish(round, 840)
-    listings.publish(round, 840)
+    spending.publish(round, 840)
+    spending.publish(round, 840)
     assert Round.objects.values_list("status", "reward", "lease_minutes").get() == ("open", 200, 45)
     assert (prolific.study["status"], prolific.balance) == ("ACTIVE", 0)
 
@@ -109,7 +111,7 @@ def test_publishing_needs_the_true_cost_the_funds_and_a_public_address(prolific,
 def test_double_clicks_create_and_publish_one_study(transactional_db, prolific):
     planned_round()
     at_once(*[lambda: drafts.create_draft(Round.objects.get())] * 4)
-    at_once(*[lambda: listings.publish(Round.objects.get(), 630)] * 4)
+    at_once(*[lambda: spending.publish(Round.objects.get(), 630)] * 4)
     assert (len(prolific.studies), prolific.balance) == (1, 1_000_000 - 630)
 
 
@@ -158,14 +160,14 @@ def test_a_reopened_seat_gets_one_place_and_only_when_confirmed(prolific, round)
     decisions.reopen_seat(assignment_of(finisher(prolific, round)), None)
     run_jobs()
     assert prolific.study["total_available_places"] == 3 and "places_missing" in findings(round)
-    quote, balance = listings.places_quote(round), prolific.balance
+    quote, balance = spending.places_quote(round), prolific.balance
     assert (quote.places, quote.total, quote.cost) == (1, 4, 210)
     for total, cost in [(40, 210), (4, 1)]:
         with pytest.raises(Refused, match="Look at it again"):
-            listings.add_places(round, total, cost)
+            spending.add_places(round, total, cost)
     prolific.fail("PATCH", "studies", "lost")
-    listings.add_places(round, 4, 210)
-    listings.add_places(round, 4, 210)
+    spending.add_places(round, 4, 210)
+    spending.add_places(round, 4, 210)
     assert (prolific.study["total_available_places"], prolific.balance, findings(round)) == (4, balance - 210, [])
 
 
@@ -174,12 +176,12 @@ def test_a_closed_round_gets_no_places_until_it_is_open_again(prolific, round):
     rounds.close_round(round)
     run_jobs()
     with pytest.raises(Refused, match="closed"):
-        listings.add_places(round, 4, 210)
+        spending.add_places(round, 4, 210)
     rounds.open_round(round)
     run_jobs()
     assert prolific.study["status"] == "COMPLETED"
-    quote = listings.places_quote(round)
-    listings.add_places(round, quote.total, quote.cost)
+    quote = spending.places_quote(round)
+    spending.add_places(round, quote.total, quote.cost)
     assert (quote.places, quote.total, prolific.study["status"]) == (3, 4, "ACTIVE")
 
 
@@ -188,7 +190,7 @@ def test_a_round_that_closes_while_places_are_added_stays_stopped(transactional_
     decisions.reopen_seat(assignment_of(finisher(prolific, round)), None)
     prolific.study["status"] = "AWAITING REVIEW"
     prolific.fail("PATCH", "studies", lambda: at_once(lambda: rounds.close_round(Round.objects.get())))
-    listings.add_places(round, 2, 210)
+    spending.add_places(round, 2, 210)
     assert prolific.study["status"] == "COMPLETED"
 
 

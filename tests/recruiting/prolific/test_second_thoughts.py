@@ -13,8 +13,11 @@ from annotation.planning import rounds
 from annotation.review import decisions as review
 from corpora.models import Corpus
 from partwise.errors import Refused
-from recruiting.prolific import actions, bonuses, decisions, drafts, ledger, listings, notices, payouts
+from recruiting.prolific.admin import notices
+from recruiting.prolific.following import handover
 from recruiting.prolific.models import Payout
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts
+from recruiting.prolific.study import drafts, spending
 from tests.forms import Form, press
 from tests.recruiting.prolific.helpers import (
     PROTOCOL,
@@ -174,7 +177,7 @@ def test_the_history_says_that_a_return_undid_an_acceptance_and_a_ruling(round, 
 
 
 def test_the_history_says_who_opened_the_round_by_publishing(draft, admin_user):
-    listings.publish(draft, 630, admin_user)
+    spending.publish(draft, 630, admin_user)
     assert author_of(draft, "Opened round 1.") == author_of(draft, "Published round 1") == admin_user
 
 
@@ -209,7 +212,7 @@ def test_no_money_is_spent_on_a_round_that_could_not_open(prolific, draft, obsta
     if when == "before the quote":
         obstruct()
         with pytest.raises(Refused, match=obstacle):
-            listings.publishing_quote(draft)
+            spending.publishing_quote(draft)
 
     def after_the_balance(execute, sql, *arguments):
         if prolific.count("GET", "/cost/") and not sql.startswith("UPDATE"):
@@ -217,16 +220,16 @@ def test_no_money_is_spent_on_a_round_that_could_not_open(prolific, draft, obsta
         return execute(sql, *arguments)
 
     with connection.execute_wrapper(after_the_balance), pytest.raises(Refused, match=obstacle):
-        listings.publish(draft, 630)
+        spending.publish(draft, 630)
     assert (prolific.study["status"], prolific.balance, states("publish")) == ("UNPUBLISHED", 1_000_000, [])
 
 
 def test_a_draft_that_lacks_the_protocols_content_warning_is_not_published(prolific, draft):
     studies.update_protocol(draft.study, PROTOCOL + "content_warnings: [sensitive]")
     with pytest.raises(Refused, match="content warning"):
-        listings.publish(Round.objects.get(), 630)
+        spending.publish(Round.objects.get(), 630)
     prolific.study["content_warnings"] = ["sensitive"]
-    listings.publish(Round.objects.get(), 630)
+    spending.publish(Round.objects.get(), 630)
 
 
 # The round's page
@@ -240,7 +243,7 @@ def test_the_notice_of_a_shortfall_reads_no_further_than_it_must(prolific, round
     assert "£0.60 short" in admin_client.get(ROUND).text and read.call_count == 1
     first.submission["status"] = "REJECTED"
     second.submission["bonus_payments"].append(60)
-    actions.refresh(round)
+    handover.refresh(round)
     assert "£0.60 short" in admin_client.get(ROUND).text
     pay(prepare(round, "top-up"))
     assert "short of the promised" not in admin_client.get(ROUND).text

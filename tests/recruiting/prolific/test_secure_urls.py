@@ -2,15 +2,15 @@ import jwt
 import pytest
 
 from annotation.models import Assignment
-from recruiting.prolific import drafts, listings
 from recruiting.prolific.models import Listing
+from recruiting.prolific.study import drafts, spending
 from tests.recruiting.prolific.helpers import entry_of, pass_time, planned_round, poll, visitor
 
 
 @pytest.fixture
 def round(db, prolific):
     drafts.create_draft(round := planned_round(), secure=True)
-    listings.publish(round, 630)
+    spending.publish(round, 630)
     return round
 
 
@@ -70,6 +70,6 @@ def test_the_job_keeps_the_keys_fresh(prolific, round):
 def test_without_the_keys_arrivals_are_admitted_and_verified_later(db, prolific):
     drafts.create_draft(round := planned_round(), secure=True)
     prolific.fail("GET", "jwks", 503)
-    listings.publish(round, 630)
+    spending.publish(round, 630)
     prolific.fail("GET", "", "down")
     assert visitor(round, prolific.begin()).start().page.kind == "rate"

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.models import COUNTED, Assignment
 from partwise.jobs.models import Job
-from recruiting.prolific import records
+from recruiting.prolific.calls import records
 from recruiting.prolific.models import Action, Listing, Payout, Submission
 from tests.recruiting.prolific.helpers import (
     assignment_of,

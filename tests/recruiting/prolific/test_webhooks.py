@@ -4,9 +4,11 @@ import pytest
 
 from partwise.errors import Refused
 from partwise.jobs.models import Job
-from recruiting.prolific import actions, records, tracking, webhooks
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls import records
+from recruiting.prolific.calls.client import Client
+from recruiting.prolific.following import handover, webhooks
 from recruiting.prolific.models import Submission
+from recruiting.prolific.readings import tracking
 from tests.recruiting.prolific.helpers import assignment_of, entry_of, run_jobs, starter
 from tests.recruiting.prolific.stand_in import WORKSPACE
 
@@ -52,7 +54,7 @@ def test_a_return_frees_the_seat_at_once_if_the_event_is_signed(prolific, round,
 def test_an_approval_that_waited_goes_out_when_the_submission_is_reported(prolific, round, deliver):
     person = starter(prolific, round)
     code = person.finish().code
-    actions.approve(round, [Submission.objects.get().pk])
+    handover.approve(round, [Submission.objects.get().pk])
     run_jobs()
     prolific.submit(person.submission, code)
     deliver(*prolific.event(person.submission))

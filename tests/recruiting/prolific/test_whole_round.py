@@ -3,7 +3,8 @@ from collections import Counter
 
 from annotation.models import COUNTED, Answer
 from annotation.planning import rounds
-from recruiting.prolific import actions, bonuses, ledger, payouts, webhooks
+from recruiting.prolific.following import handover, webhooks
+from recruiting.prolific.paying import bonuses, ledger, payouts
 from tests.recruiting.prolific.helpers import findings, poll, published_round, run_jobs, starter
 from tests.recruiting.prolific.stand_in import WORKSPACE
 
@@ -48,8 +49,8 @@ def test_sixty_participants_fill_every_seat_once_and_every_finisher_is_paid_once
     payable = [entry.submission.pk for entry in ledger.entries(round) if entry.standing == "payable"]
     payout = payouts.prepare(round, bonuses.propose(round, "reward"))
     for _ in range(3):
-        actions.approve(round, payable)
-        actions.confirm_payout(payout, payout.cost)
+        handover.approve(round, payable)
+        handover.confirm_payout(payout, payout.cost)
         run_jobs()
     rounds.close_round(round)
     run_jobs()

@@ -7,14 +7,18 @@ PUBLISH = "from tests.recruiting.prolific.helpers import published_round; publis
 FINISH_LATE_AND_CONFIRM = """
 from django.test import Client
 from annotation.models import Round
-from recruiting.prolific import actions, bonuses, payouts, records, tracking
+from recruiting.prolific.following import handover
+from recruiting.prolific.paying import bonuses
+from recruiting.prolific.paying import payouts
+from recruiting.prolific.calls import records
+from recruiting.prolific.readings import tracking
 from tests.recruiting.prolific.helpers import visitor
 round = Round.objects.get()
 person = visitor(round, {submission!r}, client=Client(SERVER_NAME="127.0.0.1")).start()
 person.finish()
 tracking.store(round, [records.Record(person.session_id, person.prolific_id, records.TIMED_OUT)])
 payout = payouts.prepare(round, bonuses.propose(round, "reward"))
-actions.confirm_payout(payout, payout.cost)
+handover.confirm_payout(payout, payout.cost)
 """
 STATE = "from recruiting.prolific.models import Payout; print(Payout.objects.get().state)"
 

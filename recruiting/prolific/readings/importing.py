@@ -10,9 +10,10 @@ from annotation.models import Assignment, Round
 from corpora.readers import records as tables
 from corpora.readers.files import Source
 from partwise.errors import Refused
-from recruiting.prolific import records, tracking
+from recruiting.prolific.calls import records
+from recruiting.prolific.calls.records import Record, digest
 from recruiting.prolific.models import Submission, listing_of
-from recruiting.prolific.records import Record, digest
+from recruiting.prolific.readings import tracking
 
 MAX_BYTES = 20_000_000
 MAX_ROWS = 20_000

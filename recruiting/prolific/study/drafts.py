@@ -11,11 +11,13 @@ from django.utils import timezone
 from annotation.models import Round
 from annotation.planning import pay
 from partwise.errors import Refused
-from recruiting.prolific import evidence, filters, lifecycle, listings, mirror, places, records
-from recruiting.prolific.client import NO_TOKEN, Client, Declined, Unreachable
+from recruiting.prolific.calls import evidence, lifecycle, records
+from recruiting.prolific.calls.client import NO_TOKEN, Client, Declined, Unreachable
 from recruiting.prolific.models import PUBLISHED, Kind, Listing, State, listing_of
+from recruiting.prolific.readings import mirror
 from recruiting.prolific.recruiter import PROLIFIC
-from recruiting.prolific.terms import LONGEST_MINUTES, Terms, as_study, default_rate, terms_of, time_limit
+from recruiting.prolific.study import filters, places, spending
+from recruiting.prolific.study.terms import LONGEST_MINUTES, Terms, as_study, default_rate, terms_of, time_limit
 
 
 class Project(NamedTuple):
@@ -74,7 +76,7 @@ def create_draft(
 
 
 def check_no_study(round: Round) -> None:
-    listings.check_recruiting(round)
+    spending.check_recruiting(round)
     if Listing.objects.filter(round=round).exclude(remote_id="").exists():
         raise Refused(f"Round {round.number} has a study on Prolific already.")
     if is_run_by_hand(round):
@@ -166,7 +168,7 @@ def minimum_rate(client: Client, workspace: str, currency: str) -> float:
 
 
 def delete_draft(round: Round, user: Any = None) -> None:
-    client, listing = Client(), listings.required(round)
+    client, listing = Client(), spending.required(round)
     with lifecycle.deciding(round):
         if not listing.reload():
             return

@@ -6,9 +6,12 @@ from typing import Any
 from django.db import transaction
 
 from annotation.models import Round
-from recruiting.prolific import decisions, listings, payouts, syncing, tracking
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls.client import Client
+from recruiting.prolific.following import syncing
 from recruiting.prolific.models import Payout, listing_of
+from recruiting.prolific.paying import decisions, payouts
+from recruiting.prolific.readings import tracking
+from recruiting.prolific.study import spending
 
 # Each takes a call, and the researcher is waiting.
 BONUS_READS = 40
@@ -16,7 +19,7 @@ BONUS_READS = 40
 
 def refresh(round: Round) -> int:
     """Returns how many people's bonuses are left for the job to read."""
-    client, listing = Client(), listing_of(round, unconfirmed=True) or listings.required(round)
+    client, listing = Client(), listing_of(round, unconfirmed=True) or spending.required(round)
     if not syncing.look(client, listing):
         return 0
     tracking.finishers(round).update(bonuses_due=True)

@@ -11,8 +11,10 @@ from annotation.people import erasure
 from annotation.planning import rounds
 from annotation.review import decisions
 from partwise.errors import Refused
-from recruiting.prolific import lifecycle, syncing, tracking
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.following import syncing
 from recruiting.prolific.models import STOPPED, Kind, Listing, listing_of
+from recruiting.prolific.readings import tracking
 
 
 @receiver([rounds.status_changed, decisions.seats_reopened])

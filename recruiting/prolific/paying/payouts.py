@@ -10,10 +10,8 @@ from annotation import history
 from annotation.models import Round
 from annotation.planning import pay
 from partwise.errors import Refused
-from recruiting.prolific import bonuses, evidence, ledger, lifecycle, records, tracking
-from recruiting.prolific.bonuses import Proposal
-from recruiting.prolific.client import Client, Declined
-from recruiting.prolific.ledger import Entry
+from recruiting.prolific.calls import evidence, lifecycle, records
+from recruiting.prolific.calls.client import Client, Declined
 from recruiting.prolific.models import (
     REWARD,
     TOP_UP,
@@ -27,6 +25,10 @@ from recruiting.prolific.models import (
     Submission,
     listing_of,
 )
+from recruiting.prolific.paying import bonuses, ledger
+from recruiting.prolific.paying.bonuses import Proposal
+from recruiting.prolific.paying.ledger import Entry
+from recruiting.prolific.readings import tracking
 
 MOST_LINES = 200
 BY_HAND = "The list was pasted into Prolific, by the researcher's word."

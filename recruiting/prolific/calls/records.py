@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from recruiting.prolific.client import Client, Unreachable
+from recruiting.prolific.calls.client import Client, Unreachable
 
 RESERVED, ACTIVE, AWAITING = "RESERVED", "ACTIVE", "AWAITING REVIEW"
 APPROVED, PARTLY_APPROVED = "APPROVED", "PARTIALLY APPROVED"

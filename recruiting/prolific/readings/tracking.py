@@ -13,10 +13,10 @@ from annotation.models import COMPLETED, MAY_CONTINUE, Annotator, Assignment, Ro
 from annotation.review import decisions
 from annotation.studies import lock
 from annotation.work import seats
-from recruiting.prolific import evidence, lifecycle, records
-from recruiting.prolific.client import Client, Declined, for_each
+from recruiting.prolific.calls import evidence, lifecycle, records
+from recruiting.prolific.calls.client import Client, Declined, for_each
+from recruiting.prolific.calls.records import Record, digest
 from recruiting.prolific.models import HAD_BONUS, Listing, Ruling, State, Submission
-from recruiting.prolific.records import Record, digest
 
 UNKNOWN_TO_PROLIFIC = "Prolific has no submission for this visit: a preview, or a made-up ID."
 

@@ -8,8 +8,9 @@ from django.template.defaultfilters import pluralize
 
 from annotation.models import COMPLETED, Round
 from annotation.planning import pay
-from recruiting.prolific import bonuses, ledger, reconciling, records
+from recruiting.prolific.calls import records
 from recruiting.prolific.models import TOP_UP, State
+from recruiting.prolific.paying import bonuses, ledger, reconciling
 
 # One person without a top-up is enough for the notice, and is usually among the first few.
 FIRST_LOOK = 50

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from annotation.planning import pay
 from partwise.errors import Refused
-from recruiting.prolific.client import Client, Unreachable
+from recruiting.prolific.calls.client import Client, Unreachable
 from recruiting.prolific.models import Listing
 
 

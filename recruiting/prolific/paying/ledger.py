@@ -13,7 +13,7 @@ from django.utils.functional import cached_property
 from annotation.models import COMPLETED, Assignment, Check, Round, Status
 from annotation.review import monitoring
 from annotation.work.seats import expire_leases
-from recruiting.prolific import lifecycle, records
+from recruiting.prolific.calls import lifecycle, records
 from recruiting.prolific.models import (
     HAD_BONUS,
     REWARD,

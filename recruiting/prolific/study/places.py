@@ -6,7 +6,7 @@ from django.db.models import Count, Q
 
 from annotation.models import HOLDING, Round
 from annotation.work import seats
-from recruiting.prolific import records
+from recruiting.prolific.calls import records
 from recruiting.prolific.models import STOPPED, Listing
 
 

@@ -10,11 +10,14 @@ from django.utils import timezone
 from annotation import history
 from annotation.models import Round
 from partwise.errors import Refused
-from recruiting.prolific import ledger, lifecycle, listings, records, tracking
-from recruiting.prolific.client import Client, Declined, as_object, for_each
-from recruiting.prolific.ledger import Entry
+from recruiting.prolific.calls import lifecycle, records
+from recruiting.prolific.calls.client import Client, Declined, as_object, for_each
+from recruiting.prolific.calls.records import Record
 from recruiting.prolific.models import HAD_BONUS, REWARD, Action, Kind, Payment, Ruling, State, Submission
-from recruiting.prolific.records import Record
+from recruiting.prolific.paying import ledger
+from recruiting.prolific.paying.ledger import Entry
+from recruiting.prolific.readings import tracking
+from recruiting.prolific.study import spending
 
 SHORTEST_REJECTION = 100
 LONGEST_MESSAGE = 2000
@@ -32,7 +35,7 @@ def approve(
 
     `only_payable` is for a list that was drawn up earlier, and may since have gained a doubtful case.
     """
-    listings.required(round)
+    spending.required(round)
     with lifecycle.deciding(round):
         people = {entry.submission.pk: entry for entry in ledger.entries(round) if entry.submission}
         chosen = {}
@@ -119,7 +122,7 @@ def entry_for(round: Round, submission: int) -> Entry:
 
 def up_to_date(client: Client, round: Round, submission: int) -> Submission:
     """An earlier decision whose outcome is not known may have gone through, so look before sending another."""
-    listings.required(round)
+    spending.required(round)
     entry = entry_for(round, submission)
     row = Submission.objects.get(pk=submission)
     if entry.deciding and row.remote_id:

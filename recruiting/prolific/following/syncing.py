@@ -11,9 +11,12 @@ from annotation.models import Round
 from partwise.errors import Refused
 from partwise.jobs.models import UNFINISHED, Job
 from partwise.jobs.queue import enqueue
-from recruiting.prolific import decisions, drafts, lifecycle, mirror, payouts, records, secure_urls, steering, tracking
-from recruiting.prolific.client import Client, for_each
+from recruiting.prolific.calls import lifecycle, records
+from recruiting.prolific.calls.client import Client, for_each
 from recruiting.prolific.models import STOPPED, UNDER_WAY, Kind, Listing, State, listing_of
+from recruiting.prolific.paying import decisions, payouts
+from recruiting.prolific.readings import mirror, tracking
+from recruiting.prolific.study import drafts, secure_urls, steering
 
 QUIET_FACTOR = 15
 KEEP_JOBS = timedelta(minutes=10)

@@ -9,10 +9,12 @@ from django.conf import settings
 from annotation.models import Round
 from annotation.planning import rounds
 from partwise.errors import Refused
-from recruiting.prolific import lifecycle, mirror, places, quotes, secure_urls, steering, tracking
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.calls.client import Client
 from recruiting.prolific.models import STOPPED, Kind, Listing, listing_of
-from recruiting.prolific.quotes import Quote
+from recruiting.prolific.readings import mirror, tracking
+from recruiting.prolific.study import places, quotes, secure_urls, steering
+from recruiting.prolific.study.quotes import Quote
 
 
 def required(round: Round) -> Listing:

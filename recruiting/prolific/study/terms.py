@@ -8,8 +8,8 @@ from django.conf import settings
 from annotation.models import Round
 from annotation.planning import pay
 from annotation.protocols import markdown
-from recruiting.prolific.description import as_description
 from recruiting.prolific.recruiter import PROLIFIC
+from recruiting.prolific.study.description import as_description
 
 # Prolific replaces these, so they must reach it letter for letter.
 PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"

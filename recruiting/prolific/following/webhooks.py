@@ -11,20 +11,24 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.models import Round
 from partwise.errors import Refused
-from recruiting.prolific import arrivals, lifecycle, listings, records, syncing, tracking
-from recruiting.prolific.client import Client, Declined, Unreachable, as_object
+from recruiting.prolific import arrivals
+from recruiting.prolific.calls import lifecycle, records
+from recruiting.prolific.calls.client import Client, Declined, Unreachable, as_object
+from recruiting.prolific.following import syncing
 from recruiting.prolific.models import Hook, Listing
+from recruiting.prolific.readings import tracking
+from recruiting.prolific.study import spending
 
 SUBMISSION_EVENT, STUDY_EVENT = "submission.status.change", "study.status.change"
 
 
 def possible() -> bool:
-    return settings.PARTWISE_URL.startswith("https://") and not listings.server_is_local()
+    return settings.PARTWISE_URL.startswith("https://") and not spending.server_is_local()
 
 
 def subscribe(round: Round) -> None:
     """For the whole workspace of the round's study. A repeat subscribes to nothing twice."""
-    client, workspace = Client(), listings.required(round).workspace
+    client, workspace = Client(), spending.required(round).workspace
     if not possible():
         raise Refused("Webhooks need a public https address in PARTWISE_URL. Polling works without them.")
     secrets = client.all("/hooks/secrets/", workspace_id=workspace)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.utils import timezone
 
 from annotation.work.seats import Visitor
-from recruiting.prolific.client import KEYS, Client, Unreachable
+from recruiting.prolific.calls.client import KEYS, Client, Unreachable
 from recruiting.prolific.models import Listing
 
 ISSUER = "https://www.prolific.com"

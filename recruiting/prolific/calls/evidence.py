@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from annotation.models import Round
-from recruiting.prolific import lifecycle, records
-from recruiting.prolific.lifecycle import move
+from recruiting.prolific.calls import lifecycle, records
+from recruiting.prolific.calls.lifecycle import move
 from recruiting.prolific.models import STOPPED, UNDER_WAY, Action, Kind, Listing, Payment, State, Submission
 
 ABSENT = "Prolific does not show it."

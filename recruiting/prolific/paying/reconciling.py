@@ -7,9 +7,10 @@ from django.template.defaultfilters import pluralize
 
 from annotation.models import Round, Status
 from annotation.planning import pay
-from recruiting.prolific import lifecycle, places, records, steering
-from recruiting.prolific.ledger import Entry
+from recruiting.prolific.calls import lifecycle, records
 from recruiting.prolific.models import REWARD, UNDER_WAY, Action, Kind, Listing, Payout, State, listing_of
+from recruiting.prolific.paying.ledger import Entry
+from recruiting.prolific.study import places, steering
 
 KNOWN = (*records.WORKING, *records.ENDED, records.NOT_FOUND, "")
 AUTOMATIC_APPROVAL = "Prolific approves it by itself 21 days after it was submitted."

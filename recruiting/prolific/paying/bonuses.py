@@ -7,9 +7,10 @@ from annotation.models import Round
 from annotation.people.redacting import without_any_ids
 from annotation.planning import pay
 from partwise.errors import Refused
-from recruiting.prolific import ledger, records
-from recruiting.prolific.ledger import Entry
+from recruiting.prolific.calls import records
 from recruiting.prolific.models import REWARD, TOP_UP, Kind
+from recruiting.prolific.paying import ledger
+from recruiting.prolific.paying.ledger import Entry
 from recruiting.prolific.recruiter import PROLIFIC
 
 LARGEST = 1000_00

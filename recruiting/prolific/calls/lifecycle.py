@@ -21,7 +21,7 @@ from annotation import history
 from annotation.models import Round
 from annotation.studies import lock
 from partwise.errors import Refused
-from recruiting.prolific.client import Busy, Declined
+from recruiting.prolific.calls.client import Busy, Declined
 from recruiting.prolific.models import UNDER_WAY, UNSETTLED, Action, Kind, Listing, Payment, State
 
 Reply = TypeVar("Reply")

@@ -3,9 +3,11 @@
 from django.utils import timezone
 
 from annotation.models import Round, Status
-from recruiting.prolific import lifecycle, mirror, places
-from recruiting.prolific.client import Client
+from recruiting.prolific.calls import lifecycle
+from recruiting.prolific.calls.client import Client
 from recruiting.prolific.models import Action, Kind, Listing, State
+from recruiting.prolific.readings import mirror
+from recruiting.prolific.study import places
 
 # For each state that a round can call for: our action, Prolific's name for it, and the states that it leads from.
 TRANSITIONS = {

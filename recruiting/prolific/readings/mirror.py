@@ -11,8 +11,8 @@ from annotation import history
 from annotation.models import Round
 from annotation.planning import rounds
 from partwise.errors import Refused
-from recruiting.prolific import evidence, lifecycle, records
-from recruiting.prolific.client import Client, Declined
+from recruiting.prolific.calls import evidence, lifecycle, records
+from recruiting.prolific.calls.client import Client, Declined
 from recruiting.prolific.models import PUBLISHED, UNDER_WAY, UNPUBLISHED, Kind, Listing, State
 
 Study = Mapping[str, Any]

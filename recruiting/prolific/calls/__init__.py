@@ -1,0 +1,1 @@
+"""Calling Prolific's API, and knowing what came of each call."""

@@ -1,0 +1,1 @@
+"""Who is owed what, and the decisions and bonuses that pay them."""

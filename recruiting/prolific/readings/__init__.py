@@ -1,0 +1,1 @@
+"""Storing what Prolific says, whether through its API or in an export."""

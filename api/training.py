@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from typing import Any
 
 import orjson
 from django.db.models import QuerySet
@@ -14,8 +13,10 @@ from rest_framework.response import Response
 from api.base import MemberViewSet, StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
 from corpora.readers.files import Source
+from partwise.membership import researcher
 from training import runs, storage
-from training.engine.settings import RECIPES, settings_for
+from training.engine.recipes import RECIPES
+from training.engine.settings import settings_for
 from training.models import Fold, Run
 from training.sources import find_dataset
 from training.status import status as status_of
@@ -38,11 +39,11 @@ class RunSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Run
-        fields = ["id", "url", "study", "recipe", "settings", "dataset", "dataset_hash", "status", "results"]
-        fields += ["created_at"]
+        fields = ["id", "url", "study", "recipe", "settings", "dataset", "dataset_hash"]
+        fields += ["status", "results", "created_at"]
 
     @extend_schema_field(RunStatusSerializer)
-    def get_status(self, run: Run) -> dict[str, Any]:
+    def get_status(self, run: Run) -> dict[str, str | float | None]:
         return asdict(status_of(run))
 
 
@@ -64,7 +65,7 @@ class NewTextsSerializer(StrictSerializer):
         child=serializers.DictField(),
         min_length=1,
         max_length=1000,
-        help_text="Each has `text`, `parts` or `messages`, and may have `id` and `experiencers`, as in an import.",
+        help_text="As in an import: `text`, `parts` or `messages`, and perhaps `id`, `experiencers`.",
     )
 
 
@@ -83,8 +84,10 @@ class RunViewSet(MemberViewSet):
     def create(self, request: Request) -> Response:
         """Freeze the study's answers and queue a run on them."""
         given = validated(NewRunSerializer, request.data)
-        study, settings = member_study(request, given["study"]), settings_for(given["recipe"], given["settings"])
-        run = runs.start(study, settings, request.user, find_dataset(study, given.get("dataset")))
+        study = member_study(request, given["study"])
+        settings = settings_for(given["recipe"], given["settings"])
+        dataset = find_dataset(study, given.get("dataset"))
+        run = runs.start(study, settings, researcher(request), dataset)
         data = self.get_serializer(self.get_queryset().get(pk=run.pk)).data
         return Response(data, status.HTTP_201_CREATED, headers={"Location": data["url"]})
 
@@ -104,7 +107,7 @@ class RunViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
         """Queue the unfinished folds of a cancelled or failed run."""
-        runs.resume(self.get_object(), request.user)
+        runs.resume(self.get_object(), researcher(request))
         return self.retrieve(request)
 
     @extend_schema(responses=FoldSerializer(many=True))
@@ -124,10 +127,11 @@ class RunViewSet(MemberViewSet):
     @extend_schema(request=NewTextsSerializer, responses={202: JobSerializer})
     @action(["POST"], detail=True)
     def predict(self, request: Request, pk: str) -> Response:
-        """Predict progressions for new texts. The finished job's `result.predictions` holds them."""
+        """Predict progressions for new texts, into the finished job's `result.predictions`."""
         from training.engine.inputs import read_new_texts
 
         run, given = self.get_object(), validated(NewTextsSerializer, request.data)
         corpus = run.study.corpus
-        texts = read_new_texts(Source("texts.json", orjson.dumps(given["texts"])), corpus.kind, corpus.language)
-        return accepted(request, runs.queue_prediction(run, texts, request.user))
+        source = Source("texts.json", orjson.dumps(given["texts"]))
+        texts = read_new_texts(source, corpus.kind, corpus.language)
+        return accepted(request, runs.queue_prediction(run, texts, researcher(request)))

@@ -22,9 +22,9 @@ from results.importing import xenvent
 from training.engine.examples import prepare
 from training.engine.folds import fold_numbers
 from training.engine.inputs import read_new_texts
-from training.engine.results import summarise
 from training.engine.running import train_folds
-from training.engine.scores import MEASURES
+from training.engine.scoring.records import MEASURES
+from training.engine.scoring.summary import summarise
 from training.engine.settings import settings_for
 
 Corpus = tuple[list[dict[str, Any]], list[dict[str, Any]], dict[str, Any]]

@@ -11,7 +11,7 @@ import torch
 
 from training.engine.checks import speed
 from training.engine.devices import describe, pick_device
-from training.engine.settings import DISTILROBERTA, MINILM
+from training.engine.families import DISTILROBERTA, MINILM
 
 
 def main() -> None:

@@ -1,12 +1,15 @@
 """The sections of a run's page: each a chart with its table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from analysis.charts.bars import bar_chart, dot_chart
 from analysis.charts.lines import Series, line_chart
+
 from training import tables
-from training.tables import MEASURES, Results, Table
+from training.engine.outcomes import Curves
+from training.engine.scoring.records import MEASURES, Measure, Results
+from training.tables import Table
 
 
 class Section(NamedTuple):
@@ -15,40 +18,57 @@ class Section(NamedTuple):
     table: Table
 
 
-def sections(results: Results) -> Iterator[Section]:
-    details = results["metrics"]["questions"]
-    everyone = {name: scores["questions"] for name, scores in tables.contenders(results).items()}
-    # PostgreSQL does not keep the order of a JSON object's keys, so the results list it.
-    for key in (key for key in results["questions"] if key in results["classes"]):
-        table, classes = tables.by_class(results, key), results["classes"][key]
-        f1 = {name: [scores[key]["classes"][c]["f1"] for c in classes] for name, scores in everyone.items()}
-        title = f"By class: {key}"
-        yield Section(title, bar_chart(title, classes, f1, x_label="F1", digits=2, include=[1]), table)
-    if scales := [key for key in results["questions"] if "rho" in details[key]]:
-        everyone.pop("Majority baseline")
-        rho = {name: [(scores[key]["rho"], None, None) for key in scales] for name, scores in everyone.items()}
-        chart = dot_chart("Correlation by scale", scales, rho, x_label="Spearman's rho", include=[0, 1])
-        yield Section("By scale", chart, tables.by_scale(results, scales))
+def sections(results: Results) -> list[Section]:
+    found = [_by_class(results, key) for key in tables.choice_keys(results)]
+    if tables.scale_keys(results):
+        found.append(_by_scale(results))
     if len(results["by_part"]) > 1:
-        measure, order = results["measure"], results.get("order")
-        arms = {"Intact": order["intact"], "Shuffled": order["shuffled"]} if order else {"Model": results}
-        lines = [Series(name, [(part["part"], part[measure]) for part in arm["by_part"]]) for name, arm in arms.items()]
-        chart = line_chart("Score by part", lines, x_label="Part", y_label=MEASURES[measure], include=[0])
-        yield Section("By part", chart, tables.by_part(results))
+        found.append(_by_part(results))
+    return found
 
 
-def loss_chart(title: str, curves: Mapping[str, Mapping[str, list[float]]]) -> str:
+def _by_class(results: Results, key: str) -> Section:
+    title, f1 = f"By class: {key}", tables.f1_by_class(results, key)
+    chart = bar_chart(title, results["classes"][key], f1, x_label="F1", digits=2, include=[1])
+    return Section(title, chart, tables.by_class(results, key))
+
+
+def _by_scale(results: Results) -> Section:
+    keys, dots = tables.scale_keys(results), {}
+    for contender, rhos in tables.rho_by_scale(results).items():
+        dots[contender] = [(rho, None, None) for rho in rhos]
+    chart = dot_chart("Correlation by scale", keys, dots, x_label="Spearman's rho", include=[0, 1])
+    return Section("By scale", chart, tables.by_scale(results))
+
+
+def _by_part(results: Results) -> Section:
+    measure, lines = results["measure"], []
+    for name, parts in tables.part_scores(results).items():
+        lines.append(Series(name, [(part["part"], part[measure]) for part in parts]))
+    label = MEASURES[measure]
+    chart = line_chart("Score by part", lines, x_label="Part", y_label=label, include=[0])
+    return Section("By part", chart, tables.by_part(results))
+
+
+def loss_chart(title: str, curves: Curves) -> str:
     """Empty until an epoch has ended."""
-    lines = [
-        Series(f"{name}, {kind}" if len(curves) > 1 else kind, list(enumerate(curves[name][kind], 1)))
-        for name in sorted(curves)
-        for kind in ("train", "validation")
-        if curves[name][kind]
-    ]
-    return line_chart(f"Loss of {title}", lines, x_label="Epoch", y_label="Loss") if lines else ""
+    lines = []
+    for name, curve in sorted(curves.items()):
+        prefix = f"{name}, " if len(curves) > 1 else ""
+        for kind, losses in [("train", curve["train"]), ("validation", curve["validation"])]:
+            if losses:
+                lines.append(Series(prefix + kind, list(enumerate(losses, 1))))
+    if not lines:
+        return ""
+    return line_chart(f"Loss of {title}", lines, x_label="Epoch", y_label="Loss")
 
 
 def comparison_chart(runs: Mapping[str, Results]) -> str:
-    shown = {key: label for results in runs.values() for key, label in tables.measures(results).items()}
-    series = {name: [results["metrics"][key] for key in shown] for name, results in runs.items()}
-    return bar_chart("Scores of the runs", list(shown.values()), series, x_label="Score", digits=3, include=[1])
+    shown: dict[Measure, str] = {}
+    series = {}
+    for results in runs.values():
+        shown |= {measure: MEASURES[measure] for measure in tables.measures(results)}
+    for name, results in runs.items():
+        series[name] = [results["metrics"][measure] for measure in shown]
+    labels = list(shown.values())
+    return bar_chart("Scores of the runs", labels, series, x_label="Score", digits=3, include=[1])

@@ -1,15 +1,16 @@
-from typing import Any
-
-from django import forms
-
 from annotation.models import Study
+from django import forms
+from django.http import QueryDict
 from partwise.errors import Refused
-from training.engine.settings import RECIPES, settings_from
+from results.datasets.models import Dataset
+
+from training.engine.recipes import RECIPES
+from training.engine.settings import read_assignments, settings_for
 
 
 class RunForm(forms.Form):
     recipe = forms.ChoiceField(choices=[(name, name) for name in RECIPES])
-    dataset: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(
+    dataset: "forms.ModelChoiceField[Dataset]" = forms.ModelChoiceField(
         None, label="Data", required=False, empty_label="The answers so far, frozen now"
     )
     settings = forms.CharField(
@@ -20,14 +21,17 @@ class RunForm(forms.Form):
         help_text="Optional. One on each line, such as epochs=5 or seed=2.",
     )
 
-    def __init__(self, study: Study, data: Any) -> None:
+    def __init__(self, study: Study, data: QueryDict | None) -> None:
         super().__init__(data, initial={"recipe": "lstm"})
-        self.fields["dataset"].queryset = study.datasets.order_by("-pk")  # type: ignore[attr-defined]
+        datasets = self.fields["dataset"]
+        assert isinstance(datasets, forms.ModelChoiceField)
+        datasets.queryset = study.datasets.order_by("-pk")
 
     def clean(self) -> None:
         given = self.cleaned_data
         if "recipe" in given and "settings" in given:
+            lines = [line for line in given["settings"].splitlines() if line.strip()]
             try:
-                given["settings"] = settings_from(given["recipe"], filter(str.strip, given["settings"].splitlines()))
+                given["settings"] = settings_for(given["recipe"], read_assignments(lines))
             except Refused as error:
                 self.add_error("settings", str(error))

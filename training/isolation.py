@@ -1,67 +1,90 @@
-"""Running the engine in a fresh process: CUDA cannot start in a fork, and a process that ends frees all its memory."""
+"""Running the engine in a fresh process.
+
+CUDA cannot start in a fork, and a process that ends frees all its memory.
+"""
 
 import multiprocessing
 import os
-import pkgutil
 import signal
 import sys
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from partwise.errors import Refused
+
+from training.engine.families import Settings
 from training.engine.installed import require_torch
+from training.engine.outcomes import Curves, Outcome
+from training.engine.texts import NewText
+
+if TYPE_CHECKING:
+    from training.engine.examples import Data
+    from training.engine.predicting import Prediction
 
 POLL_SECONDS = 0.5
 KILLED = (
     "The training process was killed, most likely because the machine ran out of memory. "
     "Lower `batch`, `max_tokens` or `folds_per_job`, or use a machine with more memory."
 )
+CRASHED = "The training process crashed. The worker's log has the details."
+
+Message = TypeVar("Message")
+Send = Callable[[Message], None]
 
 
-def in_fresh_process(function: str, *arguments: Any) -> Generator[tuple[str, Any], None, None]:
-    """Call `function(send, *arguments)` in a new process, and yield each `send(kind, value)` that it makes.
+@dataclass(frozen=True)
+class _End:
+    refusal: str = ""
 
-    While it is silent, ("waiting", None) comes twice a second. Closing the iterator kills the process.
+
+def in_fresh_process(
+    work: Callable[[Send[Message]], None],
+) -> Generator[Message | None, None, None]:
+    """Call `work(send)` in a new process, and yield each message that it sends.
+
+    While it is silent, None comes twice a second. Closing the iterator kills the process.
     """
     require_torch()
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(target=_child, args=(theirs, function, arguments))
+    child = context.Process(target=_child, args=(theirs, work))
     child.start()
+    # With only the child's copy left, its death ends the pipe.
     theirs.close()
     try:
         while True:
-            kind, value = ours.recv() if ours.poll(POLL_SECONDS) else ("waiting", None)
-            if kind == "refused":
-                raise Refused(value)
-            if kind == "end":
-                return
-            yield kind, value
+            message = ours.recv() if ours.poll(POLL_SECONDS) else None
+            if isinstance(message, _End):
+                break
+            yield message
+        if message.refusal:
+            raise Refused(message.refusal)
     except EOFError:
         child.join()
-        if child.exitcode == -9:
-            raise Refused(KILLED) from None
-        raise Refused("The training process crashed. The worker's log has the details.") from None
+        raise Refused(KILLED if child.exitcode == -9 else CRASHED) from None
     finally:
         child.kill()
         child.join()
         ours.close()
 
 
-def _child(pipe: Connection, function: str, arguments: tuple[Any, ...]) -> None:
-    # A signal that shuts the worker down must not look like a failed fold. This process ends when the worker does.
+def _child(pipe: Connection, work: Callable[[Send[Message]], None]) -> None:
+    # A signal that shuts the worker down must not look like a failed fold.
+    # This process ends when the worker does.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        pkgutil.resolve_name(function)(lambda kind, value: pipe.send((kind, value)), *arguments)
+        work(pipe.send)
     except Refused as error:
-        pipe.send(("refused", str(error)))
+        pipe.send(_End(str(error)))
     else:
-        pipe.send(("end", None))
+        pipe.send(_End())
 
 
 def _end_with_parent() -> None:
@@ -70,27 +93,47 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def train(send: Any, data: Any, settings: Any, numbers: list[int], model_folder: Any, cache: Any) -> None:
+@dataclass(frozen=True)
+class Progressed:
+    share: float
+    curves: dict[int, Curves]
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+def train(
+    data: "Data",
+    settings: Settings,
+    numbers: Sequence[int],
+    model_folder: Path,
+    cache: Path,
+    send: Send[Progressed | Notice | Outcome],
+) -> None:
     from training.engine.running import train_folds
 
-    last = 0.0
+    reported_at = 0.0
 
-    def report(share: float, curves: Any) -> None:
-        nonlocal last
-        if time.monotonic() - last > POLL_SECONDS:
-            last = time.monotonic()
-            send("progress", (share, curves))
+    def report(share: float, curves: dict[int, Curves]) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at > POLL_SECONDS:
+            reported_at = time.monotonic()
+            send(Progressed(share, curves))
 
     def tell(notice: str) -> None:
         # Standard error is the terminal of `partwise train`, or the worker's log.
         print(notice, file=sys.stderr, flush=True)
-        send("notice", notice)
+        send(Notice(notice))
 
     for outcome in train_folds(data, settings, numbers, report, model_folder, cache, tell):
-        send("outcome", outcome)
+        send(outcome)
 
 
-def predict(send: Any, *arguments: Any) -> None:
+def predict(
+    folder: Path, texts: Sequence[NewText], cache: Path, send: Send[list["Prediction"]]
+) -> None:
     from training.engine import predicting
 
-    send("predictions", predicting.predict(*arguments))
+    send(predicting.predict(folder, texts, cache))

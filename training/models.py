@@ -1,24 +1,29 @@
+from annotation.models import Study
 from django.conf import settings as django_settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
-
-from annotation.models import Study
 from partwise.jobs.models import Job
 from results.datasets.models import Dataset
 
+from training.engine.families import Settings
+from training.engine.settings import settings_for
+
 
 class Run(models.Model):
-    """One recipe trained on one dataset. Its state follows from its folds' jobs: see `training.status`."""
+    """One recipe trained on one dataset. `training.status` works out its state."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
-    # The dataset's hash when the run began. Erasing an annotator changes the dataset, and then the two differ.
+    # The dataset's hash when the run began. Erasing an annotator changes the dataset's own.
     dataset_hash = models.CharField(max_length=64)
     recipe = models.CharField(max_length=20)
     settings = models.JSONField()
+    # See training.engine.scoring.records.Results.
     results = models.JSONField(null=True, blank=True)
-    user = models.ForeignKey(django_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    user = models.ForeignKey(
+        django_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True
+    )
     created_at = models.DateTimeField(default=timezone.now)
     # When a worker first took it up, since it was created or last resumed.
     started_at = models.DateTimeField(null=True, blank=True)
@@ -30,6 +35,10 @@ class Run(models.Model):
         return reverse("training-run", args=[self.study.slug, self.pk])
 
     @property
+    def recipe_settings(self) -> Settings:
+        return settings_for(self.recipe, self.settings)
+
+    @property
     def dataset_changed(self) -> bool:
         return self.dataset.sha256 != self.dataset_hash
 
@@ -39,7 +48,7 @@ class Run(models.Model):
 
 
 class Fold(models.Model):
-    """The unit that is saved and resumed. Number 0 is the final model, which trains on all texts."""
+    """What is saved and resumed. Number 0 is the final model, which trains on all texts."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="folds")
     number = models.PositiveSmallIntegerField()
@@ -50,14 +59,16 @@ class Fold(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_fold_per_number")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "number"], name="one_fold_per_number")
+        ]
 
     def __str__(self) -> str:
         return f"Fold {self.number}" if self.number else "Final model"
 
 
 class ModelChunk(models.Model):
-    """A piece of a final model's file. They live in the database so that workers need no shared disk."""
+    """A piece of a final model's file. In the database, it needs no disk that workers share."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
     # Keeps apart the files of two attempts at one fold.

@@ -1,17 +1,17 @@
 """Starting, cancelling, resuming and deleting runs, and asking one for predictions."""
 
-from typing import Any
-
-from django.db import transaction
-
 from annotation.models import Study
 from annotation.studies import lock
+from django.contrib.auth.models import User
+from django.db import transaction
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
 from results.datasets.models import Dataset
+
 from training import jobs, storage
-from training.engine.settings import Settings
+from training.engine.families import Settings
+from training.engine.texts import NewText
 from training.models import Fold, Run
 from training.sources import examples_from, freeze
 from training.status import current_status
@@ -19,8 +19,10 @@ from training.status import current_status
 QUEUE = "training"
 
 
-def start(study: Study, settings: Settings, user: Any = None, dataset: Dataset | None = None) -> Run:
-    """Freeze the study's answers, unless a dataset is given, and queue the folds. What cannot work is refused now."""
+def start(
+    study: Study, settings: Settings, user: User | None = None, dataset: Dataset | None = None
+) -> Run:
+    """Queue the folds, on the dataset or on the answers so far. What cannot work is refused now."""
     from training.engine.folds import split
 
     numbers: list[int] = []
@@ -46,16 +48,22 @@ def start(study: Study, settings: Settings, user: Any = None, dataset: Dataset |
     return run
 
 
-def _queue(run: Run, numbers: list[int], user: Any) -> None:
-    size = run.settings["folds_per_job"]
+def _queue(run: Run, numbers: list[int], user: User | None) -> None:
+    shares = _shares(numbers, run.settings["folds_per_job"])
+    for position, some in enumerate(shares, 1):
+        arguments = {"run": run.pk, "numbers": some}
+        title = f"{run}, job {position} of {len(shares)}"
+        job = queue.enqueue(jobs.train_folds, arguments, title=title, user=user, queue=QUEUE)
+        run.folds.filter(number__in=some).update(job=job)
+
+
+def _shares(numbers: list[int], size: int) -> list[list[int]]:
     shares = [numbers[start : start + size] for start in range(0, len(numbers), size)]
     if size > 1 and len(shares) > 1 and len(shares[-1]) == 1:
         # A lone last fold, usually the final model, joins a stack and needs no process of its own.
-        shares[-2:] = [shares[-2] + shares[-1]]
-    for position, some in enumerate(shares, 1):
-        title = f"{run}, job {position} of {len(shares)}"
-        job = queue.enqueue(jobs.train_folds, {"run": run.pk, "numbers": some}, title=title, user=user, queue=QUEUE)
-        run.folds.filter(number__in=some).update(job=job)
+        lone = shares.pop()
+        shares[-1] += lone
+    return shares
 
 
 def jobs_of(run: Run) -> list[Job]:
@@ -69,15 +77,20 @@ def cancel(run: Run) -> None:
 
 
 @transaction.atomic
-def resume(run: Run, user: Any = None) -> None:
+def resume(run: Run, user: User | None = None) -> None:
+    # Or two requests could both queue the folds.
     lock(run.study_id)
-    if not (now := current_status(run.pk)).resumable:
-        raise Refused(f"Run {run.pk} is {now.state}. Only a cancelled or failed run can be resumed.")
+    now = current_status(run.pk)
+    if not now.resumable:
+        raise Refused(
+            f"Run {run.pk} is {now.state}. Only a cancelled or failed run can be resumed."
+        )
     cancel(run)
     Run.objects.filter(pk=run.pk).update(started_at=None)
     folds = run.folds.order_by("pk")
     # With every fold finished, one job is still needed to work out the results.
-    numbers = [fold.number for fold in folds.filter(finished_at=None) or folds[:1]]
+    waiting = folds.filter(finished_at=None) or folds[:1]
+    numbers = [fold.number for fold in waiting]
     folds.update(job=None)
     _queue(run, numbers, user)
 
@@ -89,7 +102,8 @@ def delete(run: Run) -> None:
     run.delete()
 
 
-def queue_prediction(run: Run, texts: list[dict[str, Any]], user: Any) -> Job:
+def queue_prediction(run: Run, texts: list[NewText], user: User | None) -> Job:
     storage.require_model(run)
     arguments = {"run": run.pk, "texts": texts}
-    return queue.enqueue(jobs.predict, arguments, title=f"Predictions of run {run.pk}", user=user, queue=QUEUE)
+    title = f"Predictions of run {run.pk}"
+    return queue.enqueue(jobs.predict, arguments, title=title, user=user, queue=QUEUE)

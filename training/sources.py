@@ -1,27 +1,34 @@
 """The frozen datasets that runs train on."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from django.contrib.auth.models import User
 
 from annotation.models import Study
 from partwise.errors import Refused
 from results.adjudication.settling import is_settled
 from results.datasets import content, freezing
 from results.datasets.models import Dataset
-from training.engine.settings import Settings
+from training.engine.families import Settings
 
 if TYPE_CHECKING:
     from training.engine.examples import Data
 
 
-def freeze(study: Study, user: Any, check: Callable[[Dataset], object] = lambda dataset: None) -> Dataset:
-    """The adjudicated progressions if they settle every answer that counts, and otherwise those answers."""
-    return freezing.freeze(study, user, labels="adjudicated" if is_settled(study) else "raw", check=check)
+def freeze(
+    study: Study, user: User | None, check: Callable[[Dataset], object] = lambda dataset: None
+) -> Dataset:
+    """The adjudicated progressions if they settle every answer that counts, or else the answers."""
+    labels = "adjudicated" if is_settled(study) else "raw"
+    return freezing.freeze(study, user, labels=labels, check=check)
 
 
 def find_dataset(study: Study, pk: int | None) -> Dataset | None:
-    dataset = study.datasets.filter(pk=pk).first() if pk is not None else None
-    if pk is not None and dataset is None:
+    if pk is None:
+        return None
+    dataset = study.datasets.filter(pk=pk).first()
+    if dataset is None:
         raise Refused(f"The study {study} has no dataset {pk}.")
     return dataset
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
-
 from partwise.jobs.models import UNFINISHED, Job
+
 from training.models import Fold, Run
 
 # Before this share is done, start-up dominates and an estimate would be wild.
@@ -53,24 +53,31 @@ def status(run: Run) -> Status:
     elif active:
         state = Job.State.RUNNING if run.started_at else Job.State.QUEUED
     elif {job.state for job in jobs} == {Job.State.DONE} and done == len(folds):
-        state = Job.State.RUNNING  # The last job ended between reading the run and reading its folds.
+        # The last job ended between reading the run and reading its folds.
+        state = Job.State.RUNNING
     else:
         state = Job.State.CANCELLED
     share = sum(map(_share, folds)) / len(folds)
-    return Status(state, share, done, len(folds), _seconds_left(run, folds, share) if active else None, error)
+    seconds_left = _seconds_left(run, folds, share) if active else None
+    return Status(state, share, done, len(folds), seconds_left, error)
 
 
 def _share(fold: Fold) -> float:
     if fold.finished_at:
         return 1
-    running = fold.job is not None and fold.job.state == Job.State.RUNNING and fold.job.total
-    return fold.job.done / fold.job.total if fold.job and running else 0
+    job = fold.job
+    if job is None or job.state != Job.State.RUNNING or not job.total:
+        return 0
+    return job.done / job.total
 
 
 def _seconds_left(run: Run, folds: list[Fold], share: float) -> int | None:
+    """At the pace since the run was started or resumed."""
     if run.started_at is None:
         return None
-    earlier = sum(bool(fold.finished_at and fold.finished_at < run.started_at) for fold in folds) / len(folds)
-    if share - earlier < LEAST_SHARE_TO_ESTIMATE:
+    earlier = [fold for fold in folds if fold.finished_at and fold.finished_at < run.started_at]
+    share_since = share - len(earlier) / len(folds)
+    if share_since < LEAST_SHARE_TO_ESTIMATE:
         return None
-    return round((timezone.now() - run.started_at).total_seconds() * (1 - share) / (share - earlier))
+    seconds_since = (timezone.now() - run.started_at).total_seconds()
+    return round(seconds_since * (1 - share) / share_since)

@@ -1,22 +1,57 @@
-"""A final model's files, into the database and out again."""
+"""What a fold leaves behind, into the database and out again: its outcome, and a model's files."""
 
+import io
 import secrets
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 from typing import IO
 
+from django.utils import timezone
 from partwise.errors import Refused
+
+from training.engine.card import CARD, model_card
+from training.engine.outcomes import FINAL, Outcome
 from training.models import ModelChunk, Run
 
-# Each chunk is a transaction of its own, so on SQLite an annotator's answer never waits for a whole model.
+# Each chunk is a transaction, so on SQLite an annotator's answer never waits for a whole model.
 CHUNK_BYTES = 2**21
 
 
-def store(run: Run, folder: Path) -> str:
+def save_outcome(run: Run, outcome: Outcome, model_folder: Path) -> None:
+    """A worker that was taken for dead may finish the fold too. The first to record it counts."""
+    import numpy as np
+
+    arrays = io.BytesIO()
+    np.savez_compressed(arrays, allow_pickle=False, **outcome.predictions)
+    notes = dict(outcome.notes)
+    upload = ""
+    if outcome.fold == FINAL:
+        upload = notes["upload"] = _store(run, model_folder)
+    is_first = run.folds.filter(number=outcome.fold, finished_at=None).update(
+        predictions=arrays.getvalue(),
+        curves=outcome.curves,
+        notes=notes,
+        finished_at=timezone.now(),
+    )
+    if upload and is_first:
+        run.chunks.exclude(upload=upload).delete()
+    elif upload:
+        run.chunks.filter(upload=upload).delete()
+
+
+def outcomes(run: Run) -> list[Outcome]:
+    import numpy as np
+
+    return [
+        Outcome(fold.number, dict(np.load(io.BytesIO(fold.predictions))), fold.curves, fold.notes)
+        for fold in run.folds.all()
+    ]
+
+
+def _store(run: Run, folder: Path) -> str:
     """Returns the upload's name, which counts once the final fold records it."""
     upload = secrets.token_hex(16)
     for path in sorted(folder.iterdir()):
@@ -34,14 +69,14 @@ def require_model(run: Run) -> None:
 
 
 def _files(run: Run) -> Iterator[tuple[str, Iterator[bytes]]]:
-    from training.engine.folds import FINAL
-    from training.engine.saved import CARD, model_card
-
     require_model(run)
-    yield CARD, iter([model_card(run.results or {}).encode()])
-    chunks = run.chunks.filter(upload=run.folds.get(number=FINAL).notes["upload"])
-    for name, pieces in groupby(chunks.order_by("pk").values_list("name", "pk"), lambda piece: piece[0]):
-        yield name, (bytes(chunks.get(pk=pk).data) for _, pk in pieces)
+    assert run.results is not None
+    yield CARD, iter([model_card(run.results).encode()])
+    chunks = run.chunks.filter(upload=run.folds.get(number=FINAL).notes["upload"]).order_by("pk")
+    for name in dict.fromkeys(chunks.values_list("name", flat=True)):
+        # One query for each piece, so that only one is in memory.
+        keys = list(chunks.filter(name=name).values_list("pk", flat=True))
+        yield name, (bytes(chunks.get(pk=key).data) for key in keys)
 
 
 def write_zip(run: Run, target: IO[bytes]) -> None:

@@ -1,11 +1,22 @@
 """A run's results as tables, for the admin and the terminal alike."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
-MEASURES = {"macro_f1": "Macro-F1", "micro_f1": "Micro-F1", "accuracy": "Accuracy", "mean_rho": "Mean rho"}
+from training.engine.scoring.records import (
+    MEASURES,
+    ORDERS,
+    GridPoint,
+    Headline,
+    Measure,
+    PartScores,
+    Results,
+    Scores,
+)
+
 SIMULATED = "The answers are simulated, so these scores say nothing about real people."
-Results = Mapping[str, Any]
+BASELINE = "Majority baseline"
+CELL_WIDTH = 11
 
 
 class Table(NamedTuple):
@@ -17,89 +28,148 @@ def figure(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
 
 
-def measures(results: Results) -> dict[str, str]:
+def choice_keys(results: Results) -> list[str]:
+    return [key for key in results["questions"] if key in results["classes"]]
+
+
+def scale_keys(results: Results) -> list[str]:
+    return [key for key in results["questions"] if key not in results["classes"]]
+
+
+def measures(results: Results) -> list[Measure]:
     """Those that the run's kinds of question have."""
-    kinds = {"classes" in detail for detail in results["metrics"]["questions"].values()}
-    return {key: label for key, label in MEASURES.items() if (key != "mean_rho") in kinds}
+    found: list[Measure] = []
+    if choice_keys(results):
+        found += ["macro_f1", "micro_f1", "accuracy"]
+    if scale_keys(results):
+        found.append("mean_rho")
+    return found
 
 
-def contenders(results: Results) -> dict[str, Results]:
+def contenders(results: Results) -> dict[str, Scores]:
     """The model's scores, and everything that they stand beside."""
-    order = results.get("order")
-    models = {"Intact": order["intact"]["metrics"], "Shuffled": order["shuffled"]["metrics"]} if order else {}
-    human = {"Between annotators": results["human"]} if results["human"] else {}
-    return {**(models or {"Model": results["metrics"]}), "Majority baseline": results["baseline"], **human}
+    everyone = {"Model": results["metrics"]}
+    if "order" in results:
+        everyone = {order.title(): results["order"][order]["metrics"] for order in ORDERS}
+    everyone[BASELINE] = results["baseline"]
+    if results["human"]:
+        everyone["Between annotators"] = results["human"]
+    return everyone
 
 
-def _scores(results: Results, first: str, rows: Mapping[str, Results]) -> Table:
+def part_scores(results: Results) -> dict[str, list[PartScores]]:
+    if "order" in results:
+        return {order.title(): results["order"][order]["by_part"] for order in ORDERS}
+    return {"Model": results["by_part"]}
+
+
+def headlines(results: Results, first: str, scores: Mapping[str, Headline]) -> Table:
     shown = measures(results)
-    return Table([first, *shown.values()], [[name, *(figure(row[key]) for key in shown)] for name, row in rows.items()])
+    table = Table([first, *(MEASURES[measure] for measure in shown)], [])
+    for name, own in scores.items():
+        table.rows.append([name, *(figure(own[measure]) for measure in shown)])
+    return table
 
 
 def overall(results: Results) -> Table:
-    return _scores(results, "Predictor", contenders(results))
+    return headlines(results, "Predictor", contenders(results))
 
 
 def chosen_on_test(results: Results) -> Table:
-    best = {arm: results["order"][arm]["chosen_on_test"] for arm in ("intact", "shuffled")}
-    return _scores(results, "Best setting", {f"{a.title()}: {in_words(b['settings'])}": b for a, b in best.items()})
+    scores = {}
+    for order in ORDERS:
+        best = results["order"][order]["chosen_on_test"]
+        scores[f"{order.title()}: {in_words(best['settings'])}"] = best
+    return headlines(results, "Best setting", scores)
 
 
 def by_fold(results: Results) -> Table:
-    table = _scores(results, "Fold", {str(fold["fold"]): fold for fold in results["folds"]})
+    table = headlines(results, "Fold", {str(fold["fold"]): fold for fold in results["folds"]})
     if "order" in results:
         table.head.append("Chosen on validation data")
-        for row, fold in zip(table.rows, results["folds"], strict=True):
+    for row, fold in zip(table.rows, results["folds"], strict=True):
+        if fold["chosen"]:
             row.append(in_words(fold["chosen"]["intact"]))
     return table
 
 
 def by_part(results: Results) -> Table:
-    order, shown = results.get("order"), {key: label for key, label in measures(results).items() if key != "micro_f1"}
-    arms = {f"{arm.title()}: ": order[arm]["by_part"] for arm in ("intact", "shuffled")} if order else {}
-    arms = arms or {"": results["by_part"]}
-    head = ["Part", "Answers", *(arm + label for arm in arms for label in shown.values())]
-    rows = [
-        [str(parts[0]["part"]), str(parts[0]["n"]), *(figure(part[key]) for part in parts for key in shown)]
-        for parts in zip(*arms.values(), strict=True)
-    ]
-    return Table(head, rows)
+    rows = [[str(part["part"]), str(part["n"])] for part in results["by_part"]]
+    table = Table(["Part", "Answers"], rows)
+    shown = [measure for measure in measures(results) if measure != "micro_f1"]
+    for name, parts in part_scores(results).items():
+        prefix = f"{name}: " if "order" in results else ""
+        for measure in shown:
+            _add_column(table, prefix + MEASURES[measure], [part[measure] for part in parts])
+    return table
 
 
 def by_class(results: Results, key: str) -> Table:
-    own = results["metrics"]["questions"][key]["classes"]
-    others = {name: scores["questions"][key]["classes"] for name, scores in contenders(results).items()}
-    rows = [
-        [name, str(own[name]["n"]), figure(own[name]["precision"]), figure(own[name]["recall"])]
-        + [figure(classes[name]["f1"]) for classes in others.values()]
-        for name in results["classes"][key]
-    ]
-    return Table(["Class", "Answers", "Precision", "Recall", *(f"F1: {name.lower()}" for name in others)], rows)
+    classes, own = results["classes"][key], results["metrics"]["questions"][key]["classes"]
+    table = Table(["Class", "Answers"], [[name, str(own[name]["n"])] for name in classes])
+    _add_column(table, "Precision", [own[name]["precision"] for name in classes])
+    _add_column(table, "Recall", [own[name]["recall"] for name in classes])
+    for contender, f1 in f1_by_class(results, key).items():
+        _add_column(table, f"F1: {contender.lower()}", f1)
+    return table
 
 
-def by_scale(results: Results, keys: Sequence[str]) -> Table:
-    everyone = contenders(results)
-    columns = [(name, "rho", "Rho") for name in everyone if name != "Majority baseline"]
-    columns += [(name, "mae", "Mean error") for name in everyone]
-    rows = [[key, *(figure(everyone[name]["questions"][key][kind]) for name, kind, _ in columns)] for key in keys]
-    return Table(["Scale", *(f"{label}: {name.lower()}" for name, _, label in columns)], rows)
+def f1_by_class(results: Results, key: str) -> dict[str, list[float | None]]:
+    f1 = {}
+    for contender, scores in contenders(results).items():
+        own = scores["questions"][key]["classes"]
+        f1[contender] = [own[name]["f1"] for name in results["classes"][key]]
+    return f1
 
 
-def in_words(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} {settings[key]}" for key in ("units", "dropout", "batch", "patience"))
+def by_scale(results: Results) -> Table:
+    keys = scale_keys(results)
+    table = Table(["Scale"], [[key] for key in keys])
+    for contender, rhos in rho_by_scale(results).items():
+        _add_column(table, f"Rho: {contender.lower()}", rhos)
+    for contender, scores in contenders(results).items():
+        errors = [scores["questions"][key]["mae"] for key in keys]
+        _add_column(table, f"Mean error: {contender.lower()}", errors)
+    return table
+
+
+def rho_by_scale(results: Results) -> dict[str, list[float | None]]:
+    rhos = {}
+    for contender, scores in contenders(results).items():
+        if contender != BASELINE:
+            rhos[contender] = [scores["questions"][key]["rho"] for key in scale_keys(results)]
+    return rhos
+
+
+def _add_column(table: Table, name: str, values: list[float | None]) -> None:
+    table.head.append(name)
+    for row, value in zip(table.rows, values, strict=True):
+        row.append(figure(value))
+
+
+def in_words(point: GridPoint) -> str:
+    return "units {units}, dropout {dropout}, batch {batch}, patience {patience}".format(**point)
 
 
 def as_text(results: Results) -> str:
-    lines = [f"Run {results['run']}: {results['recipe']}, tested on {results['test_texts']} held-out texts", ""]
-    lines += _aligned(overall(results))
+    name = f"Run {results['run']}: {results['recipe']}"
+    blocks = [
+        f"{name}, tested on {results['test_texts']} held-out texts",
+        _aligned(overall(results)),
+    ]
     if "order" in results:
-        lines += ["", results["order"]["verdict"], "", "Chosen on the test folds, as in the thesis, which flatters:"]
-        lines += _aligned(chosen_on_test(results))
-    for notice in results.get("notices", []):
-        lines += ["", notice]
-    return "\n".join([*lines, "", SIMULATED] if results["simulated"] else lines)
+        heading = "Chosen on the test folds, as in the thesis, which flatters:"
+        blocks += [results["order"]["verdict"], f"{heading}\n{_aligned(chosen_on_test(results))}"]
+    blocks += results.get("notices", [])
+    if results["simulated"]:
+        blocks.append(SIMULATED)
+    return "\n\n".join(blocks)
 
 
-def _aligned(table: Table) -> list[str]:
-    width = max(len(row[0]) for row in [table.head, *table.rows])
-    return [row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in [table.head, *table.rows]]
+def _aligned(table: Table) -> str:
+    rows = [table.head, *table.rows]
+    width = max(len(row[0]) for row in rows)
+    lines = []
+    for name, *cells in rows:
+        lines.append(name.ljust(width) + "".join(cell.rjust(CELL_WIDTH) for cell in cells))
+    return "\n".join(lines)

@@ -1,29 +1,26 @@
 """The admin's pages for runs. Predictions appear on none of the annotators' pages."""
 
-from typing import Any
-
+from annotation.admin.pages import showing_refusals, study_page, study_view
+from annotation.models import Study
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-
-from annotation.admin.pages import showing_refusals, study_page, study_view
-from annotation.models import Study
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
+from partwise.membership import researcher
+
 from training import charts, comparison, runs, storage, tables
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
-from training.engine.settings import DESCRIPTIONS, settings_for
+from training.engine.recipes import RECIPES
+from training.engine.scoring.records import MEASURES, Results
 from training.forms import RunForm
 from training.models import Fold, Run
 from training.status import status, with_folds
 
 RUNS_PER_PAGE = 30
-
-
-def page(request: HttpRequest, study: Study, template: str, title: str, **context: Any) -> HttpResponse:
-    return study_page(request, study, f"training/{template}.html", title, "training", **context)
+TAB = "training"
 
 
 @study_view
@@ -32,24 +29,25 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         try:
             given = form.cleaned_data
-            return redirect(runs.start(study, given["settings"], request.user, given["dataset"]))
+            return redirect(
+                runs.start(study, given["settings"], researcher(request), given["dataset"])
+            )
         except Refused as error:
             form.add_error(None, str(error))
-    listed = Paginator(with_folds(study.runs.order_by("-pk")), RUNS_PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(run, status(run), comparison.changed_settings(run)) for run in listed]
-    return page(
-        request,
-        study,
-        "runs",
-        "Training",
-        form=form,
-        listed=listed,
-        rows=rows,
-        recipes=[
-            (name, about, comparison.shown(settings_for(name, {}).model_dump())) for name, about in DESCRIPTIONS.items()
-        ],
-        how_to_install="" if torch_is_installed() else HOW_TO_INSTALL,
-    )
+    newest_first = with_folds(study.runs.order_by("-pk"))
+    listed = Paginator(newest_first, RUNS_PER_PAGE).get_page(request.GET.get("page"))
+    recipes = [
+        (name, recipe.description, comparison.shown_defaults(name))
+        for name, recipe in RECIPES.items()
+    ]
+    context = {
+        "form": form,
+        "listed": listed,
+        "rows": [(run, status(run), comparison.changed_settings(run)) for run in listed],
+        "recipes": recipes,
+        "how_to_install": "" if torch_is_installed() else HOW_TO_INSTALL,
+    }
+    return study_page(request, study, "training/runs.html", "Training", TAB, **context)
 
 
 @study_view
@@ -58,25 +56,31 @@ def run_detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _act(request, run)
     now = status(run)
-    folds = Fold.objects.filter(run=run).defer("predictions").order_by("pk")
-    context: dict[str, Any] = {
+    context = {
         "run": run,
         "status": now,
         "minutes_left": None if now.seconds_left is None else round(now.seconds_left / 60),
         "no_worker": now.state == "queued" and not worker_is_running(runs.QUEUE),
-        "curves": [(fold, chart) for fold in folds if (chart := charts.loss_chart(str(fold), fold.curves))],
-        "settings": comparison.shown(run.settings),
+        "curves": _loss_charts(run),
+        "settings": comparison.shown(run.recipe, run.settings),
     }
-    if results := run.results:
+    results: Results | None = run.results
+    if results:
         context |= {
             "results": results,
-            "measure": tables.MEASURES[results["measure"]],
+            "measure": MEASURES[results["measure"]],
             "overall": tables.overall(results),
             "on_test": tables.chosen_on_test(results) if "order" in results else None,
-            "sections": list(charts.sections(results)),
+            "sections": charts.sections(results),
             "by_fold": tables.by_fold(results),
         }
-    return page(request, study, "run", str(run), **context)
+    return study_page(request, study, "training/run.html", str(run), TAB, **context)
+
+
+def _loss_charts(run: Run) -> list[tuple[Fold, str]]:
+    folds = Fold.objects.filter(run=run).defer("predictions").order_by("pk")
+    drawn = [(fold, charts.loss_chart(str(fold), fold.curves)) for fold in folds]
+    return [(fold, chart) for fold, chart in drawn if chart]
 
 
 def _act(request: HttpRequest, run: Run) -> HttpResponse:
@@ -85,7 +89,7 @@ def _act(request: HttpRequest, run: Run) -> HttpResponse:
             case "cancel":
                 runs.cancel(run)
             case "resume":
-                runs.resume(run, request.user)
+                runs.resume(run, researcher(request))
             case "delete":
                 name = str(run)
                 runs.delete(run)
@@ -105,18 +109,17 @@ def download(request: HttpRequest, study: Study, pk: int) -> HttpResponseBase:
 
 @study_view
 def compare(request: HttpRequest, study: Study) -> HttpResponse:
+    # A longer number would overflow the database's integers.
     wanted = [pk for pk in request.GET.getlist("run") if pk.isdecimal() and len(pk) < 18]
-    chosen = list(study.runs.filter(pk__in=wanted[:RUNS_PER_PAGE], results__isnull=False).order_by("pk"))
+    ticked = study.runs.filter(pk__in=wanted[:RUNS_PER_PAGE]).order_by("pk")
+    chosen: dict[str, Results] = {str(run): run.results for run in ticked if run.results}
     if not 2 <= len(chosen) <= comparison.MOST_RUNS:
         messages.error(request, f"Tick 2 to {comparison.MOST_RUNS} finished runs to compare them.")
         return redirect("training", study.slug)
-    return page(
-        request,
-        study,
-        "compare",
-        "Compare runs",
-        chart=charts.comparison_chart({str(run): run.results or {} for run in chosen}),
-        scores=comparison.scores(chosen),
-        differences=comparison.differences(chosen),
-        same_test=len({(run.results or {})["test_hash"] for run in chosen}) == 1,
-    )
+    context = {
+        "chart": charts.comparison_chart(chosen),
+        "scores": comparison.scores(chosen),
+        "differences": comparison.differences(chosen),
+        "same_test": len({results["test_hash"] for results in chosen.values()}) == 1,
+    }
+    return study_page(request, study, "training/compare.html", "Compare runs", TAB, **context)

@@ -1,7 +1,7 @@
 import pytest
 
+from training.engine.families import MINILM
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
-from training.engine.settings import MINILM
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +29,14 @@ def small_encoder(minilm, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(minilm, tmp_path_factory):
+    """Random weights, for tests that need no understanding of the words."""
+    from training.engine.checks import agreement, invented
+
+    return invented.write_encoder(tmp_path_factory.mktemp("encoder"), agreement.ENCODER._replace(layers=1, width=24))
+
+
+@pytest.fixture(scope="session")
 def cache(minilm, tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
 
@@ -38,8 +46,8 @@ def train(cache, tmp_path):
     """Runs the engine; returns the results and the outcomes. A final model lands in `tmp_path`."""
     from training.engine.examples import prepare
     from training.engine.folds import fold_numbers
-    from training.engine.results import summarise
     from training.engine.running import train_folds
+    from training.engine.scoring.summary import summarise
     from training.engine.settings import settings_for
 
     def run(rows, codebook, recipe, **changes):
@@ -68,14 +76,12 @@ def member(study, client):
 @pytest.fixture
 def work(cache, monkeypatch):
     """Runs the queued jobs here, engine included, which spares each a new process. test_workers.py uses real ones."""
-    import pkgutil
-
     from partwise.jobs import runner
     from partwise.jobs.models import Job
 
-    def in_this_process(function, *arguments):
+    def in_this_process(function):
         messages = []
-        pkgutil.resolve_name(function)(lambda *message: messages.append(message), *arguments)
+        function(messages.append)
         yield from messages
 
     def run_jobs(most=None):
@@ -84,6 +90,6 @@ def work(cache, monkeypatch):
 
     monkeypatch.setattr("training.jobs.in_fresh_process", in_this_process)
     monkeypatch.setattr("training.jobs.cache_folder", lambda: cache)
-    monkeypatch.setattr("training.engine.order.RESAMPLES", 20)
+    monkeypatch.setattr("training.engine.scoring.order.RESAMPLES", 20)
     monkeypatch.setattr(runner, "beat", lambda *_: None)
     return run_jobs

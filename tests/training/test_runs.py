@@ -102,8 +102,8 @@ def test_a_part_that_nobody_rated_is_still_read(study):
     assert "T0P2X" in example.parts[1] and [slot.part for slot in example.slots] == [0, 2, 3]
 
 
-def test_a_transformer_survives_the_database_and_the_zip(study, work, small_encoder, tmp_path):
-    run = start(study, "prefix", encoder=small_encoder, epochs=1, test_ids="t0")
+def test_a_transformer_survives_the_database_and_the_zip(study, work, tiny_encoder, tmp_path):
+    run = start(study, "prefix", encoder=tiny_encoder, epochs=1, test_ids="t0")
     work()
     run.refresh_from_db()
     storage.write_zip(run, archive := io.BytesIO())

@@ -3,8 +3,8 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
-import time
 import zipfile
 from contextlib import closing
 
@@ -12,19 +12,37 @@ import psycopg
 import pytest
 
 from partwise.errors import Refused
+from tests.factories import make_corpus
 from tests.services import Installation, Process, wait_until
+from tests.training import children
 from tests.training.data import needs_torch
+from training.engine.families import MINILM
 from training.isolation import in_fresh_process
 
 pytestmark = needs_torch
-MAKE_STUDY = "from tests.factories import *; simulated_study(capacity=24)"
+LENGTHS = [4, 5, 6] * 4
+MAKE_STUDY = f"from tests.factories import *; simulated_study(make_study({LENGTHS}), capacity=24)"
 TRAIN = ("train", "study", "--recipe", "lstm", "--set", "folds=2", "--set", "epochs=3", "--json")
 
 
-def test_a_killed_worker_is_replaced_by_one_that_shares_no_disk_with_it(postgres, redis, tmp_path):
+@pytest.fixture
+def embedded(db, cache):
+    """A cache with the study's sentences. It spares each worker the seconds that importing transformers takes."""
+    import torch
+
+    from training.engine.recurrent.embeddings import embed_parts
+
+    parts = [part for text in make_corpus(LENGTHS).texts.all() for part in text.parts]
+    embed_parts(parts, "avg", MINILM, torch.device("cpu"), cache, lambda: None)
+    return cache
+
+
+def test_a_killed_worker_is_replaced_by_one_that_shares_no_disk_with_it(postgres, redis, embedded, tmp_path):
     shared = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "PARTWISE_JOB_STALE_SECONDS": "3"}
     desk, first, second = (Installation(tmp_path / name, **shared) for name in ("desk", "first", "second"))
     desk.python(MAKE_STUDY)
+    for each in (first, second):
+        shutil.copytree(embedded, each.home / "cache")
     command = desk.command(*TRAIN, "--set", "folds_per_job=1", "--workers-only", "--output", tmp_path / "model.zip")
     with psycopg.connect(shared["DATABASE_URL"], autocommit=True) as database, Process(command, env=desk.env) as train:
 
@@ -45,7 +63,8 @@ def test_a_killed_worker_is_replaced_by_one_that_shares_no_disk_with_it(postgres
     assert "model.safetensors" in zipfile.ZipFile(tmp_path / "model.zip").namelist()
 
 
-def test_a_worker_on_the_embedded_broker_gives_the_same_result_as_the_command_alone(installation, tmp_path):
+def test_a_worker_on_the_embedded_broker_gives_the_same_result_as_the_command_alone(installation, embedded):
+    shutil.copytree(embedded, installation.home / "cache")
     installation.python(MAKE_STUDY)
     alone = json.loads(installation.run(*TRAIN).stdout.splitlines()[-1])
     with installation.worker():
@@ -54,29 +73,20 @@ def test_a_worker_on_the_embedded_broker_gives_the_same_result_as_the_command_al
     assert alone["versions"]["torch"] and alone["devices"]
 
 
-def linger(send):
-    send("pid", os.getpid())
-    time.sleep(600)
-
-
-def refuse(send):
-    raise Refused("Too little data.")
-
-
 def test_a_silent_process_can_still_be_cancelled():
-    with closing(in_fresh_process("tests.training.test_workers:linger")) as messages:
-        assert next(value for kind, value in messages if kind == "pid") != os.getpid()
-        assert next(messages) == ("waiting", None)
+    with closing(in_fresh_process(children.linger)) as messages:
+        assert next(pid for pid in messages if pid) != os.getpid()
+        assert next(messages) is None
     assert not multiprocessing.active_children()
 
 
 def test_a_process_that_the_kernel_kills_gives_a_plain_message():
     with pytest.raises(Refused, match="ran out of memory"):
-        for kind, value in in_fresh_process("tests.training.test_workers:linger"):
-            if kind == "pid":
-                os.kill(value, signal.SIGKILL)
+        for pid in in_fresh_process(children.linger):
+            if pid:
+                os.kill(pid, signal.SIGKILL)
 
 
 def test_a_refusal_comes_back_from_the_process():
     with pytest.raises(Refused, match="Too little data"):
-        list(in_fresh_process("tests.training.test_workers:refuse"))
+        list(in_fresh_process(children.refuse))

@@ -1,1 +1,4 @@
-"""The models and their evaluation. Nothing here imports Django: `python -m training.engine` trains from an export."""
+"""The models and their evaluation.
+
+Nothing here imports Django: `python -m training.engine` trains from an export.
+"""

@@ -1,21 +1,25 @@
-"""Train from a downloaded dataset, with no database: for a GPU machine that runs nothing else of Partwise."""
+"""Train from a downloaded dataset, with no database, such as on a GPU machine of its own."""
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from partwise.errors import Refused
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from partwise.errors import Refused
-from training.engine import inputs, saved
+from training.engine import inputs
+from training.engine.card import CARD, model_card
 from training.engine.datasets import read_download, what_is_unknown
 from training.engine.folds import fold_numbers, split
 from training.engine.installed import require_torch
-from training.engine.results import summarise
+from training.engine.outcomes import Curves
+from training.engine.scoring.summary import summarise
 
 COMMAND = "python -m training.engine"
+BAR_STEPS = 1000
+BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -30,17 +34,20 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _train_parser() -> ArgumentParser:
-    parser = ArgumentParser(COMMAND, description=__doc__, epilog=f"`{COMMAND} check` tests and times the GPU.")
+    epilog = f"`{COMMAND} check` tests and times the GPU."
+    parser = ArgumentParser(COMMAND, description=__doc__, epilog=epilog)
     parser.add_argument("export", type=Path, help="a dataset's zip, or answers as JSON Lines")
-    parser.add_argument("codebook", type=Path, nargs="?", help="the questions, unless a zip is given")
+    parser.add_argument("codebook", type=Path, nargs="?", help="the questions, unless in the zip")
     inputs.add_recipe_arguments(parser)
-    parser.add_argument("--output", type=Path, required=True, metavar="FOLDER", help="a new folder for the model")
+    parser.add_argument(
+        "--output", type=Path, required=True, metavar="FOLDER", help="a new folder for the model"
+    )
     parser.add_argument("--cache", type=Path, default=user_cache_path("partwise"), metavar="FOLDER")
     return parser
 
 
 def _check_parser() -> ArgumentParser:
-    description = "Check every recipe's CUDA path against the CPU, and time it against plain loops."
+    description = "Check every recipe's CUDA path against the CPU, and time it."
     parser = ArgumentParser(f"{COMMAND} check", description=description)
     parser.add_argument("--no-timings", action="store_true", help="only compare with the CPU")
     return parser
@@ -59,26 +66,35 @@ def train(options: Namespace) -> None:
     data = frozen.examples(settings)
     for notice in what_is_unknown(frozen, data):
         print(notice, file=sys.stderr)
+    # Too little data is refused before PyTorch has taken its seconds to load.
     split(data.examples, settings)
     require_torch()
     from training.engine.running import train_folds
 
-    options.output.mkdir(parents=True, exist_ok=True)
-    if any(options.output.iterdir()):
-        raise Refused(f"{options.output} is not empty. Name a new folder, so that no earlier model is overwritten.")
-    with tqdm(total=1000, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+    folder = _empty_folder(options.output)
+    with tqdm(total=BAR_STEPS, disable=None, leave=False, bar_format=BAR_FORMAT) as bar:
 
-        def report(share: float, curves: object) -> None:
-            bar.update(int(share * 1000) - bar.n)
+        def report(share: float, curves: dict[int, Curves]) -> None:
+            bar.update(int(share * BAR_STEPS) - bar.n)
 
-        outcomes = list(train_folds(data, settings, fold_numbers(settings), report, options.output, options.cache))
-    digest = frozen.sha256
-    results = summarise(data, settings, outcomes) | {"dataset_hash": digest, "settings": settings.model_dump()}
+        numbers = fold_numbers(settings)
+        outcomes = list(train_folds(data, settings, numbers, report, folder, options.cache))
+    results = summarise(data, settings, outcomes, frozen.sha256)
     curves = {outcome.fold: outcome.curves for outcome in outcomes}
-    (options.output / "results.json").write_text(json.dumps(results | {"curves": curves}), encoding="utf-8")
+    with_curves = json.dumps({**results, "curves": curves})
+    (folder / "results.json").write_text(with_curves, encoding="utf-8")
     if settings.final_model:
-        (options.output / saved.CARD).write_text(saved.model_card(results), encoding="utf-8")
+        (folder / CARD).write_text(model_card(results), encoding="utf-8")
     print(json.dumps(results))
+
+
+def _empty_folder(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise Refused(
+            f"{folder} is not empty. Name a new folder, so that no earlier model is overwritten."
+        )
+    return folder
 
 
 if __name__ == "__main__":

@@ -6,19 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from annotation.protocols.questions.base import CodebookEntry
 from corpora.readers.files import File, load
 from partwise.errors import Refused
 from results.datasets.manifest import ANSWERS, CODEBOOK, MANIFEST, Manifest, read_manifest, unzip
 from training.engine import inputs
-from training.engine.examples import Data, Row, prepare
-from training.engine.settings import Settings
+from training.engine.examples import Data, prepare
+from training.engine.families import Settings
+from training.engine.rows import Record
 
 TAKE_THE_ZIP = "Freeze a dataset, and train from its zip."
 
 
 class Frozen(NamedTuple):
-    rows: Sequence[Row]
-    codebook: Sequence[Row]
+    rows: Sequence[Record]
+    codebook: Sequence[CodebookEntry]
     sha256: str
     # An export has none.
     manifest: Manifest | None

@@ -1,14 +1,15 @@
 """Everything that differs between a CPU and a GPU."""
 
 import ctypes
+import math
 import platform
 import re
 import warnings
 
 import torch
-
 from partwise.errors import Refused
 
+# The numbers of two of glibc's options.
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
@@ -48,7 +49,7 @@ def _has_cuda() -> bool:
 
 
 def _has_card() -> bool:
-    """Cards are counted through the driver's management library, which works even if CUDA cannot start."""
+    """The driver's management library counts the cards, even if CUDA cannot start."""
     with warnings.catch_warnings(action="ignore"):
         return bool(torch.cuda.device_count())
 
@@ -56,8 +57,8 @@ def _has_card() -> bool:
 def avoid_triton() -> None:
     """Keep to PyTorch's built-in kernels, because Triton needs a C compiler when it runs.
 
-    Newer releases send it any `bmm` that is an outer product. A backward pass has those wherever a size is one:
-    a single output column, a batch of one text, or a window with one read.
+    Newer releases send it any `bmm` that is an outer product. A backward pass has those wherever
+    a size is one: a single output column, a batch of one text, or a window with one read.
     """
     if hasattr(torch.backends, "python_native"):
         torch.backends.python_native.triton.enabled = False
@@ -82,7 +83,7 @@ def uses_graphs(wanted: bool, device: torch.device) -> bool:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. Giving them back only to fault them in again costs a fifth of a step."""
+    """Have glibc reuse large blocks. Faulting them in again costs a fifth of a step."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_MAX, 0)
@@ -90,4 +91,4 @@ def keep_freed_memory() -> None:
 
 
 def round_up(size: int, multiple: int) -> int:
-    return -(-size // multiple) * multiple
+    return math.ceil(size / multiple) * multiple

@@ -1,16 +1,18 @@
-"""Which examples train, validate and test each fold. Identical texts and all readings of one text stay together."""
+"""Which examples train, validate and test each fold.
 
-from collections.abc import Sequence
+They are dealt by group, so identical texts and all readings of one text stay on one side.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-
 from partwise.errors import Refused
-from training.engine.examples import Example
-from training.engine.settings import Settings
 
-# The final model is the fold that tests nothing; the others count from 1.
-FINAL = 0
+from training.engine.families import Settings
+from training.engine.outcomes import FINAL
+from training.engine.texts import Example
+
 LEAST_TRAINING_TEXTS = 4
 
 
@@ -28,36 +30,54 @@ def fold_numbers(settings: Settings) -> list[int]:
 
 
 def split(examples: Sequence[Example], settings: Settings) -> dict[int, Fold]:
-    groups = np.random.default_rng(settings.fold_seed).permutation(sorted({example.group for example in examples}))
-    if settings.test_ids:
-        tests = {1: _listed(examples, settings.test_ids)}
-    elif len(groups) < settings.folds:
+    choose_tests = _listed if settings.test_ids else _dealt
+    tests = choose_tests(examples, settings)
+    tests[FINAL] = []
+    return {
+        number: _fold(number, examples, tests[number], settings)
+        for number in fold_numbers(settings)
+    }
+
+
+def _listed(examples: Sequence[Example], settings: Settings) -> dict[int, list[Example]]:
+    wanted = set(settings.test_ids)
+    missing = sorted(wanted - {example.text_id for example in examples})
+    if missing:
         raise Refused(
-            f"Too little data: {settings.folds} folds need at least {settings.folds} different annotated texts, "
+            f"{len(missing)} of the test ids have no answers in the data, such as {missing[0]!r}."
+        )
+    return {1: [example for example in examples if example.text_id in wanted]}
+
+
+def _dealt(examples: Sequence[Example], settings: Settings) -> dict[int, list[Example]]:
+    groups, folds = sorted(_groups(examples)), settings.folds
+    if len(groups) < folds:
+        raise Refused(
+            f"Too little data: {folds} folds need at least {folds} different annotated texts, "
             f"and there are {len(groups)}. Collect more answers or lower `folds`."
         )
-    else:
-        dealt = [set(groups[start :: settings.folds]) for start in range(settings.folds)]
-        tests = {number: [e for e in examples if e.group in hand] for number, hand in enumerate(dealt, 1)}
-    return {number: _fold(number, examples, tests.get(number, []), settings) for number in fold_numbers(settings)}
+    shuffled = np.random.default_rng(settings.fold_seed).permutation(groups)
+    return {start + 1: _among(examples, shuffled[start::folds]) for start in range(folds)}
 
 
-def _listed(examples: Sequence[Example], ids: Sequence[str]) -> list[Example]:
-    wanted = set(ids)
-    if missing := sorted(wanted - {example.text_id for example in examples}):
-        raise Refused(f"{len(missing)} of the test ids have no answers in the data, such as {missing[0]!r}.")
-    return [example for example in examples if example.text_id in wanted]
-
-
-def _fold(number: int, examples: Sequence[Example], test: list[Example], settings: Settings) -> Fold:
-    rest = sorted({example.group for example in examples} - {example.group for example in test})
+def _fold(
+    number: int, examples: Sequence[Example], test: list[Example], settings: Settings
+) -> Fold:
+    rest = sorted(_groups(examples) - _groups(test))
     if len(rest) < LEAST_TRAINING_TEXTS:
         raise Refused(
-            f"Too little data: a fold would have {len(rest)} different texts to train on, and needs at least "
-            f"{LEAST_TRAINING_TEXTS}. Collect more answers."
+            f"Too little data: a fold would have {len(rest)} different texts to train on, and "
+            f"needs at least {LEAST_TRAINING_TEXTS}. Collect more answers."
         )
-    share = getattr(settings, "validation", 0)
     shuffled = np.random.default_rng([settings.fold_seed, number]).permutation(rest)
-    cut = max(1, round(share * len(rest))) if share else 0
-    held, kept = set(shuffled[:cut]), set(shuffled[cut:])
-    return Fold(number, [e for e in examples if e.group in kept], [e for e in examples if e.group in held], test)
+    held = max(1, round(settings.validation * len(rest))) if settings.validation else 0
+    return Fold(number, _among(examples, shuffled[held:]), _among(examples, shuffled[:held]), test)
+
+
+def _groups(examples: Sequence[Example]) -> set[int]:
+    return {example.group for example in examples}
+
+
+def _among(examples: Sequence[Example], groups: Collection[int]) -> list[Example]:
+    wanted = set(groups)
+    return [example for example in examples if example.group in wanted]

@@ -1,6 +1,7 @@
-"""Training steps as CUDA graphs. Small models spend their time launching kernels; a graph launches a step at once.
+"""Training steps as CUDA graphs.
 
-No graph is trusted until it has given the same result as plain steps. If one fails, training goes on without them.
+Small models spend their time launching kernels, and a graph launches a whole step at once. None is
+trusted until it has given the same result as plain steps. If one fails, training goes on without.
 """
 
 import gc
@@ -13,12 +14,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-# Takes a batch, updates the weights and returns the loss. It must not wait for the GPU or branch on its values.
+# Takes a batch, updates the weights and returns the loss.
+# It must not wait for the GPU or branch on its values.
 Step = Callable[..., Tensor]
 
 FIRST_TRIAL_STEPS = 3
-# A GPU adds up in no fixed order, and Adam magnifies the rounding wherever a gradient is close to zero.
-# Sound graphs' updates were up to 0.06 apart in bfloat16. A step that is skipped or doubled is off by 1.
+# A GPU adds up in no fixed order, and Adam magnifies the rounding wherever a gradient is close to
+# zero. Sound graphs' updates were up to 0.06 apart in bfloat16. A skipped step is off by 1.
 LOSS_TOLERANCE = 0.02
 UPDATE_TOLERANCE = 0.25
 
@@ -51,8 +53,9 @@ class Trial(NamedTuple):
 class Stepper:
     """Runs a trainer's steps: with `graphs`, as one graph for each set of input shapes.
 
-    It is handed the step on every call and never keeps it. That would tie the trainer and its graphs into a cycle,
-    which the garbage collector frees when it likes, and freeing a graph breaks any capture that is under way.
+    It is handed the step on every call and never keeps it. That would tie the trainer and its
+    graphs into a cycle, which the garbage collector frees when it likes, and freeing a graph
+    breaks any capture that is under way.
     """
 
     def __init__(self, device: torch.device, graphs: bool) -> None:
@@ -77,10 +80,11 @@ class Stepper:
 
     def _add_graph(self, step: Step, inputs: Sequence[Tensor]) -> None:
         sibling = next(iter(self.graphs.values()), None)
-        # The first graph shows that updates carry over from step to step. The others differ only in their shapes.
+        # The first graph shows that updates carry over from step to step.
+        # The others differ only in their shapes.
         steps = 1 if sibling else FIRST_TRIAL_STEPS
         with _on_capture_stream(self.device), warnings.catch_warnings():
-            # Plain steps are also the warm-up that a capture needs, yet Adam warns that they are not captured.
+            # Plain steps are the warm-up that a capture needs, yet Adam warns of them.
             warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
             try:
                 plain = self._trial(step, inputs, steps)
@@ -88,7 +92,7 @@ class Stepper:
                 graphed = self._trial(graph, inputs, steps)
             except RuntimeError as error:
                 # That includes running out of memory, since trials need more than plain steps do.
-                # Ending a broken capture raises an error of its own, on top of the one that broke it.
+                # Ending a broken capture raises its own error, on top of the one that broke it.
                 first_line = str(error.__context__ or error).partition("\n")[0]
                 self._give_up(f"one could not be captured or replayed ({first_line})")
                 return
@@ -98,9 +102,13 @@ class Stepper:
                 self._give_up("graphed steps differed from plain ones")
 
     def _trial(self, step: Step, inputs: Sequence[Tensor], steps: int) -> Trial:
-        """Take some steps, then put back the weights, the optimiser and the generator that dropout draws from."""
+        """Take some steps, then put back the weights, the optimiser and dropout's generator."""
         gpus = [self.device] if self.device.type == "cuda" else []
-        with torch.random.fork_rng(gpus), _restored(self.optimizer_state), _restored(self.weights) as before:
+        with (
+            torch.random.fork_rng(gpus),
+            _restored(self.optimizer_state),
+            _restored(self.weights) as before,
+        ):
             losses = torch.stack([step(*inputs) for _ in range(steps)])
             updates = [new.detach() - old for new, old in zip(self.weights, before, strict=True)]
         return Trial(losses, updates)
@@ -108,7 +116,8 @@ class Stepper:
     def _give_up(self, reason: str) -> None:
         self.uses_graphs = False
         self.graphs.clear()
-        self.notices.append(f"Training went on without CUDA graphs, which is slower, because {reason}.")
+        notice = f"Training went on without CUDA graphs, which is slower, because {reason}."
+        self.notices.append(notice)
 
 
 def _agree(plain: Trial, graphed: Trial) -> bool:
@@ -131,7 +140,7 @@ def _restored(tensors: Sequence[Tensor]) -> Iterator[list[Tensor]]:
 
 @cache
 def _capture_stream(device: torch.device) -> torch.Stream:
-    """A capture cannot use the default stream. One other is enough, and each keeps memory of its own."""
+    """A capture cannot use the default stream. Each other one keeps memory, so one must do."""
     return torch.get_device_module(device).Stream()
 
 
@@ -160,7 +169,7 @@ def _capturing(graph: torch.cuda.CUDAGraph, pool: tuple[int, int] | None) -> Ite
 
 
 def _end_broken_capture() -> None:
-    """After a broken capture the random generator refuses plain dropout, until another capture ends well."""
+    """After a broken capture the generator refuses plain dropout, until a capture ends well."""
     graph = torch.cuda.CUDAGraph()
     with suppress(RuntimeError), _collector_paused():
         graph.capture_begin()

@@ -1,22 +1,63 @@
-"""What training hands back: progress while it runs, and one outcome for each fold."""
+"""What a trainer is given, and what it hands back: progress, and one outcome for each fold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
 
-import numpy as np
+from training.engine.scoring.records import GridPoint, Order
 
-# A curve is {"train": [loss by epoch], "validation": [...]}, kept under the name of what was trained.
-Curves = dict[str, dict[str, list[float]]]
-# Called often with the share of the work done and the curves so far, by fold. It may raise to stop the training.
+if TYPE_CHECKING:
+    import numpy as np
+    import torch
+
+# The final model is the fold that tests nothing. The others count from 1.
+FINAL = 0
+
+
+class Curve(TypedDict):
+    """The loss after each epoch."""
+
+    train: list[float]
+    validation: list[float]
+
+
+# Under the name of what was trained.
+Curves = dict[str, Curve]
+# Called often with the share of the work done and the curves so far, by fold.
+# It may raise to stop the training.
 Report = Callable[[float, dict[int, Curves]], None]
+
+
+@dataclass(frozen=True)
+class Workplace:
+    device: "torch.device"
+    report: Report
+    # Where the final model is written.
+    model_folder: Path
+    # What is worth keeping from run to run, such as sentence embeddings.
+    cache: Path
+
+
+class Notes(TypedDict, total=False):
+    """Where and with what a fold was trained, and what was chosen on its validation texts."""
+
+    device: str
+    notices: list[str]
+    versions: dict[str, str]
+    seconds: float
+    # Of an LSTM: avg or concat.
+    embedding: str
+    # Of the order test: its best point, and the epochs that each point took.
+    chosen: dict[Order, GridPoint]
+    epochs: dict[Order, list[int]]
 
 
 @dataclass
 class Outcome:
     fold: int
-    # Answers for the fold's test slots, in order. "model" is the result; the order test adds its whole grid.
-    predictions: dict[str, np.ndarray]
+    # Answers for the fold's test slots, in order. "model" is the result.
+    # The order test adds its whole grid, under "intact" and "shuffled".
+    predictions: dict[str, "np.ndarray"]
     curves: Curves
-    # What was chosen on validation data, and where and with what the fold was trained. Fit for JSON.
-    notes: dict[str, Any] = field(default_factory=dict)
+    notes: Notes

@@ -1,53 +1,81 @@
 """Progressions for new texts, from a saved model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import torch
+from annotation.protocols.questions.base import Answer
 
 from training.engine.devices import pick_device
-from training.engine.examples import Example, Slot
-from training.engine.parts import span_of
-from training.engine.questions import Question, decide
-from training.engine.running import out_of_memory_refused, recipe_module
+from training.engine.families import FineTuning
+from training.engine.questions import Kind, Question, choices, decide
+from training.engine.running import out_of_memory_refused, trainer_of
 from training.engine.saved import Manifest, read_manifest
+from training.engine.texts import Example, NewText, Slot, span_of
 
 
-def predict(folder: Path, texts: Sequence[Mapping[str, Any]], cache: Path) -> list[dict[str, Any]]:
-    """One record for each text, part and experiencer. `texts` come from `inputs.read_new_texts`."""
+class Prediction(TypedDict):
+    text_id: str
+    part: int
+    experiencer: str
+    text: str
+    answers: dict[str, Answer]
+    # For each choice question, by class.
+    scores: dict[str, dict[str, float]]
+
+
+def predict(folder: Path, texts: Sequence[NewText], cache: Path) -> list[Prediction]:
+    """One record for each text, part and experiencer."""
     model = read_manifest(folder)
-    examples, rows = [], 0
-    for text in texts:
-        places = [(part, who) for part in range(len(text["parts"])) for who in _experiencers(model, text, part)]
-        examples.append(Example(text["id"], text["parts"], [Slot(row, *at) for row, at in enumerate(places, rows)]))
-        rows += len(places)
+    questions, settings = model.questions, model.settings
+    examples = _examples(model, texts)
     with out_of_memory_refused():
-        outputs = recipe_module(model.settings).predict(folder, model, examples, pick_device("auto"), cache)
-    decided = decide(model.questions, outputs, getattr(model.settings, "threshold", 0.5))
-    return [
-        {
-            "text_id": example.text_id,
-            "part": slot.part + 1,
-            "experiencer": slot.experiencer,
-            "text": example.parts[slot.part],
-            "answers": {question.key: question.decode(decided[slot.row]) for question in model.questions},
-            "scores": {q.key: _class_scores(q, outputs[slot.row]) for q in model.questions if q.classes},
-        }
-        for example in examples
-        for slot in example.slots
-    ]
+        outputs = trainer_of(settings).predict(model, examples, pick_device("auto"), cache)
+    threshold = settings.threshold if isinstance(settings, FineTuning) else 0.5
+    decided = decide(questions, outputs, threshold)
+    predictions = []
+    for example in examples:
+        for slot in example.slots:
+            prediction = Prediction(
+                text_id=example.text_id,
+                part=slot.part + 1,
+                experiencer=slot.experiencer,
+                text=example.parts[slot.part],
+                answers={each.key: each.decode(decided[slot.row]) for each in questions},
+                scores={each.key: _scores(each, outputs[slot.row]) for each in choices(questions)},
+            )
+            predictions.append(prediction)
+    return predictions
 
 
-def _experiencers(model: Manifest, text: Mapping[str, Any], part: int) -> list[str]:
-    """A marked span's progression starts at its own part."""
+def _examples(model: Manifest, texts: Sequence[NewText]) -> list[Example]:
+    examples, row = [], 0
+    for text in texts:
+        slots = []
+        for part in range(len(text["parts"])):
+            for experiencer in _experiencers(model, text, part):
+                slots.append(Slot(row, part, experiencer))
+                row += 1
+        examples.append(Example(text["id"], text["parts"], slots))
+    return examples
+
+
+def _experiencers(model: Manifest, text: NewText, part: int) -> list[str]:
     if model.settings.follows_one_person or not text["experiencers"]:
         return [model.experiencer]
-    return [who for who in text["experiencers"] if not (span := span_of(who)) or span.part <= part]
+    return [who for who in text["experiencers"] if _has_appeared(who, part)]
 
 
-def _class_scores(question: Question, outputs: np.ndarray) -> dict[str, float]:
+def _has_appeared(experiencer: str, part: int) -> bool:
+    """A marked span's progression starts at its own part."""
+    span = span_of(experiencer)
+    return span is None or span.part <= part
+
+
+def _scores(question: Question, outputs: np.ndarray) -> dict[str, float]:
     logits = torch.from_numpy(outputs[question.columns])
-    shares = logits.softmax(0) if question.type == "single" else logits.sigmoid()
-    return {name: round(share, 4) for name, share in zip(question.classes, shares.tolist(), strict=True)}
+    shares = logits.softmax(0) if question.kind is Kind.ONE_CLASS else logits.sigmoid()
+    rounded = [round(share, 4) for share in shares.tolist()]
+    return dict(zip(question.classes, rounded, strict=True))

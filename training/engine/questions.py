@@ -1,12 +1,34 @@
-"""Answers as numbers. Each question owns a range of columns in one row; NaN stands for no answer."""
+"""Answers as numbers. Each question owns a range of columns in one row. NaN is no answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
 
 import numpy as np
-
+from annotation.protocols.questions.base import Answer, CodebookEntry, Value
 from partwise.errors import Refused
+
+
+class Kind(Enum):
+    """What a question is to the engine."""
+
+    # A column for each class, under one softmax.
+    ONE_CLASS = auto()
+    # A column for each class, each under its own sigmoid.
+    SOME_CLASSES = auto()
+    # One column, which runs from -1 at `min` to 1 at `max`.
+    NUMBER = auto()
+    NOT_LEARNT = auto()
+
+
+# The only place in the engine that names a type of question.
+KINDS = {
+    "single": Kind.ONE_CLASS,
+    "multiple": Kind.SOME_CLASSES,
+    "scale": Kind.NUMBER,
+    "slider": Kind.NUMBER,
+    "text": Kind.NOT_LEARNT,
+}
 
 
 @dataclass(frozen=True)
@@ -14,6 +36,7 @@ class Question:
     key: str
     type: str
     label: str
+    # Its first column.
     start: int
     classes: list[str] = field(default_factory=list)
     class_of: dict[str, str] = field(default_factory=dict)
@@ -23,45 +46,76 @@ class Question:
     required: bool = True
 
     @property
-    def columns(self) -> slice:
-        return slice(self.start, self.start + (len(self.classes) or 1))
+    def kind(self) -> Kind:
+        return KINDS[self.type]
 
-    def encode(self, answer: Any) -> list[float]:
-        """A choice becomes one 0 or 1 per class, and a scale runs from -1 to 1."""
+    @property
+    def width(self) -> int:
+        return len(self.classes) or 1
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.start, self.start + self.width)
+
+    def encode(self, answer: Value) -> list[float]:
         if answer is None:
-            return [np.nan] * (len(self.classes) or 1)
-        if self.type == "scale":
-            if not isinstance(answer, int | float) or not self.low <= answer <= self.high:
-                raise Refused(f"{answer!r:.80} is not on the scale of {self.key}, {self.low:g} to {self.high:g}.")
-            return [2 * (answer - self.low) / (self.high - self.low) - 1]
-        options = answer if self.type == "multiple" and isinstance(answer, list) else [answer]
-        for option in options:
-            if not isinstance(option, str) or option not in self.class_of:
-                raise Refused(f"{option!r:.80} is not an option of {self.key} in the codebook.")
-        chosen = {self.class_of[option] for option in options}
+            return [np.nan] * self.width
+        if self.kind is Kind.NUMBER:
+            return [self._encode_number(answer)]
+        if self.kind is Kind.SOME_CLASSES and isinstance(answer, list):
+            chosen = {self._class_of(option) for option in answer}
+        else:
+            chosen = {self._class_of(answer)}
         return [float(name in chosen) for name in self.classes]
 
-    def decode(self, decided: np.ndarray) -> Any:
+    def _encode_number(self, answer: Answer) -> float:
+        if not isinstance(answer, int | float) or not self.low <= answer <= self.high:
+            ends = f"{self.low:g} to {self.high:g}"
+            raise Refused(f"{answer!r:.80} is not on the scale of {self.key}, {ends}.")
+        return 2 * (answer - self.low) / (self.high - self.low) - 1
+
+    def _class_of(self, option: Answer) -> str:
+        if not isinstance(option, str) or option not in self.class_of:
+            raise Refused(f"{option!r:.80} is not an option of {self.key} in the codebook.")
+        return self.class_of[option]
+
+    def decode(self, decided: np.ndarray) -> Answer:
+        """This question's answer, from a whole row."""
         values = decided[self.columns]
-        if self.type == "scale":
-            return round(self.low + (float(values[0]) + 1) / 2 * (self.high - self.low), 2)
+        if self.kind is Kind.NUMBER:
+            share = (float(values[0]) + 1) / 2
+            return round(self.low + share * (self.high - self.low), 2)
         chosen = [name for name, value in zip(self.classes, values, strict=True) if value]
-        return chosen if self.type == "multiple" else chosen[0]
+        return chosen if self.kind is Kind.SOME_CLASSES else chosen[0]
 
 
-def lay_out(entries: Iterable[Mapping[str, Any]], merges: Mapping[str, Mapping[str, str]]) -> list[Question]:
-    """Codebook entries side by side in one row. `merges` maps a question's options to the classes they join."""
+def lay_out(
+    entries: Iterable[CodebookEntry], merges: Mapping[str, Mapping[str, str]]
+) -> list[Question]:
+    """Codebook entries side by side. `merges` maps a question's options to their classes."""
     questions: list[Question] = []
     for entry in entries:
         common = (entry["key"], entry["type"], entry["label"], width(questions))
-        if entry["type"] == "scale":
+        if KINDS[entry["type"]] is Kind.NUMBER:
             questions.append(Question(*common, low=entry["min"], high=entry["max"]))
-        else:
-            merge = merges.get(entry["key"], {})
-            class_of = {option["key"]: merge.get(option["key"], option["key"]) for option in entry["options"]}
-            classes = list(dict.fromkeys(class_of.values()))
-            questions.append(Question(*common, classes, class_of, required=entry.get("required", True)))
+            continue
+        merge = merges.get(entry["key"], {})
+        class_of = {option: merge.get(option, option) for option in option_keys(entry)}
+        classes = list(dict.fromkeys(class_of.values()))
+        questions.append(Question(*common, classes, class_of, required=entry.get("required", True)))
     return questions
+
+
+def option_keys(entry: CodebookEntry) -> list[str]:
+    return [option["key"] for option in entry["options"]]
+
+
+def choices(questions: Iterable[Question]) -> list[Question]:
+    return [question for question in questions if question.kind is not Kind.NUMBER]
+
+
+def numbers(questions: Iterable[Question]) -> list[Question]:
+    return [question for question in questions if question.kind is Kind.NUMBER]
 
 
 def width(questions: Sequence[Question]) -> int:
@@ -70,35 +124,41 @@ def width(questions: Sequence[Question]) -> int:
 
 def column_means(gold: np.ndarray) -> np.ndarray:
     """Each column's mean over the rows that answer it, and 0 where none does."""
-    return np.nansum(gold, axis=0) / np.maximum((~np.isnan(gold)).sum(axis=0), 1)
+    answers = (~np.isnan(gold)).sum(axis=0)
+    return np.nansum(gold, axis=0) / np.maximum(answers, 1)
 
 
 def class_weights(questions: Sequence[Question], gold: np.ndarray, power: float) -> np.ndarray:
     """Weights that make up for rare classes: fully at power 1, not at all at 0."""
     weights = np.ones(width(questions), dtype=np.float32)
-    shares = column_means(gold)
-    for question in questions:
-        share = shares[question.columns]
-        seen = (share > 0) & (share < 1)
-        if question.type == "single" and seen.any():
-            raw = share[seen] ** -power
-            weights[question.columns][seen] = raw / (raw * share[seen]).sum()
-        elif question.type == "multiple":
-            weights[question.columns][seen] = ((1 - share[seen]) / share[seen]) ** power
+    means = column_means(gold)
+    for question in choices(questions):
+        shares = means[question.columns]
+        varies = (shares > 0) & (shares < 1)
+        shares = shares[varies]
+        if question.kind is Kind.SOME_CLASSES:
+            weights[question.columns][varies] = ((1 - shares) / shares) ** power
+        elif varies.any():
+            # Scaled so that the average answer weighs one.
+            raw = shares**-power
+            weights[question.columns][varies] = raw / (raw * shares).sum()
     return weights
 
 
-def decide(questions: Sequence[Question], outputs: np.ndarray, threshold: float = 0.5) -> np.ndarray:
+def decide(
+    questions: Sequence[Question], outputs: np.ndarray, threshold: float = 0.5
+) -> np.ndarray:
     """A model's raw outputs as answers, encoded like the real ones."""
     decided = np.clip(outputs, -1, 1).astype(np.float32)
-    for question in questions:
-        if question.type == "scale":
-            continue
+    for question in choices(questions):
         logits = outputs[:, question.columns]
-        chosen = np.arange(len(question.classes)) == logits.argmax(axis=1)[:, None]
-        if question.type == "multiple":
-            likely = logits > np.log(threshold / (1 - threshold))
-            # Where annotators must tick at least one box, the likeliest class always counts.
-            chosen = chosen | likely if question.required else likely
-        decided[:, question.columns] = chosen
+        likeliest = np.arange(question.width) == logits.argmax(axis=1)[:, None]
+        likely = logits > np.log(threshold / (1 - threshold))
+        if question.kind is Kind.ONE_CLASS:
+            decided[:, question.columns] = likeliest
+        elif question.required:
+            # Annotators had to tick at least one box, so the model does too.
+            decided[:, question.columns] = likeliest | likely
+        else:
+            decided[:, question.columns] = likely
     return decided

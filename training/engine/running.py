@@ -1,29 +1,50 @@
 """The one way into the recipes, for the workers, the command and the benchmarks alike."""
 
 import logging
+import pkgutil
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
+from typing import Protocol
 
+import numpy as np
 import torch
-
 from partwise.errors import Refused
+
 from training.engine import devices, saved
 from training.engine.examples import Data
-from training.engine.folds import FINAL, split
-from training.engine.outcomes import Outcome, Report
-from training.engine.settings import Recurrent, Settings
+from training.engine.families import Settings
+from training.engine.folds import Fold, split
+from training.engine.outcomes import FINAL, Outcome, Report, Workplace
+from training.engine.texts import Example
 
 logger = logging.getLogger(__name__)
 LIBRARIES = ("torch", "transformers", "numpy")
 OUT_OF_MEMORY = (
-    "Training ran out of memory. Lower `batch`, `max_tokens` or `folds_per_job`, choose a smaller encoder, "
-    "or use a machine with more memory."
+    "Training ran out of memory. Lower `batch`, `max_tokens` or `folds_per_job`, choose a smaller "
+    "encoder, or use a machine with more memory."
 )
+
+
+class Trainer(Protocol):
+    """The module that a recipe names as its `trainer`."""
+
+    def train(
+        self, data: Data, folds: Sequence[Fold], settings: Settings, place: Workplace
+    ) -> Iterator[Outcome]:
+        """Yield each fold's outcome. The final fold also writes its weights."""
+
+    def predict(
+        self, model: saved.Manifest, examples: list[Example], device: torch.device, cache: Path
+    ) -> np.ndarray:
+        """The raw outputs for the examples' slots."""
+
+
+def trainer_of(settings: Settings) -> Trainer:
+    return pkgutil.resolve_name(settings.trainer)
 
 
 def train_folds(
@@ -35,24 +56,25 @@ def train_folds(
     cache: Path,
     tell: Callable[[str], None] = logger.warning,
 ) -> Iterator[Outcome]:
-    """Train the given folds, yielding each as it finishes. The final model is written into `model_folder`.
+    """Train the given folds, yielding each as it finishes.
 
     `tell` is given what the user should know before the training starts.
     """
     folds = split(data.examples, settings)
-    device = devices.pick_device(settings.device)
+    chosen = [folds[number] for number in numbers]
+    place = Workplace(devices.pick_device(settings.device), report, model_folder, cache)
     notices = devices.fallback_notices(settings.device)
     for notice in notices:
         tell(notice)
     devices.keep_freed_memory()
-    versions = {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
+    versions = {"python": platform.python_version()}
+    versions |= {name: version(name) for name in LIBRARIES}
     started = time.monotonic()
     with out_of_memory_refused():
-        chosen = [folds[number] for number in numbers]
-        for outcome in recipe_module(settings).train(data, chosen, settings, device, report, model_folder, cache):
+        for outcome in trainer_of(settings).train(data, chosen, settings, place):
             now = time.monotonic()
             outcome.notes |= {
-                "device": devices.describe(device, settings.precision),
+                "device": devices.describe(place.device, settings.precision),
                 "notices": notices + outcome.notes["notices"],
                 "versions": versions,
                 "seconds": now - started,
@@ -63,18 +85,14 @@ def train_folds(
             yield outcome
 
 
-def recipe_module(settings: Settings) -> ModuleType:
-    from training.engine import lstm_recipes, transformer_recipes
-
-    return lstm_recipes if isinstance(settings, Recurrent) else transformer_recipes
-
-
 @contextmanager
 def out_of_memory_refused() -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        raise Refused(OUT_OF_MEMORY) from error
+    except RuntimeError as error:
         # PyTorch's allocator for CPUs raises a plain RuntimeError.
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
+        if "allocate memory" in str(error):
             raise Refused(OUT_OF_MEMORY) from error
         raise

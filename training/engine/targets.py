@@ -1,38 +1,55 @@
 """Which questions a run learns, and which of their options count as one class."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from analysis import merges
+from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
-from training.engine.questions import Question, lay_out
-from training.engine.settings import Recurrent, Settings
+
+from training.engine.families import Settings
+from training.engine.questions import KINDS, Kind, Question, lay_out, option_keys
+from training.engine.rows import Row
 
 
 def choose_questions(
-    codebook: Sequence[Mapping[str, Any]], rows: Sequence[Mapping[str, Any]], settings: Settings
+    codebook: Sequence[CodebookEntry], rows: Sequence[Row], settings: Settings
 ) -> list[Question]:
-    """By default every answered choice and scale; for the LSTM, the first choice alone, as in the thesis."""
-    usable = {
-        entry["key"]: entry
-        for entry in codebook
-        if entry["type"] != "text" and any(row.get(entry["key"]) is not None for row in rows)
-    }
+    """The choices come first, and the numbers last."""
+    asked = _asked(codebook, rows, settings.questions)
+    choices = [entry for entry in asked if KINDS[entry["type"]] is not Kind.NUMBER]
+    numbers = [entry for entry in asked if KINDS[entry["type"]] is Kind.NUMBER]
+    if settings.learns_one_choice and choices and not settings.questions:
+        choices, numbers = choices[:1], []
+    return lay_out(choices + numbers, _classes(choices, settings))
+
+
+def _asked(
+    codebook: Sequence[CodebookEntry], rows: Sequence[Row], wanted: Sequence[str]
+) -> list[CodebookEntry]:
+    """The wanted questions, or all that can be learnt."""
+    usable = {}
+    for entry in codebook:
+        is_answered = any(entry["key"] in row.answers for row in rows)
+        if is_answered and KINDS[entry["type"]] is not Kind.NOT_LEARNT:
+            usable[entry["key"]] = entry
     if not usable:
-        raise Refused("No choice or scale question has been answered, so there is nothing to learn.")
-    if unknown := [key for key in settings.questions if key not in usable]:
-        raise Refused(f"{unknown[0]!r} is not a choice or scale with answers. Choose from {', '.join(usable)}.")
-    asked = [usable[key] for key in dict.fromkeys(settings.questions or usable)]
-    choices = [entry for entry in asked if entry["type"] != "scale"]
-    scales = [entry for entry in asked if entry["type"] == "scale"]
-    if isinstance(settings, Recurrent) and choices and not settings.questions:
-        choices, scales = choices[:1], []
+        raise Refused(
+            "No choice or scale question has been answered, so there is nothing to learn."
+        )
+    for key in wanted:
+        if key not in usable:
+            known = ", ".join(usable)
+            raise Refused(f"{key!r} is not a choice or scale with answers. Choose from {known}.")
+    return [usable[key] for key in dict.fromkeys(wanted or usable)]
+
+
+def _classes(choices: Sequence[CodebookEntry], settings: Settings) -> dict[str, dict[str, str]]:
     mappings = {}
     for entry in choices:
-        options = [option["key"] for option in entry["options"]]
-        # A merge that is spelled out names one question's options, so it applies to the first choice question.
+        options = option_keys(entry)
         if settings.merge == "auto":
             mappings[entry["key"]] = merges.resolve(merges.suggest(options), options)
         elif entry is choices[0]:
+            # A merge that is spelled out names one question's options.
             mappings[entry["key"]] = merges.resolve(settings.merge, options)
-    return lay_out(choices + scales, mappings)
+    return mappings

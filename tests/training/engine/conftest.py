@@ -21,7 +21,7 @@ def fake_graphs(monkeypatch):
                 return replay(self.step(), inputs)
 
         monkeypatch.setattr("training.engine.graphs.Graph", FakeGraph)
-        for module in ("stacks", "finetuning"):
+        for module in ("recurrent.stacks", "tuned.tuner"):
             monkeypatch.setattr(f"training.engine.{module}.uses_graphs", lambda wanted, device: wanted)
 
     return install

@@ -3,18 +3,12 @@ import pytest
 torch = pytest.importorskip("torch", reason="The training extra is not installed")
 
 from training.engine import __main__ as engine  # noqa: E402
-from training.engine.checks import agreement, command, invented, speed  # noqa: E402
-from training.engine.settings import RECIPES  # noqa: E402
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    torch.set_num_threads(1)
-    return invented.write_encoder(tmp_path_factory.mktemp("encoder"), agreement.ENCODER._replace(layers=1, width=24))
+from training.engine.checks import agreement, command, speed  # noqa: E402
+from training.engine.recipes import RECIPES  # noqa: E402
 
 
 @pytest.fixture
-def compare(encoder, monkeypatch):
+def compare(tiny_encoder, monkeypatch):
     """Compares the named cases, with the CPU standing in for a GPU under `device=auto`."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
@@ -22,7 +16,7 @@ def compare(encoder, monkeypatch):
 
     def failures(*names):
         monkeypatch.setattr(agreement, "CASES", [case for case in agreement.CASES if case.name in names])
-        return command.compare_recipes(encoder, "auto", ["fp32"])
+        return command.compare_recipes(tiny_encoder, "auto", ["fp32"])
 
     return failures
 
@@ -66,7 +60,7 @@ def test_the_check_needs_a_gpu(monkeypatch):
         engine.main(["check"])
 
 
-def test_the_plain_loop_is_charged_for_every_epoch_of_every_fit(encoder, monkeypatch):
+def test_the_plain_loop_is_charged_for_every_epoch_of_every_fit(tiny_encoder, monkeypatch):
     """The clock is a fake one, on which a plain epoch takes a second and all else next to nothing."""
     now = [0.0]
 
@@ -81,5 +75,5 @@ def test_the_plain_loop_is_charged_for_every_epoch_of_every_fit(encoder, monkeyp
     monkeypatch.setattr(speed, "settings_for", lambda recipe, changes: settings_for(recipe, changes | {"epochs": 2}))
     monkeypatch.setattr(speed, "THESIS_DIALOGUES", 20)
     monkeypatch.setattr(speed, "plain_fit", one_second_an_epoch)
-    lines = speed.time_order_test(encoder, speed.Options(folds=1, clock=clock))
+    lines = speed.time_order_test(tiny_encoder, speed.Options(folds=1, clock=clock))
     assert "120 fits of 2 epochs" in lines[0] and " 240.0 s" in lines[1]

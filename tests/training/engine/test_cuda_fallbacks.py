@@ -20,11 +20,11 @@ TOO_OLD = "The NVIDIA driver on your system is too old (found version 12040)"
 
 
 @pytest.fixture(params=["lstm", "prefix"])
-def run(request, train, small_encoder):
+def run(request, train, tiny_encoder):
     """Trains one fold, with dropout, and returns its results and its training losses."""
     changes = {"test_ids": "t0", "epochs": 2, "batch": 4, "precision": "fp32", "device": "cpu"}
     if request.param == "prefix":
-        changes["encoder"] = small_encoder
+        changes["encoder"] = tiny_encoder
 
     def results_and_losses():
         results, [outcome] = train(dreams(10), CODEBOOK, request.param, **changes)
@@ -119,9 +119,9 @@ def old_driver(monkeypatch):
 def test_an_old_driver_is_named_before_any_training(old_driver, cache, tmp_path, capsys):
     settings, messages = settings_for("lstm", {"epochs": 1}), []
     data = prepare(dreams(), CODEBOOK, settings)
-    isolation.train(lambda *message: messages.append(message), data, settings, [1], tmp_path, cache)
-    (kind, notice), (_, outcome) = messages[0], messages[-1]
-    assert kind == "notice" and notice.startswith("This run trains on the CPU") and TOO_OLD in notice
+    isolation.train(data, settings, [1], tmp_path, cache, messages.append)
+    notice, outcome = messages[0].text, messages[-1]
+    assert notice.startswith("This run trains on the CPU") and TOO_OLD in notice
     assert notice in capsys.readouterr().err
     assert outcome.notes["notices"] == [notice]
 

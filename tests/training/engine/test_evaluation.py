@@ -8,12 +8,12 @@ from sklearn.metrics import f1_score
 from partwise.errors import Refused
 from tests.training.data import CODEBOOK, choice, dreams, events, row, scale
 from training.engine.examples import prepare, rows_of
-from training.engine.folds import FINAL, split
-from training.engine.order import paired_test, verdict
-from training.engine.outcomes import Outcome
+from training.engine.folds import split
+from training.engine.outcomes import FINAL, Outcome
 from training.engine.questions import class_weights, lay_out
-from training.engine.results import summarise
-from training.engine.scores import score
+from training.engine.scoring.order import paired_test, verdict
+from training.engine.scoring.scores import score
+from training.engine.scoring.summary import summarise
 from training.engine.settings import settings_for
 
 NOTES = {"device": "CPU", "versions": {}, "seconds": 1}
@@ -143,7 +143,7 @@ def test_recipes_for_one_person_leave_out_the_spans():
 
 
 def test_the_paired_test_counts_texts_and_not_parts(monkeypatch):
-    monkeypatch.setattr("training.engine.order.RESAMPLES", 400)
+    monkeypatch.setattr("training.engine.scoring.order.RESAMPLES", 400)
     questions = lay_out(CODEBOOK[:1], {})
     gold = np.eye(3)[np.arange(120) % 3]
     wrong = np.roll(gold, 1, axis=1)
@@ -161,7 +161,7 @@ def test_the_paired_test_counts_texts_and_not_parts(monkeypatch):
     ("entry", "measure"), [(choice("q", "multiple", "abcd"), "macro_f1"), (scale("q"), "mean_rho")]
 )
 def test_the_bootstrap_equals_scoring_each_resample_in_full(entry, measure, monkeypatch):
-    monkeypatch.setattr("training.engine.order.RESAMPLES", 1)
+    monkeypatch.setattr("training.engine.scoring.order.RESAMPLES", 1)
     questions, groups = lay_out([entry], {}), np.arange(30) // 3
     gold, first, second = np.random.default_rng(1).integers(2, size=(3, 30, questions[0].columns.stop)).astype(float)
     # Nobody chooses the fourth class, and some parts have no answer.

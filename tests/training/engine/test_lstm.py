@@ -8,14 +8,17 @@ from tests.training.data import CODEBOOK, dreams, row
 
 torch = pytest.importorskip("torch", reason="The training extra is not installed")
 
-from training.engine import embeddings, lstm  # noqa: E402
 from training.engine.examples import prepare  # noqa: E402
+from training.engine.families import MINILM  # noqa: E402
 from training.engine.folds import split  # noqa: E402
-from training.engine.lstm_recipes import Sequences, plan_fits  # noqa: E402
 from training.engine.predicting import predict  # noqa: E402
 from training.engine.questions import lay_out  # noqa: E402
-from training.engine.settings import MINILM, settings_for  # noqa: E402
-from training.engine.stacks import Fit, Stack, Table, pack_texts  # noqa: E402
+from training.engine.recurrent import embeddings, lstm  # noqa: E402
+from training.engine.recurrent.fits import Fit  # noqa: E402
+from training.engine.recurrent.stacks import Stack  # noqa: E402
+from training.engine.recurrent.table import Table, pack_texts  # noqa: E402
+from training.engine.recurrent.trainer import embed, plan_fits  # noqa: E402
+from training.engine.settings import settings_for  # noqa: E402
 
 CPU = torch.device("cpu")
 
@@ -124,9 +127,9 @@ def test_both_dropouts_are_applied_at_their_rates():
 
 
 def test_each_sentence_is_embedded_once_without_its_emoji(minilm, monkeypatch, tmp_path):
-    seen, embed = [], embeddings._embed
+    seen, really = [], embeddings._embed
     monkeypatch.setattr(
-        embeddings, "_embed", lambda sentences, *rest: seen.extend(sentences) or embed(sentences, *rest)
+        embeddings, "_embed", lambda sentences, *rest: seen.extend(sentences) or really(sentences, *rest)
     )
     parts = ["Agent: Hello. How are you?\nCustomer: Fine 😀", "Customer: Fine", "Hello.", "How are you?", "Fine"]
     avg = embeddings.embed_parts(parts, "avg", MINILM, CPU, tmp_path, lambda: None)
@@ -140,7 +143,7 @@ def test_each_sentence_is_embedded_once_without_its_emoji(minilm, monkeypatch, t
 def test_the_order_test_is_1200_fits_and_shuffles_only_within_training_texts(cache):
     settings = settings_for("order-test", {"final_model": False})
     data = prepare(dreams(), CODEBOOK, settings)
-    parts = Sequences(data, settings, "avg", CPU, cache, lambda: None)
+    parts = embed(data, settings, "avg", CPU, cache)
     fits = plan_fits(data, list(split(data.examples, settings).values()), settings, parts)
     assert sum(len(fit.patiences) for fit in fits) == 1200
     intact, shuffled = (
@@ -151,7 +154,7 @@ def test_the_order_test_is_1200_fits_and_shuffles_only_within_training_texts(cac
 
 
 def test_the_order_test_finds_an_order_that_is_there(train, monkeypatch):
-    monkeypatch.setattr("training.engine.order.RESAMPLES", 200)
+    monkeypatch.setattr("training.engine.scoring.order.RESAMPLES", 200)
     # The second and third parts read the same, so only their position tells their labels apart.
     story = [("Night {}.", "neutral"), ("It went on.", "joy"), ("It went on.", "fear")]
     rows = [
@@ -167,7 +170,7 @@ def test_the_order_test_finds_an_order_that_is_there(train, monkeypatch):
 
 
 def test_test_labels_change_neither_the_chosen_settings_nor_the_predictions(train, monkeypatch):
-    monkeypatch.setattr("training.engine.order.RESAMPLES", 10)
+    monkeypatch.setattr("training.engine.scoring.order.RESAMPLES", 10)
     tested = ["t0", "t1", "t2", "t3"]
     spoiled = [each | {"emotion": "fear"} if each["text_id"] in tested else each for each in dreams()]
     first, second = (

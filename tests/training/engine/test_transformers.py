@@ -12,13 +12,13 @@ torch = pytest.importorskip("torch", reason="The training extra is not installed
 
 from training.engine import __main__ as engine  # noqa: E402
 from training.engine.encoders import load_encoder  # noqa: E402
-from training.engine.examples import Example, Slot  # noqa: E402
 from training.engine.predicting import predict  # noqa: E402
 from training.engine.questions import lay_out  # noqa: E402
+from training.engine.recipes import RECIPES  # noqa: E402
 from training.engine.running import out_of_memory_refused  # noqa: E402
 from training.engine.settings import settings_for  # noqa: E402
-from training.engine.transformer_recipes import start_reader  # noqa: E402
-from training.engine.windows import Framer  # noqa: E402
+from training.engine.texts import Example, Slot  # noqa: E402
+from training.engine.tuned.trainer import start_reader  # noqa: E402
 
 EVENTS = [choice("emotion", "multiple", ["joy", "fear"]), scale("pleasantness")]
 QUICK = {"learning_rate": 3e-4, "head_learning_rate": 1e-3, "batch": 8, "epochs": 8}
@@ -33,7 +33,7 @@ def example(parts, experiencers=("dreamer",)):
 def test_no_prediction_depends_on_a_later_part(small_encoder, recipe):
     torch.manual_seed(0)
     settings = settings_for(recipe, {"max_tokens": 40})
-    framer, reader = start_reader(*load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
+    framer, reader = start_reader(load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
     rng, sayings = random.Random(0), [saying for group in SAYINGS.values() for saying in group]
 
     def some_parts(count):
@@ -53,7 +53,7 @@ def test_no_prediction_depends_on_a_later_part(small_encoder, recipe):
 @pytest.mark.parametrize("recipe", ["prefix", "experiencer"])
 def test_truncation_drops_the_oldest_text(minilm, recipe):
     parts = ["old " * 30, "middle " * 10, "start " + "new " * 40 + "end"]
-    windows = Framer(minilm[0], recipe, 40).windows([example(parts)])
+    windows = RECIPES[recipe].framer(minilm[0], 40).windows([example(parts)])
     assert max(len(window.ids) for window in windows) == 40
     second, third = (minilm[0].decode(window.ids) for window in windows[1:])
     assert second.count("middle") == 10 and 0 < second.count("old") < 30
@@ -62,24 +62,24 @@ def test_truncation_drops_the_oldest_text(minilm, recipe):
 
 def test_markers_enclose_one_experiencer_counted_in_code_points(minilm):
     text = example(["😀 I met my aunt [SEP]."], ["writer", "p1:8-15"])
-    writer, aunt = (window.ids for window in Framer(minilm[0], "experiencer", 64).windows([text]))
+    writer, aunt = (window.ids for window in RECIPES["experiencer"].framer(minilm[0], 64).windows([text]))
     assert minilm[0].decode(writer).replace(" ", "").startswith("[CLS][[writer]][UNK]imetmyaunt")
     assert "writer[UNK]imet[[myaunt]]" in minilm[0].decode(aunt).replace(" ", "")
     assert aunt.count(minilm[0].sep_token_id) == 1
 
 
 def test_an_encoder_that_ignores_the_mask_is_refused(small_encoder):
-    tokenizer, encoder = load_encoder(small_encoder)
-    encoder.register_forward_pre_hook(
+    encoder = load_encoder(small_encoder)
+    encoder.model.register_forward_pre_hook(
         lambda _, args, kwargs: (args, kwargs | {"attention_mask": None}), with_kwargs=True
     )
     with pytest.raises(Refused, match="cannot hide later parts"):
-        start_reader(tokenizer, encoder, lay_out(CODEBOOK, {}), settings_for("prefix", {}), torch.device("cpu"))
+        start_reader(encoder, lay_out(CODEBOOK, {}), settings_for("prefix", {}), torch.device("cpu"))
 
 
 def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, small_encoder, cache, tmp_path):
     tested = {"test_ids": "e0,e1,e2,e3", "encoder": small_encoder, **QUICK}
-    text, _ = train(events(), EVENTS, "text", **tested | {"epochs": 4})
+    text, _ = train(events(), EVENTS, "text", questions="emotion", **tested | {"epochs": 4})
     # It learns the union of the two labels, which is right for half of what it says about each person.
     emotion = text["metrics"]["questions"]["emotion"]
     assert (emotion["micro_precision"], emotion["micro_recall"]) == (0.5, 1)
@@ -89,7 +89,7 @@ def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, sm
         "experiencer",
         questions="emotion",
         head_dropout=0,
-        **tested | {"epochs": 25, "weight_decay": 0},
+        **tested | {"epochs": 12, "weight_decay": 0, "batch": 4},
     )
     assert marked["metrics"]["micro_f1"] == 1
     joint, _ = train(events(), EVENTS, "joint", final_model=True, **tested)
@@ -98,9 +98,9 @@ def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, sm
     assert [record["answers"]["emotion"] for record in predict(tmp_path, [new], cache)] == [["fear"], ["joy"]]
 
 
-def test_a_seed_repeats_a_run(train, small_encoder):
+def test_a_seed_repeats_a_run(train, tiny_encoder):
     def curves(seed):
-        _, outcomes = train(dreams(8), CODEBOOK, "prefix", encoder=small_encoder, epochs=1, test_ids="t0", seed=seed)
+        _, outcomes = train(dreams(8), CODEBOOK, "prefix", encoder=tiny_encoder, epochs=1, test_ids="t0", seed=seed)
         return outcomes[0].curves
 
     assert curves(1) == curves(1) != curves(2)
@@ -127,7 +127,7 @@ def test_the_engine_trains_alone_from_an_export(small_encoder, cache, tmp_path, 
 
 def test_the_fixed_shapes_of_cuda_graphs_change_no_output(small_encoder):
     settings = settings_for("prefix", {})
-    framer, reader = start_reader(*load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
+    framer, reader = start_reader(load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
     windows = framer.windows([example(["I slept.", "It was dark."]), example(["I woke.", "Rain."])])
     tight, padded = reader(*reader.tensors(windows)), reader(*reader.tensors(windows, rows=4))
     assert padded.shape[:2] == (4, 16) and padded.isfinite().all()

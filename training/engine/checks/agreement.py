@@ -1,4 +1,4 @@
-"""Does a recipe learn the same model on another device, or in another precision, as on the CPU in float32?"""
+"""Does a recipe learn the same on another device or in another precision as on a CPU in fp32?"""
 
 import tempfile
 from collections.abc import Mapping
@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import JsonValue
 
 from training.engine.checks import invented
 from training.engine.devices import pick_device
 from training.engine.examples import prepare
-from training.engine.folds import FINAL
-from training.engine.running import recipe_module, train_folds
+from training.engine.families import Recurrent
+from training.engine.outcomes import FINAL
+from training.engine.recipes import RECIPES
+from training.engine.running import train_folds, trainer_of
 from training.engine.saved import read_manifest
 from training.engine.settings import settings_for
 
 TEXTS = 24
-# The CPU and the GPU draw different masks, so the transformers train without dropout. An LSTM's masks come from NumPy.
+# The CPU and the GPU draw different masks, so the transformers train without dropout.
+# An LSTM's masks come from NumPy.
 ENCODER = invented.Shape(layers=2, width=192, vocabulary=1024, dropout=0)
 TUNED = {"epochs": 2, "batch": 8, "head_dropout": 0, "validation": 0.1}
 RECURRENT = {"epochs": 4, "batch": 8, "least_gain": 0}
@@ -27,23 +31,31 @@ TOLERANCES = {"fp32": 0.002, "bf16": 0.1}
 class Case(NamedTuple):
     name: str
     recipe: str
-    changes: Mapping[str, object]
+    changes: Mapping[str, JsonValue]
+
+
+# What a recipe needs besides its family's changes, to be quick and still take every path.
+OWN_CHANGES: dict[str, dict[str, JsonValue]] = {
+    "order-test": {"units": "5,45", "dropout": "0.1,0.5", "batch": "4,8"},
+    "prefix": {"batch": 2},
+}
+
+
+def _case(recipe: str) -> Case:
+    family = RECURRENT if issubclass(RECIPES[recipe], Recurrent) else TUNED
+    return Case(recipe, recipe, {**family, **OWN_CHANGES.get(recipe, {})})
 
 
 CASES = [
-    Case("lstm", "lstm", RECURRENT),
+    *map(_case, RECIPES),
+    # These have outer products in their backward pass: see `devices.avoid_triton`.
     Case("lstm, one column", "lstm", {**RECURRENT, "questions": "pleasantness"}),
     Case("lstm, batch of one", "lstm", {**RECURRENT, "batch": 1}),
-    Case("order-test", "order-test", {**RECURRENT, "units": "5,45", "dropout": "0.1,0.5", "batch": "4,8"}),
-    Case("prefix", "prefix", {**TUNED, "batch": 2}),
-    Case("experiencer", "experiencer", TUNED),
-    Case("text", "text", TUNED),
-    Case("joint", "joint", TUNED),
 ]
 
 
 class Learned(NamedTuple):
-    """Every loss curve of a tested fold and of the final model, and the saved model's raw outputs."""
+    """The loss curves of a tested fold and of the final model, and the saved model's outputs."""
 
     losses: np.ndarray
     outputs: np.ndarray
@@ -59,17 +71,20 @@ class Comparison(NamedTuple):
 def learn(case: Case, encoder: str, device: str, precision: str) -> Learned:
     where = {"encoder": encoder, "device": device, "precision": precision, "test_ids": "0,1"}
     settings = settings_for(case.recipe, {**case.changes, **where})
-    data = prepare(invented.dialogues(TEXTS), [invented.EMOTION, invented.PLEASANTNESS], settings)
+    data = prepare(invented.dialogues(TEXTS), invented.CODEBOOK, settings)
     with tempfile.TemporaryDirectory() as name:
         # The cache is new too, so that each device embeds for itself.
         folder = Path(name)
         outcomes = list(train_folds(data, settings, [1, FINAL], lambda *_: None, folder, folder))
         model = read_manifest(folder)
-        outputs = recipe_module(settings).predict(folder, model, data.examples, pick_device(device), folder)
-    curves = [curve for outcome in outcomes for _, curve in sorted(outcome.curves.items())]
-    losses = np.concatenate([curve["train"] + curve["validation"] for curve in curves])
-    notices = {notice for outcome in outcomes for notice in outcome.notes["notices"]}
-    return Learned(losses, outputs, sorted(notices))
+        outputs = trainer_of(settings).predict(model, data.examples, pick_device(device), folder)
+    losses: list[float] = []
+    notices: set[str] = set()
+    for outcome in outcomes:
+        for _, curve in sorted(outcome.curves.items()):
+            losses += curve["train"] + curve["validation"]
+        notices.update(outcome.notes["notices"])
+    return Learned(np.array(losses), outputs, sorted(notices))
 
 
 def compare(learned: Learned, reference: Learned, precision: str) -> Comparison:

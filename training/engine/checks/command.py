@@ -1,4 +1,4 @@
-"""Check every recipe's CUDA path against the CPU, then time it against plain loops. Nothing is downloaded."""
+"""Check every recipe's CUDA path against the CPU, then time it. Nothing is downloaded."""
 
 import multiprocessing
 import tempfile
@@ -8,14 +8,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
-
 from partwise.errors import Refused
+
 from training.engine import devices
 from training.engine.checks import agreement, invented, speed
 
 
 def check(timings: bool) -> None:
-    """A difference from the CPU fails the check. A low ratio does not, since the targets are for one card."""
+    """A difference from the CPU fails. A low ratio does not, since the targets are for one card."""
     device = devices.pick_device("auto")
     if device.type != "cuda":
         raise Refused(f"There is nothing to check. {devices.why_no_gpu()}")
@@ -23,13 +23,17 @@ def check(timings: bool) -> None:
     precisions = ["fp32", "bf16"] if devices.uses_bf16("auto", device) else ["fp32"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        failures = compare_recipes(invented.write_encoder(folder / "small", agreement.ENCODER), "cuda", precisions)
+        small = invented.write_encoder(folder / "small", agreement.ENCODER)
+        failures = compare_recipes(small, "cuda", precisions)
         if timings:
             _say("\nSpeed, with random weights in the shapes of MiniLM and DistilRoBERTa")
-            _time(speed.time_order_test, invented.write_encoder(folder / "minilm", invented.MINILM))
-            _time(speed.time_fine_tuning, invented.write_encoder(folder / "roberta", invented.DISTILROBERTA))
+            minilm = invented.write_encoder(folder / "minilm", invented.MINILM)
+            _time(speed.time_order_test, minilm)
+            roberta = invented.write_encoder(folder / "roberta", invented.DISTILROBERTA)
+            _time(speed.time_fine_tuning, roberta)
     if failures:
-        raise Refused(f"These failed on this GPU: {'; '.join(failures)}. Until that is solved, set device=cpu.")
+        listed = "; ".join(failures)
+        raise Refused(f"These failed on this GPU: {listed}. Until that is solved, set device=cpu.")
 
 
 def compare_recipes(encoder: str, device: str, precisions: list[str]) -> list[str]:
@@ -47,14 +51,15 @@ def compare_recipes(encoder: str, device: str, precisions: list[str]) -> list[st
                 failures.append(label)
                 continue
             loss_error, output_error, passed = agreement.compare(learned, reference, precision)
-            _say(f"  {label:<30}{loss_error:9.1e}{output_error:9.1e}  {'ok' if passed else 'FAILED'}", *learned.notices)
+            verdict = "ok" if passed else "FAILED"
+            _say(f"  {label:<30}{loss_error:9.1e}{output_error:9.1e}  {verdict}", *learned.notices)
             if not passed:
                 failures.append(label)
     return failures
 
 
 def _time(measure: Callable[[str, speed.Options], list[str]], encoder: str) -> None:
-    """In a fresh process, which pays for starting CUDA and importing transformers as a real job does."""
+    """In a fresh process, which starts CUDA and imports transformers as a real job does."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         _say(*pool.submit(measure, encoder, speed.Options()).result())
 

@@ -1,5 +1,6 @@
 """The training loop of the transformer recipes."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,12 +8,12 @@ import torch
 from torch import Tensor
 
 from training.engine.devices import uses_bf16, uses_graphs
+from training.engine.families import FineTuning
 from training.engine.graphs import Stepper
 from training.engine.losses import slot_losses
-from training.engine.questions import Question, class_weights, column_means
-from training.engine.settings import FineTuning
-from training.engine.transformer import Reader
-from training.engine.windows import Window
+from training.engine.questions import Kind, Question, class_weights, column_means, numbers
+from training.engine.tuned.framing import Read, Window
+from training.engine.tuned.reader import Reader
 
 WARM_UP_SHARE = 0.1
 BATCHES_SORTED_TOGETHER = 12
@@ -32,9 +33,10 @@ class Tuner:
     ) -> None:
         self.reader, self.questions, self.gold, self.settings = reader, questions, gold, settings
         self.windows, self.device = windows, reader.encoder.device
-        self.steps_per_epoch = -(-len(windows) // settings.batch)
-        seen = np.array([self._target(read.rows) for window in windows for read in window.reads])
-        self.weights = torch.from_numpy(class_weights(questions, seen, settings.class_weights)).to(self.device)
+        self.steps_per_epoch = math.ceil(len(windows) / settings.batch)
+        seen = self._targets([read for window in windows for read in window.reads])
+        weights = class_weights(questions, seen, settings.class_weights)
+        self.weights = torch.from_numpy(weights).to(self.device)
         # A fixed divisor gives every slot the same say, however many share its batch.
         self.reads_per_step = len(seen) / self.steps_per_epoch
         self._fit_scales(seen)
@@ -47,27 +49,33 @@ class Tuner:
             self._hold_state()
 
     def steps(self, rng: np.random.Generator) -> Iterator[Tensor]:
-        """Train through all epochs, yielding each step's loss. It stays on the device, so nothing waits for it."""
-        total, done = self.settings.epochs * self.steps_per_epoch, 0
+        """Train through all epochs, yielding each step's loss.
+
+        The loss stays on the device, so that nothing waits for it.
+        """
+        total, step = self.settings.epochs * self.steps_per_epoch, 0
         for _ in range(self.settings.epochs):
             self.reader.train()
             for batch in self._batches(rng):
-                done += 1
+                step += 1
                 if self.settings.schedule == "linear":
-                    share = min(done / (WARM_UP_SHARE * total), (total - done + 1) / ((1 - WARM_UP_SHARE) * total), 1)
-                    self._scale_rates(share)
-                rows = self.settings.batch if self.stepper.uses_graphs else 0
-                ids, stages, pools = self.reader.tensors(batch, rows)
-                gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
-                for row, window in enumerate(batch):
-                    gold[row, : len(window.reads)] = [self._target(read.rows) for read in window.reads]
-                yield self.stepper.run(self._step, ids, stages, pools, torch.from_numpy(gold))
+                    self._scale_rates(_linear_schedule(step, total))
+                yield self.stepper.run(self._step, *self._tensors(batch))
 
     def loss_on(self, windows: Sequence[Window]) -> float:
         reads = [read for window in windows for read in window.reads]
-        outputs = self.reader.predict(windows, len(self.gold))[[read.rows[0] for read in reads]]
-        gold = np.array([self._target(read.rows) for read in reads])
-        return float(self._losses(*(torch.from_numpy(array).to(self.device) for array in (outputs, gold))).mean())
+        by_slot = self.reader.predict(windows, len(self.gold))
+        outputs = torch.from_numpy(by_slot[[read.rows[0] for read in reads]])
+        gold = torch.from_numpy(self._targets(reads))
+        return float(self._losses(outputs.to(self.device), gold.to(self.device)).mean())
+
+    def _tensors(self, batch: Sequence[Window]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        fixed_rows = self.settings.batch if self.stepper.uses_graphs else 0
+        ids, stages, pools = self.reader.tensors(batch, fixed_rows)
+        gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
+        for row, window in enumerate(batch):
+            gold[row, : len(window.reads)] = self._targets(window.reads)
+        return ids, stages, pools, torch.from_numpy(gold)
 
     def _start_optimizer(self) -> torch.optim.Adam:
         # The rate is a tensor, so that a captured graph follows the schedule.
@@ -75,41 +83,45 @@ class Tuner:
             {"params": part.parameters(), "lr": torch.tensor(rate, device=self.device)}
             for part, rate in zip((self.reader.encoder, self.reader.head), self.rates, strict=True)
         ]
-        capturable = self.stepper.uses_graphs
-        return torch.optim.Adam(groups, weight_decay=self.settings.weight_decay, fused=True, capturable=capturable)
+        decay, capturable = self.settings.weight_decay, self.stepper.uses_graphs
+        return torch.optim.Adam(groups, weight_decay=decay, fused=True, capturable=capturable)
 
     def _scale_rates(self, share: float) -> None:
         for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
             group["lr"].fill_(rate * share)
 
     def _hold_state(self) -> None:
-        """Adam would make its state during the first step, too late for a trial of that step to be undone."""
+        """Adam makes its state during the first step, too late to undo a trial of that step."""
         weights = [weight for weight in self.reader.parameters() if weight.requires_grad]
+        state: list[Tensor] = []
         for weight in weights:
             self.optimizer.state[weight] = {
                 "step": torch.zeros((), device=self.device),
                 "exp_avg": torch.zeros_like(weight),
                 "exp_avg_sq": torch.zeros_like(weight),
             }
-        state = [tensor for weight in weights for tensor in self.optimizer.state[weight].values()]
+            state += self.optimizer.state[weight].values()
         self.stepper.hold(weights, state)
 
     @torch.no_grad()
     def _fit_scales(self, seen: np.ndarray) -> None:
-        """Start each scale at its mean. Standardised, a scale that varies little is learned as well as the others."""
+        """Start each scale at its mean. Standardised, one that varies little is learnt as well."""
         means = column_means(seen)
         deviations = np.sqrt(column_means((seen - means) ** 2)).clip(min=LEAST_DEVIATION)
-        for column in (question.start for question in self.questions if question.type == "scale"):
+        for question in numbers(self.questions):
+            column = question.start
             spread = float(deviations[column]) if self.settings.standardise else 1.0
-            self.reader.spread[column], self.weights[column] = spread, spread**-2
-            self.reader.head[3].bias[column] = float(means[column]) / spread
+            self.reader.spread[column] = spread
+            self.weights[column] = spread**-2
+            self.reader.last_layer.bias[column] = float(means[column]) / spread
 
     def _losses(self, outputs: Tensor, gold: Tensor) -> Tensor:
         return slot_losses(self.questions, outputs, gold, self.weights, self.settings.scale_weight)
 
     def _step(self, ids: Tensor, stages: Tensor, pools: Tensor, gold: Tensor) -> Tensor:
         self.optimizer.zero_grad()
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False):
+        # A graph cannot keep autocast's cache.
+        with torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False):
             outputs = self.reader(ids, stages, pools)
         loss = self._losses(outputs, gold).sum() / self.reads_per_step
         loss.backward()
@@ -120,18 +132,32 @@ class Tuner:
         """Random batches of windows with similar lengths, so that little of each is padding."""
         shuffled = [self.windows[index] for index in rng.permutation(len(self.windows))]
         size, batches = self.settings.batch, []
-        for start in range(0, len(shuffled), size * BATCHES_SORTED_TOGETHER):
-            alike = sorted(shuffled[start : start + size * BATCHES_SORTED_TOGETHER], key=lambda w: len(w.ids))
-            batches += [alike[at : at + size] for at in range(0, len(alike), size)]
+        for some in _in_groups(shuffled, size * BATCHES_SORTED_TOGETHER):
+            batches += _in_groups(sorted(some, key=lambda window: len(window.ids)), size)
         return [batches[index] for index in rng.permutation(len(batches))]
 
+    def _targets(self, reads: Sequence[Read]) -> np.ndarray:
+        return np.array([self._target(read.rows) for read in reads])
+
     def _target(self, rows: list[int]) -> np.ndarray:
-        """What one output should be. For several experiencers: the union of their ticks, the mean of the rest."""
+        """For several experiencers at once: the union of their ticks, and the mean of the rest."""
         if len(rows) == 1:
             return self.gold[rows[0]]
         answers = self.gold[rows]
-        target = np.where(np.isnan(answers).all(axis=0), np.nan, column_means(answers)).astype(np.float32)
+        target = column_means(answers).astype(np.float32)
+        target[np.isnan(answers).all(axis=0)] = np.nan
         for question in self.questions:
-            if question.type == "multiple":
+            if question.kind is Kind.SOME_CLASSES:
                 target[question.columns] = np.ceil(target[question.columns])
         return target
+
+
+def _linear_schedule(step: int, total: int) -> float:
+    """The share of the learning rate: up from nothing, then down to nothing."""
+    rising = step / (WARM_UP_SHARE * total)
+    falling = (total - step + 1) / ((1 - WARM_UP_SHARE) * total)
+    return min(rising, falling, 1)
+
+
+def _in_groups(windows: list[Window], size: int) -> list[list[Window]]:
+    return [windows[start : start + size] for start in range(0, len(windows), size)]

@@ -1,7 +1,7 @@
 """Many one-way LSTMs computed as one, with batched matrix products.
 
-Weights have the model as their first dimension. A model with fewer units than the widest is padded with zeros;
-those units get no gradient, so they stay zero and change nothing.
+Weights have the model as their first dimension. A model with fewer units than the widest is padded
+with zeros. Those units get no gradient, so they stay zero and change nothing.
 """
 
 from collections.abc import Sequence
@@ -43,10 +43,11 @@ class Weights(NamedTuple):
 
 
 def initial_weights(units: int, features: int, columns: int, rng: np.random.Generator) -> Weights:
-    """One model, started as Keras starts it: Glorot-uniform and orthogonal matrices, and an open forget gate."""
+    """One model, as Keras starts it: Glorot-uniform, orthogonal, and an open forget gate."""
 
     def glorot(rows: int, width: int) -> np.ndarray:
-        return (rng.random((rows, width), dtype=np.float32) * 2 - 1) * (6 / (rows + width)) ** 0.5
+        uniform = rng.random((rows, width), dtype=np.float32) * 2 - 1
+        return uniform * (6 / (rows + width)) ** 0.5
 
     orthogonal, triangle = np.linalg.qr(rng.standard_normal((GATES * units, units)))
     bias = np.zeros((GATES, units))
@@ -62,7 +63,7 @@ def initial_weights(units: int, features: int, columns: int, rng: np.random.Gene
 
 
 def stack(models: Sequence[Weights]) -> Weights:
-    """Neighbours of one width are joined first and padded together, which spares a GPU thousands of small copies."""
+    # Neighbours of one width are padded together, which spares a GPU thousands of small copies.
     widest = max(model.units for model in models)
     alike = [_joined(list(group)) for _, group in groupby(models, key=lambda model: model.units)]
     return _joined([weights.resized(widest) for weights in alike])
@@ -75,22 +76,24 @@ def _joined(models: Sequence[Weights]) -> Weights:
 def forward(weights: Weights, inputs: Tensor, places: Tensor, keep: Tensor | None = None) -> Tensor:
     """Outputs shaped (models, texts, parts, columns).
 
-    The product with the inputs is most of the work, so `inputs` (models, rows, features) holds real parts only, and
-    `places` (models, texts, parts) gives each part's row. Padding follows a text's end and cannot affect it.
-    `keep` (models, texts, units) is the recurrent dropout: one mask on the state for all of a text's parts.
+    The product with the inputs is most of the work, so `inputs` (models, rows, features) holds
+    real parts only, and `places` (models, texts, parts) gives each part's row. Padding follows a
+    text's end and cannot affect it. `keep` (models, texts, units) is the recurrent dropout: one
+    mask on the state for all of a text's parts.
     """
     models, texts, parts = places.shape
     rows = inputs.shape[1]
     projected = torch.bmm(inputs, weights.input.flatten(2).to(inputs.dtype)).float()
     projected = (projected + weights.bias.view(models, 1, -1)).flatten(0, 1)
     flat = places + torch.arange(models, device=places.device)[:, None, None] * rows
-    by_part = projected.index_select(0, flat.permute(2, 0, 1).flatten()).view(parts, models, texts, -1)
+    parts_first = flat.permute(2, 0, 1).flatten()
+    by_part = projected.index_select(0, parts_first).view(parts, models, texts, -1)
     recur = _recur_fused if by_part.is_cuda else _recur
     return recur(weights, by_part, keep)
 
 
 def _recur(weights: Weights, by_part: Tensor, keep: Tensor | None) -> Tensor:
-    """The outputs, from the inputs' share of the gates, which is shaped (parts, models, texts, gates * units)."""
+    """`by_part` is the inputs' share of the gates, shaped (parts, models, texts, gates * units)."""
     parts, models, texts, _ = by_part.shape
     units = weights.units
     recurrent = weights.recurrent.flatten(1, 2)
@@ -104,16 +107,18 @@ def _recur(weights: Weights, by_part: Tensor, keep: Tensor | None) -> Tensor:
         cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
         state = leave.sigmoid() * cell.tanh()
         states.append(state)
-    outputs = torch.baddbmm(weights.output_bias[..., None], weights.output, torch.cat(states, dim=2))
+    all_states = torch.cat(states, dim=2)
+    outputs = torch.baddbmm(weights.output_bias[..., None], weights.output, all_states)
     return outputs.view(models, -1, parts, texts).permute(0, 3, 2, 1)
 
 
 def _recur_fused(weights: Weights, by_part: Tensor, keep: Tensor | None) -> Tensor:
-    """The same with the kernel behind `torch.nn.LSTMCell`, which does all the gates at once. Only GPUs have it."""
+    """The same with the GPU's kernel behind `torch.nn.LSTMCell`, which does all gates at once."""
     parts, models, texts, _ = by_part.shape
     units = weights.units
     recurrent = _candidate_third(weights.recurrent, dim=1).flatten(1, 2).mT
-    by_part = _candidate_third(by_part.view(parts, models * texts, GATES, units), dim=2).flatten(2)
+    by_gate = by_part.view(parts, models * texts, GATES, units)
+    by_part = _candidate_third(by_gate, dim=2).flatten(2)
     states = []
     state, cell = by_part.new_zeros(models, texts, units), by_part.new_zeros(models * texts, units)
     for from_input in by_part.unbind():
@@ -133,7 +138,10 @@ def _candidate_third(gates: Tensor, dim: int) -> Tensor:
 
 
 def pack(steps: Tensor) -> tuple[Tensor, Tensor]:
-    """For steps shaped (..., texts, parts) and padded with -1: the flat positions, real ones first, and `places`."""
+    """The flat positions of the parts, real ones first, and `places` for `forward`.
+
+    `steps` are shaped (..., texts, parts), and padded with -1.
+    """
     real = (steps >= 0).flatten(-2)
     order = real.to(torch.uint8).argsort(dim=-1, descending=True, stable=True)
     return order, (real.cumsum(-1) - 1).clamp(min=0).view(steps.shape)

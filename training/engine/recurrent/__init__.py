@@ -1,0 +1,1 @@
+"""The LSTM recipes: sentence embeddings, and many small LSTMs trained as one stack."""

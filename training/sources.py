@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from django.contrib.auth.models import User
-
 from annotation.models import Study
+from django.contrib.auth.models import User
 from partwise.errors import Refused
 from results.adjudication.settling import is_settled
 from results.datasets import content, freezing
 from results.datasets.models import Dataset
+
 from training.engine.families import Settings
 
 if TYPE_CHECKING:

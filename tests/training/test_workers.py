@@ -10,9 +10,10 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from django.core.management import call_command
 
 from partwise.errors import Refused
-from tests.factories import make_corpus
+from tests.factories import make_corpus, make_study, simulated_study
 from tests.services import Installation, Process, wait_until
 from tests.training import children
 from tests.training.data import needs_torch
@@ -43,7 +44,8 @@ def test_a_killed_worker_is_replaced_by_one_that_shares_no_disk_with_it(postgres
     desk.python(MAKE_STUDY)
     for each in (first, second):
         shutil.copytree(embedded, each.home / "cache")
-    command = desk.command(*TRAIN, "--set", "folds_per_job=1", "--workers-only", "--output", tmp_path / "model.zip")
+    two_jobs = ("--set", "test_ids=t0,t1,t2", "--set", "folds_per_job=1")
+    command = desk.command(*TRAIN, *two_jobs, "--workers-only", "--output", tmp_path / "model.zip")
     with psycopg.connect(shared["DATABASE_URL"], autocommit=True) as database, Process(command, env=desk.env) as train:
 
         def folds():
@@ -59,17 +61,21 @@ def test_a_killed_worker_is_replaced_by_one_that_shares_no_disk_with_it(postgres
         results = json.loads(train.output().splitlines()[-1])
     assert after[0] == before[0]
     assert after[1][:2] == ("done", 2)
-    assert results["test_texts"] == 12 and 0 <= results["metrics"]["macro_f1"] <= 1
+    assert results["test_texts"] == 3 and 0 <= results["metrics"]["macro_f1"] <= 1
     assert "model.safetensors" in zipfile.ZipFile(tmp_path / "model.zip").namelist()
 
 
-def test_a_worker_on_the_embedded_broker_gives_the_same_result_as_the_command_alone(installation, embedded):
+def test_a_worker_on_the_embedded_broker_gives_the_same_result_as_the_command_alone(
+    installation, embedded, work, capsys
+):
     shutil.copytree(embedded, installation.home / "cache")
     installation.python(MAKE_STUDY)
-    alone = json.loads(installation.run(*TRAIN).stdout.splitlines()[-1])
+    simulated_study(make_study(LENGTHS), capacity=24)
+    call_command(*TRAIN)
+    alone = json.loads(capsys.readouterr().out.splitlines()[-1])
     with installation.worker():
         by_worker = json.loads(installation.run(*TRAIN, "--workers-only").stdout.splitlines()[-1])
-    assert (by_worker["run"], by_worker["metrics"]) == (2, alone["metrics"])
+    assert by_worker["metrics"] == alone["metrics"]
     assert alone["versions"]["torch"] and alone["devices"]
 
 

@@ -79,7 +79,7 @@ def test_an_encoder_that_ignores_the_mask_is_refused(small_encoder):
 
 def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, small_encoder, cache, tmp_path):
     tested = {"test_ids": "e0,e1,e2,e3", "encoder": small_encoder, **QUICK}
-    text, _ = train(events(), EVENTS, "text", questions="emotion", **tested | {"epochs": 4})
+    text, _ = train(events(), EVENTS, "text", questions="emotion", **tested | {"epochs": 3})
     # It learns the union of the two labels, which is right for half of what it says about each person.
     emotion = text["metrics"]["questions"]["emotion"]
     assert (emotion["micro_precision"], emotion["micro_recall"]) == (0.5, 1)

@@ -17,6 +17,7 @@ from api.base import StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
 from partwise.membership import researcher
 from results.exports.choices import LABELS
+from results.importing.annotations import TABLES
 from results.importing.uploads import queue_import
 
 # A report this small takes about a second, so a notebook gets it without polling.
@@ -45,6 +46,7 @@ class ReportOptionsSerializer(StrictSerializer):
 
 class AnswersUploadSerializer(StrictSerializer):
     file = serializers.FileField(help_text="An export, a table of your own, or the x-enVENT release.")
+    table = serializers.ChoiceField(list(TABLES), default="answers")
     adjudicated = serializers.BooleanField(default=False)
     encoding = serializers.CharField(required=False, max_length=40)
     sheet = serializers.CharField(required=False, max_length=100)

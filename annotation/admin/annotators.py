@@ -10,6 +10,7 @@ from annotation import history
 from annotation.admin.pages import page_of, study_page, study_view
 from annotation.models import Annotator, Assignment, Study
 from annotation.people import erasure, identities
+from annotation.protocols.questions.base import Value, in_words
 from annotation.review import decisions
 from annotation.review.standing import raw_assignments, with_standing
 from partwise.membership import researcher, visible
@@ -48,9 +49,19 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "id_name": "name" if is_named else study.recruiter.id_name,
         "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related("round")[:100],
         "elsewhere": visible(same_person, researcher(request), "study") if is_known_elsewhere else [],
+        "replies": replies_of(annotator, study),
         "entries": history.of(annotator)[:20],
     }
     return study_page(request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context)
+
+
+def replies_of(annotator: Annotator, study: Study) -> list[tuple[str, str]]:
+    """Each question of the questionnaire that they reached, and their reply."""
+    given: dict[str, Value] = {}
+    for page in annotator.questionnaires.all():
+        given |= page.values
+    reached = [question for question in study.protocol.questionnaire if question.key in given]
+    return [(each.plain_label, in_words(given[each.key], each.option_names)) for each in reached]
 
 
 def act(request: HttpRequest, annotator: Annotator) -> None:

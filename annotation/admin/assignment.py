@@ -19,6 +19,7 @@ from annotation.review import quality
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments
 from annotation.work.pages.story import highlights, part_html
+from annotation.work.script import main_experiencer
 from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
 
@@ -76,13 +77,14 @@ def progressions(assignment: Assignment, ids: list[int], questions: Sequence[Que
     for answer in given.filter(assignment__in=partners).order_by("assignment"):
         shown = (partners[answer.assignment_id], cells(answer, questions, mark_changes=False))
         others[answer.text_id, answer.experiencer, answer.part].append(shown)
-    found = []
+    found, protocol = [], assignment.study.protocol
     for (pk, experiencer), answers in sorted(own.items(), key=lambda item: ids.index(item[0][0])):
         text, by_part = texts[pk], {answer.part: answer for answer in answers}
         parts = [
             {
                 "html": mark_safe(part_html(part, str.capitalize, highlights([parse_span(experiencer)], number))),
                 "answer": by_part.get(number),
+                "is_anothers": protocol.is_by_turns and main_experiencer(protocol, part) != experiencer,
                 "cells": cells(by_part[number], questions) if number in by_part else [],
                 "partners": others[pk, experiencer, number] if number in by_part else [],
             }

@@ -15,8 +15,8 @@ from partwise.searching import named
 
 PSEUDONYM = re.compile(r"a-[0-9a-f]{12}")
 # Combined labels stand under these names, which are nobody's.
-ADJUDICATED, MAJORITY = "adjudicated", "majority"
-NOT_PEOPLE = (ADJUDICATED, MAJORITY)
+ADJUDICATED, MAJORITY, CONSENSUS = "adjudicated", "majority", "consensus"
+NOT_PEOPLE = (ADJUDICATED, MAJORITY, CONSENSUS)
 
 
 def people(annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:

@@ -172,6 +172,11 @@ class Protocol(Section):
             return self.text_questions
         return (*self.text_questions, self.closing_questions["confidence"])
 
+    @property
+    def is_by_turns(self) -> bool:
+        """Whether each experiencer is rated only where they speak."""
+        return self.experiencers == "speaker"
+
     def questionnaire_page(self, when: str) -> tuple[Question, ...]:
         return tuple(question for question in self.questionnaire if question.when == when)
 

@@ -45,6 +45,12 @@ class FreezeSerializer(SelectionSerializer):
     )
 
 
+class DatasetFileSerializer(FileSerializer):
+    questionnaire = serializers.BooleanField(
+        default=False, help_text="Add its annotators' replies to the zip. They are personal data."
+    )
+
+
 class DatasetViewSet(MemberViewSet):
     """Frozen exports. Only an erasure changes one, and then `changed_at` is set."""
 
@@ -71,11 +77,11 @@ class DatasetViewSet(MemberViewSet):
 
 
 class DownloadView(APIView):
-    @describe_download(FILE_FORMATS, FileSerializer, operation_id="datasets_download")
+    @describe_download(FILE_FORMATS, DatasetFileSerializer, operation_id="datasets_download")
     def get(self, request: Request, id: int, ending: str) -> StreamingHttpResponse:
         """`zip` is everything, and `md` the data card. The hash is that of `jsonl`."""
         datasets = visible(Dataset.objects.all(), researcher(request), "study")
         dataset = get_object_or_404(datasets, pk=id)
         check_ending(ending, FILE_FORMATS)
-        given = validated(FileSerializer, request.query_params)
-        return dataset_response(dataset, ending, bom=given["bom"])
+        given = validated(DatasetFileSerializer, request.query_params)
+        return dataset_response(dataset, ending, **given)

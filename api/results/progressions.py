@@ -59,6 +59,8 @@ class ProgressionSerializer(serializers.Serializer):
     source = serializers.CharField()  # type: ignore[assignment]
     arm = serializers.CharField(allow_null=True)
     assignment = serializers.IntegerField()
+    reveal = serializers.CharField(allow_null=True, required=False)
+    position = serializers.IntegerField(allow_null=True, required=False)
     parts = serializers.ListField(
         child=serializers.DictField(), help_text="Each part's text and answers, in order."
     )
@@ -135,4 +137,4 @@ def progressions(
     about = described(assignments.filter(pk__in=ids))
     rows = as_rows(study, wanted.order_by(*Key._fields, "part"), about)
     table = Table(answer_kinds(study.protocol), iter([rows]))
-    return list(progressions_table(table).records())
+    return list(progressions_table(table, study.protocol).records())

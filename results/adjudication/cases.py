@@ -1,7 +1,7 @@
 """A text's progressions side by side, and the adjudicated one that a researcher records."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
@@ -15,7 +15,7 @@ from annotation.studies import lock
 from annotation.work.spans import parse_span
 from corpora.models import Text
 from partwise.errors import Refused
-from results.adjudication.settling import counted_answers
+from results.adjudication.settling import adjudicated_answers, counted_answers
 from results.importing import storing
 from results.importing.rows import ADJUDICATED, Origin, Row
 
@@ -33,7 +33,9 @@ class Case:
     raw: dict[str, Progression] = field(default_factory=dict)
     confidence: dict[str, float | None] = field(default_factory=dict)
     adjudicated: Progression = field(default_factory=dict)
-    # Changes whenever the adjudicated progression does.
+    # The adjudicated answers about the whole text, which all its cases share.
+    settled_in_text: dict[str, Value] = field(default_factory=dict)
+    # Changes whenever the adjudicated progression does, or those answers do.
     version: int = 0
 
     def by_annotator(self, part: int, key: str) -> list[Value]:
@@ -73,7 +75,19 @@ def cases(study: Study, texts: Iterable[int]) -> dict[int, dict[str, Case]]:
         else:
             case.raw.setdefault(name, {})[part] = values
             case.confidence[name] = confidence
+    for by_experiencer in found.values():
+        share_text_answers(list(by_experiencer.values()), study.protocol.text_questions)
     return {text: in_order(by_experiencer) for text, by_experiencer in found.items()}
+
+
+def share_text_answers(of_text: list[Case], questions: Sequence[Question]) -> None:
+    if not questions:
+        return
+    latest = max(of_text, key=lambda case: case.version)
+    values = next(iter(latest.adjudicated.values()), {})
+    settled = {each.key: values[each.key] for each in questions if each.key in values}
+    for case in of_text:
+        case.settled_in_text, case.version = settled, latest.version
 
 
 def in_order(by_experiencer: dict[str, Case]) -> dict[str, Case]:
@@ -110,5 +124,18 @@ def adjudicate(
         for part, values in sorted(progression.items())
     ]
     storing.insert(study, storing.by_pseudonym(study, rows))
+    if rows and study.protocol.text_questions:
+        settle_whole_text(study, text, rows[0].values)
     action = "Adjudicated" if rows else "Removed the adjudication of"
     history.record(user, study, f"{action} text {text} for the experiencer {experiencer}.")
+
+
+def settle_whole_text(study: Study, text: Text, values: dict[str, Value]) -> None:
+    """A text has one answer to a question about it, whichever experiencer's page gave it."""
+    keys = {question.key for question in study.protocol.text_questions}
+    settled = {key: value for key, value in values.items() if key in keys}
+    answers = list(adjudicated_answers(study).filter(text=text))
+    for answer in answers:
+        own = {key: value for key, value in answer.values.items() if key not in keys}
+        answer.values = own | settled
+    Answer.objects.bulk_update(answers, ["values"])

@@ -5,7 +5,6 @@ that a text has.
 """
 
 from collections.abc import ItemsView, Iterator
-from itertools import product
 from typing import NamedTuple
 
 from django import forms
@@ -20,6 +19,7 @@ from annotation.protocols.questions.base import (
     in_words,
 )
 from annotation.protocols.schema import Protocol
+from annotation.work.script import main_experiencer
 from annotation.work.spans import parse_span
 from corpora.models import Text
 from corpora.parts import part_text
@@ -53,20 +53,32 @@ class AdjudicationForm(forms.Form):
         self, protocol: Protocol, text: Text, experiencer: str, case: Case, data: QueryDict | None
     ) -> None:
         super().__init__(data)
-        self.questions = protocol.questions
         self.case = case
         span = parse_span(experiencer)
         first = span.part if span else 1
         self.parts = dict(enumerate(text.parts[first - 1 :], first))
-        for part, question in product(self.parts, self.questions):
-            self._add_field(part, question)
+        # The questions at each part. A speaker is rated only at their own turns.
+        self.asked: dict[int, tuple[Question, ...]] = {}
+        for number, part in self.parts.items():
+            if not protocol.is_by_turns or main_experiencer(protocol, part) == experiencer:
+                self.asked[number] = protocol.part_questions
+        self.asked[max(self.asked)] += protocol.text_questions
+        for number, question in self._places():
+            self._add_field(number, question)
+
+    def _places(self) -> Iterator[tuple[int, Question]]:
+        for part, questions in self.asked.items():
+            for question in questions:
+                yield part, question
 
     def _add_field(self, part: int, question: Question) -> None:
         name = field_name(part, question)
         # What no annotator answered, as in a table of emotions alone, need not be settled.
         is_answered = bool(self.case.answers(part, question.key))
         self.fields[name] = field_for(question, required=question.required and is_answered)
-        if self.case.adjudicated:
+        if question.per == "text" and question.key in self.case.settled_in_text:
+            self.initial[name] = self.case.settled_in_text[question.key]
+        elif self.case.adjudicated:
             self.initial[name] = self.case.decision(part, question.key)
         else:
             self.initial[name] = self.case.suggestion(part, question)
@@ -80,7 +92,7 @@ class AdjudicationForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        for part, question in product(self.parts, self.questions):
+        for part, question in self._places():
             try:
                 self._answer(part, question)
             except WrongAnswer:
@@ -90,10 +102,11 @@ class AdjudicationForm(forms.Form):
 
     def progression(self) -> Progression:
         found: Progression = {}
-        for part, question in product(self.parts, self.questions):
+        for part, question in self._places():
             value = self._answer(part, question)
             if value is not None:
-                found.setdefault(part, {})[question.key] = value
+                for number in self.asked if question.per == "text" else [part]:
+                    found.setdefault(number, {})[question.key] = value
         return found
 
     def _answer(self, part: int, question: Question) -> Value:
@@ -108,15 +121,16 @@ class AdjudicationForm(forms.Form):
 
     def by_part(self) -> Iterator[ShownPart]:
         for number, part in self.parts.items():
-            rows = [self._shown(number, question) for question in self.questions]
+            rows = [self._shown(number, question) for question in self.asked.get(number, ())]
             yield ShownPart(number, part_text(part), rows)
 
     def _shown(self, part: int, question: Question) -> ShownQuestion:
         field = self[field_name(part, question)]
         answers = self.case.by_annotator(part, question.key)
+        title = question.key.replace("_", " ")
         return ShownQuestion(
             question=question,
-            title=question.key.replace("_", " "),
+            title=f"{title} (whole text)" if question.per == "text" else title,
             options=question.option_names.items(),
             name=field.name,
             value=as_posted(field.value()),

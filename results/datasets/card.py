@@ -36,9 +36,19 @@ LABELS = {
         "For each text and experiencer, the complete progression of the most confident annotator. "
         "Among equals a fixed lot decides, and `ties` says so."
     ),
+    "consensus": (
+        "One row for each part and experiencer, drawn from all answers by a model of each "
+        "annotator's bias and reliability, in which neighbouring parts inform each other. These "
+        "are estimates, and a label need not be the majority's. Free text is left out."
+    ),
     "adjudicated": "Adjudicated progressions only.",
 }
 PREFILLS = {"always": "always", "never": "never", "random": "for a random half of the batches"}
+REVEALS = {
+    "so_far": "the text up to that part",
+    "part": "that part alone",
+    "whole": "the whole text, with that part marked",
+}
 COLUMNS = {
     "text_id": "The text's id in the corpus.",
     "part": "The part's number, from 1. An answer is about the text up to and including this part.",
@@ -58,8 +68,15 @@ COLUMNS = {
     "arm": "`prefill` or `blank`.",
     "assignment": "The number of the annotator's hold on the batch.",
     "experiencer_text": "The marked words that name the experiencer.",
+    "reveal": "What was shown: the text `so_far`, the `part` alone, or the `whole` text.",
+    "position": "The text's place in the order in which this annotator met the batch, from 1.",
     "votes": "How many annotators' answers the row was chosen from.",
     "ties": "Where they were level.",
+}
+# By what follows a question's key in a column's name.
+OF_CONSENSUS = {
+    "uncertainty": "A rating's standard error, or the chance that most people would choose otherwise.",
+    "share": "The estimated share of people who would choose this option.",
 }
 PAY_COLUMNS = (
     *("Round", "Completed", "Reward"),
@@ -123,7 +140,7 @@ def origin(dataset: Dataset, counts: Counts) -> Iterator[str]:
             "source as the file gave it. The protocol and the pay below need not be theirs."
         )
     yield f"**Labels: {dataset.labels}.** {LABELS[dataset.labels]}"
-    if dataset.labels in COMBINED:
+    if "ties" in dataset.kinds and dataset.labels in COMBINED:
         yield f"Rows with a tie: {counts.tied:,} of {dataset.rows:,}."
 
 
@@ -150,8 +167,12 @@ def procedure(dataset: Dataset, counts: Counts) -> Iterator[str]:
     if not any(source in counts.sources for source in COLLECTED):
         yield "`protocol.yaml` defines the questions. Its procedure did not produce these rows."
         return
+    arms = "; ".join(REVEALS[arm] for arm in protocol.reveal)
+    if len(protocol.reveal) > 1:
+        arms = f"one of these, at random: {arms}"
     yield (
-        "Each text was revealed one part at a time, and earlier answers could not be changed. "
+        "Each text was rated one part at a time, and earlier answers could not be changed. "
+        f"Annotators saw {arms}. "
         "`protocol.yaml` holds the instructions, the consent text and every setting."
     )
     settings = {
@@ -208,12 +229,17 @@ def codebook(dataset: Dataset, counts: Counts) -> Iterator[str]:
         yield from question_entry(question, counts)
     yield "### Other columns"
     others = [name for name in dataset.kinds if name not in protocol.by_key]
-    yield table(["Column", "Meaning"], [(f"`{name}`", COLUMNS[name]) for name in others])
+    yield table(["Column", "Meaning"], [(f"`{name}`", meaning_of(name)) for name in others])
     yield (
         "`answers.jsonl` holds every value exactly. In `answers.csv`, lists are joined with `|`, "
         "a choice of no option is `[]`, and a text that a spreadsheet would run as a formula has "
         "an apostrophe in front."
     )
+
+
+def meaning_of(column: str) -> str:
+    name = column.removeprefix("partwise.")
+    return COLUMNS.get(name) or OF_CONSENSUS[column.split(".")[1]]
 
 
 def question_entry(question: Question, counts: Counts) -> Iterator[str]:

@@ -63,3 +63,12 @@ def unpacked(dataset: Dataset, field: str) -> Iterator[bytes]:
 
 def parse(piece: bytes) -> list[dict[str, Any]]:
     return list(map(orjson.loads, piece.splitlines()))
+
+
+def measure(dataset: Dataset) -> tuple[str, int]:
+    """The hash of the content as it is stored now, and its number of rows."""
+    digest, rows = hashlib.sha256(), 0
+    for piece in unpacked(dataset, "content"):
+        digest.update(piece)
+        rows += piece.count(b"\n")
+    return digest.hexdigest(), rows

@@ -31,7 +31,7 @@ class Counts:
         for rows in map(content.parse, content.lines(dataset)):
             self.add_labels(rows)
             if is_combined:
-                self.tied += sum(bool(row["ties"]) for row in rows)
+                self.tied += sum(bool(row.get("ties")) for row in rows)
             else:
                 self.add_people(rows)
         if is_combined:

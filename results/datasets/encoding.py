@@ -34,7 +34,13 @@ def encode(
     skipped = skipped_in(answers)
     if dataset.labels in COMBINED:
         chunk.votes = pack(json_lines(answers))
-        combined = combine(answers, dataset.protocol.questions, dataset.labels, kept_lots)
+    if dataset.labels == "consensus":
+        labels = []  # They come once all the votes are there: see results.datasets.consensus.
+    elif dataset.labels in COMBINED:
+        protocol = dataset.protocol
+        combined = combine(
+            answers, protocol.questions, dataset.labels, kept_lots, protocol.is_by_turns
+        )
         columns = list(dataset.kinds)
         labels = [{name: row[name] for name in columns} for row in combined]
         # The most confident annotator may have skipped a part that another rated.

@@ -1,6 +1,5 @@
 """The one change that reaches a frozen dataset."""
 
-import hashlib
 import re
 import zlib
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ from annotation.people import lots
 from annotation.studies import lock
 from partwise.bulk import in_chunks
 from results.datasets import content
+from results.datasets.consensus import draw_consensus
 from results.datasets.encoding import Place, encode, place_of
 from results.datasets.freezing import unfinished
 from results.datasets.models import Dataset
@@ -29,6 +29,8 @@ def erase_from_datasets(annotator: Annotator, answers: bool) -> None:
     kept_lots = lots.kept(study)
     for dataset in study.datasets.all():
         if rewrite_chunks(dataset, annotator, answers, kept_lots):
+            if dataset.labels == "consensus":
+                draw_consensus(dataset)
             hash_again(dataset)
 
 
@@ -76,15 +78,11 @@ def replace_chunk(
 
 def hash_again(dataset: Dataset) -> None:
     """The dataset is marked as changed, unless only its votes have: a majority names nobody."""
-    digest = hashlib.sha256()
-    rows = 0
-    for lines in content.unpacked(dataset, "content"):
-        digest.update(lines)
-        rows += lines.count(b"\n")
-    if digest.hexdigest() == dataset.sha256:
+    sha256, rows = content.measure(dataset)
+    if sha256 == dataset.sha256:
         return
     dataset.original_sha256 = dataset.original_sha256 or dataset.sha256
-    dataset.sha256 = digest.hexdigest()
+    dataset.sha256 = sha256
     dataset.rows = rows
     dataset.changed_at = timezone.now()
     dataset.save()

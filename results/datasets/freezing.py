@@ -24,7 +24,8 @@ from partwise.errors import Refused
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 from partwise.progress import Progress, quietly
-from results.datasets import facts
+from results.datasets import content, facts
+from results.datasets.consensus import draw_consensus
 from results.datasets.encoding import Place, encode
 from results.datasets.models import Dataset
 from results.exports.answers import answers_by_assignment, answers_by_text
@@ -118,6 +119,9 @@ def fill(dataset: Dataset, export: Export, report: Callable[[int], object]) -> N
         done += len(rows)
         report(done)
     dataset.sha256 = digest.hexdigest()
+    if dataset.labels == "consensus":
+        draw_consensus(dataset)
+        dataset.sha256, dataset.rows = content.measure(dataset)
 
 
 def wording_in_corpus(study: Study, places: set[Place]) -> dict[Place, str]:

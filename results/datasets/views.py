@@ -26,6 +26,7 @@ OTHER_TABLES = {
     "checks": "What was expected and given in attention checks, practice and gold texts.",
     "feedback": "What annotators wrote about the study at the end, one row for each comment.",
 }
+QUESTIONNAIRE = {"questionnaire": "What each person said about themselves. It is personal data."}
 
 
 class FreezeForm(forms.Form):
@@ -51,7 +52,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         "adjudicated": Export(study, labels="adjudicated").assignments.count(),
         "labels": LABELS,
         "formats": FORMAT_NAMES,
-        "other_tables": OTHER_TABLES,
+        "other_tables": OTHER_TABLES | (QUESTIONNAIRE if study.protocol.questionnaire else {}),
         "form": FreezeForm(label_suffix=""),
         "datasets": datasets.order_by("-pk"),
     }
@@ -97,7 +98,9 @@ def dataset_file(request: HttpRequest, study: Study, pk: int, format: str) -> Ht
     if format not in FILE_FORMATS:
         raise Http404
     with showing_refusals(request):
-        return dataset_response(get_object_or_404(study.datasets, pk=pk), format, bom=True)
+        dataset = get_object_or_404(study.datasets, pk=pk)
+        is_wanted = "questionnaire" in request.GET
+        return dataset_response(dataset, format, bom=True, questionnaire=is_wanted)
     return data_tab(study)
 
 

@@ -17,7 +17,7 @@ from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
 from corpora.parts import Part, part_text
 from partwise.bulk import in_chunks
-from results.exports.columns import answer_kinds
+from results.exports.columns import answer_kinds, own_column
 from results.exports.fetching import among, fetch, parse_all, unparsed
 from results.exports.table import Cell, Chunk, Columns, Table, transposed
 
@@ -37,6 +37,7 @@ STORED: dict[str, str | Func] = {
     "prefilled": "prefilled",
     "changed": unparsed("changed"),
     "seconds": "seconds",
+    "position": "position",
 }
 # SQLite gives a truth as 0 or 1.
 TRUTHS = {0: False, 1: True, None: None}
@@ -51,6 +52,7 @@ class About(NamedTuple):
     status: str
     source: str
     arm: str | None
+    reveal: str | None
 
 
 class Portion(NamedTuple):
@@ -117,15 +119,15 @@ def described(assignments: QuerySet[Assignment]) -> dict[int, About]:
 def described_in_chunks(assignments: QuerySet[Assignment]) -> Iterator[dict[int, About]]:
     numbers = ("round__number", "batch__number", unparsed("provenance"))
     rows = with_standing(assignments).values_list(
-        "pk", "annotator__pseudonym", *numbers, "standing", "source", "arm"
+        "pk", "annotator__pseudonym", *numbers, "standing", "source", "arm", "reveal"
     )
     for chunk in in_chunks(rows, IDS_PER_QUERY):
         about = {}
-        for pk, name, round, batch, provenance, standing, source, arm in chunk:
+        for pk, name, round, batch, provenance, standing, source, arm, reveal in chunk:
             if round is None:
                 imported = orjson.loads(provenance)
                 round, batch = imported.get("round"), imported.get("batch")
-            about[pk] = About(name, round, batch, standing, source, arm or None)
+            about[pk] = About(name, round, batch, standing, source, arm or None, reveal or None)
         yield about
 
 
@@ -147,6 +149,8 @@ def as_rows(study: Study, answers: QuerySet[Answer], about: Mapping[int, About])
     columns |= text_columns(stored["text"], stored["part"], stored["experiencer"])
     shared = transposed(look_up(about, stored["assignment"]))
     columns |= zip(About._fields, shared, strict=True)
+    columns[own_column(study.protocol, "reveal")] = columns.pop("reveal")
+    columns[own_column(study.protocol, "position")] = stored["position"]
     values = parse_all(stored["values"])
     for key in study.protocol.by_key:
         columns[key] = list(map(dict.get, values, repeat(key)))

@@ -32,6 +32,7 @@ ASSIGNMENT_KINDS: dict[str, Kind] = {
     "review_reason": "text",
     "consented_at": "text",
     "ended_at": "text",
+    "reveal": "text",
 }
 CHECK_KINDS: dict[str, Kind] = {
     "kind": "text",
@@ -48,17 +49,27 @@ def assignments_table(assignments: QuerySet[Assignment]) -> Table:
 
 
 def assignment_rows(assignments: QuerySet[Assignment]) -> Iterator[list[Row]]:
-    fields = ("standing", "source", "arm", "review", "review_reason", "started_at", "ended_at")
+    fields = (
+        "standing",
+        "source",
+        "arm",
+        "review",
+        "review_reason",
+        "started_at",
+        "ended_at",
+        "reveal",
+    )
     for chunk in in_chunks(with_standing(assignments).values_list(*WHO, *fields), CHUNK):
         results = attention_results([row[0] for row in chunk])
         rows: list[Row] = []
-        for pk, *who, standing, source, arm, review, reason, started, ended in chunk:
+        for pk, *who, standing, source, arm, review, reason, started, ended, reveal in chunk:
             if source not in COLLECTED:
                 started = ended = None  # An import has a time, but nobody consented then.
             state = (standing, source, arm or None)
             checks = (results[pk, True], results[pk, False])
             decision = (review or None, without_ids(reason))
-            rows.append((pk, *who, *state, *checks, *decision, moment(started), moment(ended)))
+            times = (moment(started), moment(ended))
+            rows.append((pk, *who, *state, *checks, *decision, *times, reveal or None))
         yield rows
 
 

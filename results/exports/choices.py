@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
@@ -16,11 +17,16 @@ from results.exports.assignments import assignments_table, checks_table, feedbac
 from results.exports.columns import COMBINED, answer_kinds
 from results.exports.labels import combine
 from results.exports.progressions import progressions_table
-from results.exports.table import Row, Table, records_of
+from results.exports.questionnaire import questionnaire_table
+from results.exports.table import Chunk, Table, columns_of, records_of
+
+if TYPE_CHECKING:
+    from results.consensus.opinions import Opinions
 
 LABELS = {
     "raw": "Every annotator's own answers",
     "majority": "The majority's answer for each part",
+    "consensus": "The likeliest labels, by a model of the annotators",
     "confident": "The most confident annotator's progression for each text",
     "adjudicated": "The progressions that researchers settled on",
 }
@@ -29,7 +35,8 @@ ABOUT_ASSIGNMENTS = {
     "checks": checks_table,
     "feedback": feedback_table,
 }
-TABLES = ("answers", "progressions", *ABOUT_ASSIGNMENTS)
+WITHOUT_LABELS = (*ABOUT_ASSIGNMENTS, "questionnaire")
+TABLES = ("answers", "progressions", *WITHOUT_LABELS)
 # The choices that a file's name does not mention.
 USUAL = ("answers", "raw", "counted")
 
@@ -43,7 +50,7 @@ class Export:
     include: str = "counted"
 
     def __post_init__(self) -> None:
-        has_labels = self.table not in ABOUT_ASSIGNMENTS
+        has_labels = self.table not in WITHOUT_LABELS
         if not self.labels:
             self.labels = default_labels(self.study) if has_labels else "raw"
         check_choice("table", self.table, TABLES)
@@ -82,20 +89,42 @@ class Export:
     def build(self) -> Table:
         if self.table in ABOUT_ASSIGNMENTS:
             return ABOUT_ASSIGNMENTS[self.table](self.assignments)
+        if self.table == "questionnaire":
+            people = self.study.annotators.filter(pk__in=self.assignments.values("annotator"))
+            return questionnaire_table(self.study, people)
         if self.labels in COMBINED:
-            answers = Table(answer_kinds(self.study.protocol, self.labels), self._combined())
+            chunks = self._consensus() if self.labels == "consensus" else self._combined()
+            answers = Table(answer_kinds(self.study.protocol, self.labels), chunks)
         else:
             answers = answers_table(self.study, self.assignments)
-        return progressions_table(answers) if self.table == "progressions" else answers
+        if self.table == "progressions":
+            return progressions_table(answers, self.study.protocol)
+        return answers
 
-    def _combined(self) -> Iterator[list[Row]]:
+    def opinions(self) -> "Opinions":
+        """All the answers, ready for the model of the annotators."""
+        from results.exports.consensus import gather
+
+        names = list(answer_kinds(self.study.protocol))
+        chunks = answers_by_text(self.study, self.assignments)
+        columns = (dict(zip(names, columns_of(chunk), strict=True)) for chunk in chunks)
+        return gather(self.study.protocol, columns)
+
+    def _consensus(self) -> Iterator[Chunk]:
+        from results.exports.consensus import consensus_chunks
+
+        names = list(answer_kinds(self.study.protocol, self.labels))
+        yield from consensus_chunks(self.opinions(), names)
+
+    def _combined(self) -> Iterator[Chunk]:
         protocol = self.study.protocol
         raw_columns = list(answer_kinds(protocol))
         as_row = itemgetter(*answer_kinds(protocol, self.labels))
         kept_lots = lots.kept(self.study)
         for chunk in answers_by_text(self.study, self.assignments):
             votes = records_of(raw_columns, chunk)
-            yield list(map(as_row, combine(votes, protocol.questions, self.labels, kept_lots)))
+            rows = combine(votes, protocol.questions, self.labels, kept_lots, protocol.is_by_turns)
+            yield list(map(as_row, rows))
 
 
 def check_choice(name: str, chosen: str, known: Collection[str]) -> None:

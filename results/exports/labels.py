@@ -12,9 +12,9 @@ from annotation.protocols.questions.base import Question, Vote
 from results.exports.table import Cell, Record
 
 # A majority's row has a value in these columns if all its annotators share it,
-WHERE_SHARED = ("round", "batch", "status", "arm")
+WHERE_SHARED = ("round", "batch", "status", "arm", "reveal")
 # and never in these.
-OF_ONE_PERSON = ("prefilled", "seconds", "assignment")
+OF_ONE_PERSON = ("prefilled", "seconds", "assignment", "position")
 
 
 class Opinion:
@@ -41,13 +41,14 @@ def combine(
     questions: Sequence[Question],
     labels: str,
     kept_lots: lots.Kept | None = None,
+    by_turns: bool = False,
 ) -> Iterator[Record]:
     """`records` must hold all rows of the texts that they are about, in any order."""
     for of_text in grouped(records, "text_id"):
         for of_experiencer in grouped(of_text, "experiencer"):
             opinions = ranked(of_experiencer, kept_lots or {})
             if labels == "majority":
-                yield from majority(opinions, questions)
+                yield from majority(opinions, questions, by_turns)
             else:
                 yield from most_confident(opinions)
 
@@ -75,7 +76,9 @@ def most_confident(opinions: list[Opinion]) -> Iterator[Record]:
         yield row | {"votes": len(opinions), "ties": ["confidence"] if is_tied else []}
 
 
-def majority(opinions: list[Opinion], questions: Sequence[Question]) -> Iterator[Record]:
+def majority(
+    opinions: list[Opinion], questions: Sequence[Question], by_turns: bool
+) -> Iterator[Record]:
     provenance = majority_provenance(opinions)
     # Each part's votes stay in the order of rank, since a tie goes to the first.
     votes_by_part = defaultdict(list)
@@ -92,7 +95,8 @@ def majority(opinions: list[Opinion], questions: Sequence[Question]) -> Iterator
             row[question.key], is_tied = question.combine(answers) if answers else Vote(None)
             if is_tied:
                 ties.append(question.key)
-        if before.get("part") == part - 1:
+        # A speaker's turns need not follow each other.
+        if before and (by_turns or before["part"] == part - 1):
             row["changed"] = [each.key for each in questions if row[each.key] != before[each.key]]
         yield row
         before = row

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
+from annotation.protocols.schema import Protocol
+from results.exports.columns import OF_DESIGN, own_column
 from results.exports.table import Kind, Row, Table, records_of
 
 # The columns that all rows of a progression share. The others go into its `parts`.
@@ -14,15 +16,16 @@ SHARED = (
 IDENTITY = ("assignment", "text_id", "experiencer")
 
 
-def progressions_table(answers: Table) -> Table:
-    kinds: dict[str, Kind] = {name: answers.kinds[name] for name in SHARED}
-    return Table(kinds | {"parts": "records"}, folded(answers))
+def progressions_table(answers: Table, protocol: Protocol) -> Table:
+    shared = [*SHARED, *(own_column(protocol, name) for name in OF_DESIGN)]
+    kinds: dict[str, Kind] = {name: answers.kinds[name] for name in shared}
+    return Table(kinds | {"parts": "records"}, folded(answers, shared))
 
 
-def folded(answers: Table) -> Iterator[list[Row]]:
+def folded(answers: Table, shared: list[str]) -> Iterator[list[Row]]:
     position = answers.columns.index
-    varying = [name for name in answers.columns if name not in SHARED]
-    shared_cells = itemgetter(*map(position, SHARED))
+    varying = [name for name in answers.columns if name not in shared]
+    shared_cells = itemgetter(*map(position, shared))
     varying_cells = itemgetter(*map(position, varying))
     identity = itemgetter(*map(position, IDENTITY))
     part = itemgetter(position("part"))

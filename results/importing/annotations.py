@@ -12,25 +12,32 @@ from annotation.people import identities
 from annotation.review.standing import raw_assignments
 from annotation.studies import admit, lock
 from corpora.models import Corpus, Text
-from corpora.readers.files import File, load
+from corpora.options import ImportOptions
+from corpora.readers.files import File, Source, load
 from corpora.readers.records import Record
+from corpora.readers.tables import column_name
 from partwise.bulk import batched
 from partwise.errors import Refused
 from partwise.membership import visible
 from partwise.progress import Progress, quietly
+from results.exports.columns import OF_COMBINED, answer_kinds
 from results.importing import comparing, releases, storing, xenvent
 from results.importing.files import read_answers, unpack
 from results.importing.outcome import Outcome
+from results.importing.questionnaire import import_replies
 from results.importing.reading import OPTIONAL, REQUIRED, Known, RowReader, question_columns
 from results.importing.rows import ADJUDICATED, Row
+from results.importing.turns import labelled_turns
 
 REPORT_EVERY = 2000
+TABLES = {"answers": "Answers about texts", "questionnaire": "Replies to the questionnaire"}
 
 
 def import_annotations(
     file: File,
     slug: str,
     *,
+    table: str = "answers",
     adjudicated: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -59,10 +66,27 @@ def import_annotations(
             f"There is no study '{slug}' to import into. Import the texts and create the study "
             "first: only the x-enVENT release brings its own."
         )
+    if table == "questionnaire":
+        keys = [column_name(question.key) for question in study.protocol.questionnaire]
+        if not keys:
+            raise Refused(f"The protocol of '{study}' has no questionnaire.")
+        replies = read_answers(source, keys, encoding=encoding, sheet=sheet, required=["annotator"])
+        return import_replies(study, replies, user)
     answers, is_simulated = unpack(source)
-    columns = list(question_columns(study.protocol).values())
-    records = read_answers(answers, columns, encoding=encoding, sheet=sheet)
+    records = answer_records(study, answers, encoding, sheet)
     return import_records(study, records, adjudicated, user, progress, is_simulated=is_simulated)
+
+
+def answer_records(
+    study: Study, source: Source, encoding: str | None, sheet: str | None
+) -> Iterator[Record]:
+    """A table of answers, or else the very file that a corpus of conversations came from."""
+    columns = list(question_columns(study.protocol).values())
+    if study.corpus.kind == "conversation" and study.corpus.texts.filter(file=source.name).exists():
+        return labelled_turns(
+            source, columns, ImportOptions(encoding=encoding or "", sheet=sheet or "")
+        )
+    return read_answers(source, columns, encoding=encoding, sheet=sheet)
 
 
 def import_records(
@@ -97,9 +121,12 @@ def import_records(
         study = outcome.study = lock(study.pk)
         if study.protocol.questions != protocol.questions:
             raise Refused("The study's questions changed during the import. Import the file again.")
+        comparing.refuse_namesakes(study, rows)
         allowed = storing.by_pseudonym(study, rows)
         distinct = comparing.without_repeats(allowed, first.unit, refusal)
-        comparing.fill_in_changes(distinct, list(protocol.by_key))
+        about_texts = [question.key for question in protocol.text_questions]
+        comparing.spread_text_answers(distinct, about_texts, first.unit, refusal)
+        comparing.fill_in_changes(distinct, protocol)
         new = comparing.without_stored(study, distinct, refusal)
         if new:
             admit_sources(study, reader.sources)
@@ -138,6 +165,7 @@ def read_rows(
         else:
             outcome.blank += 1
     expected = {*REQUIRED, *OPTIONAL, *question_columns(reader.protocol).values()}
+    expected.update(answer_kinds(reader.protocol, "consensus"), OF_COMBINED)
     outcome.unknown_columns = [name for name in reader.columns if name not in expected]
     outcome.has_ids = any(map(identities.is_private, {row.origin.annotator for row in rows}))
     return rows
@@ -162,9 +190,9 @@ def keep_majority_apart(study: Study, rows: list[Row]) -> None:
     if not names:
         return
     names.update(raw_assignments(study).values_list("annotator__pseudonym", flat=True))
-    if identities.MAJORITY in names and len(names) > 1:
+    if names & {identities.MAJORITY, identities.CONSENSUS} and len(names) > 1:
         raise Refused(
-            "Majority labels cannot stand among the annotators of a study. "
+            "Majority or consensus labels cannot stand among the annotators of a study. "
             "Import them as adjudicated, or keep them in a study of their own."
         )
 

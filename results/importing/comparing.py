@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from annotation.models import Answer, Study
+from annotation.people.identities import is_private
 from annotation.people.redacting import without_ids
 from annotation.protocols.questions.base import Value
+from annotation.protocols.schema import Protocol
 from partwise.bulk import batched
 from partwise.errors import Refused
 from results.importing.rows import ADJUDICATED, Row
@@ -46,15 +48,50 @@ def without_repeats(rows: Iterable[Row], unit: str, refusal: Refusal) -> dict[Id
     return found
 
 
-def fill_in_changes(rows: Mapping[Identity, Row], keys: Sequence[str]) -> None:
+def spread_text_answers(
+    rows: Mapping[Identity, Row], keys: Sequence[str], unit: str, refusal: Refusal
+) -> None:
+    """An answer about a whole text, which any of its rows may give, is put on all."""
+    for key in keys:
+        answering: dict[tuple[str, int], Row] = {}
+        for (who, text, _, _), row in rows.items():
+            if key in row.values:
+                first = answering.setdefault((who, text), row)
+                if first.values[key] != row.values[key]:
+                    raise refusal(
+                        row, f"a text has one {key}, but {unit} {first.number} gives it another."
+                    )
+        for (who, text, _, _), row in rows.items():
+            if first_answer := answering.get((who, text)):
+                row.values[key] = first_answer.values[key]
+
+
+def fill_in_changes(rows: Mapping[Identity, Row], protocol: Protocol) -> None:
     """Work out `changed` where the file does not say."""
-    for (who, text, experiencer, part), row in rows.items():
-        previous = rows.get((who, text, experiencer, part - 1))
-        if previous is None:
+    keys = [question.key for question in protocol.part_questions]
+    latest: dict[tuple[str, int, str], Row] = {}
+    for (who, text, experiencer, part), row in sorted(rows.items(), key=lambda item: item[1].part):
+        previous = latest.get((who, text, experiencer))
+        latest[who, text, experiencer] = row
+        # Only a speaker's progression skips parts.
+        if previous is None or (previous.part < part - 1 and not protocol.is_by_turns):
             # A table writes "nothing changed" and "no part before" alike.
             row.changed = row.changed or None
         elif row.changed is None and row.origin.source != ADJUDICATED:
             row.changed = [key for key in keys if row.values.get(key) != previous.values.get(key)]
+
+
+def refuse_namesakes(study: Study, rows: Sequence[Row]) -> None:
+    """Ann and ann may be one person or two, and agreement depends on which."""
+    stored = set(study.annotators.values_list("pseudonym", flat=True))
+    spellings = {name.casefold(): name for name in stored}
+    for name in dict.fromkeys(row.origin.annotator for row in rows):
+        other = spellings.setdefault(name.casefold(), name)
+        if other != name and name not in stored and not is_private(name):
+            raise Refused(
+                f"The annotators '{other}' and '{name}' differ only in case. If they are one person, "
+                "spell them alike. If they are two, give them different names."
+            )
 
 
 def without_stored(study: Study, rows: Mapping[Identity, Row], refusal: Refusal) -> list[Row]:

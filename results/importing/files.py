@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpora.readers.fields import Json
 from corpora.readers.files import Source, check_unpacked
-from corpora.readers.records import DELIMITED, JSON, Record, read_records
+from corpora.readers.records import DELIMITED, Record, read_records
 from corpora.readers.tables import Columns
 from partwise.errors import Refused
 from results.datasets.manifest import ANSWERS, MANIFEST, read_manifest, unzip
@@ -14,8 +14,6 @@ from results.exports.spelling import unguard
 from results.importing.reading import OPTIONAL, REQUIRED
 
 MAX_ROWS = 2_000_000
-# In JSON, a record may be a whole progression.
-REQUIRED_IN_JSON = ("text_id", ("part", "parts"), "annotator")
 
 
 class Unpacked(NamedTuple):
@@ -39,13 +37,17 @@ def unpack(source: Source) -> Unpacked:
 
 
 def read_answers(
-    source: Source, keys: Sequence[str], *, encoding: str | None, sheet: str | None
+    source: Source,
+    keys: Sequence[str],
+    *,
+    encoding: str | None,
+    sheet: str | None,
+    required: Sequence[str] = REQUIRED,
 ) -> Iterator[Record]:
     """`keys` are the columns of the study's questions."""
     if source.suffix == ".parquet":
-        records = parquet_records(source, keys)
+        records = parquet_records(source, keys, required)
     else:
-        required = REQUIRED_IN_JSON if source.suffix in JSON else REQUIRED
         optional = {*OPTIONAL, *keys}
         records = read_records(source, required, optional=optional, encoding=encoding, sheet=sheet)
         records = by_part(records, Columns((), keys))
@@ -66,7 +68,7 @@ def read_answers(
 def by_part(records: Iterator[Record], columns: Columns) -> Iterator[Record]:
     """Unfold the export that has one record per progression."""
     for record in records:
-        if "part" in record.fields:
+        if "part" in record.fields or "parts" not in record.fields:
             yield record
             continue
         parts = record.fields.pop("parts")
@@ -82,7 +84,9 @@ def is_answer(part: Json) -> bool:
     return isinstance(part, dict) and "part" in part
 
 
-def parquet_records(source: Source, keys: Sequence[str]) -> Iterator[Record]:
+def parquet_records(
+    source: Source, keys: Sequence[str], required: Sequence[str]
+) -> Iterator[Record]:
     try:
         import pyarrow
         from pyarrow import parquet
@@ -94,7 +98,7 @@ def parquet_records(source: Source, keys: Sequence[str]) -> Iterator[Record]:
         file = parquet.ParquetFile(io.BytesIO(source.data))
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         check_unpacked(source.name, [group.total_byte_size for group in groups])
-        columns = Columns([(name,) for name in REQUIRED], keys)
+        columns = Columns([(name,) for name in required], keys)
         names = [columns.name(name) for name in file.schema_arrow.names]
         if columns.missing(names):
             raise columns.refusal(source.name, names)

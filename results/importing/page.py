@@ -10,6 +10,7 @@ from annotation.models import Study
 from corpora.uploads import Upload
 from partwise.errors import Refused
 from partwise.membership import researcher, visible
+from results.importing.annotations import TABLES
 from results.importing.uploads import Imported, queue_import
 
 
@@ -22,6 +23,7 @@ class ImportForm(forms.Form):
         help_text="One of your studies. For x-enVENT, a new name creates the study and its corpus.",
         widget=forms.TextInput({"list": "studies", "autocomplete": "off"}),
     )
+    table = forms.ChoiceField(label="The file holds", choices=TABLES, required=False)
     adjudicated = forms.BooleanField(
         label="These are adjudicated labels",
         required=False,

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from annotation.models import Assignment
 from annotation.people.redacting import without_ids
 from annotation.protocols.questions import cells
 from annotation.protocols.questions.base import RESERVED, Question, Shape, Value
 from annotation.protocols.questions.cells import Cell
-from annotation.protocols.schema import Protocol
+from annotation.protocols.schema import Protocol, Reveal
 from annotation.review.standing import STANDINGS
+from annotation.work.script import main_experiencer
 from annotation.work.spans import parse_span
 from corpora.cleaning import one_line
 from corpora.parts import Part, part_text
@@ -19,12 +20,14 @@ from corpora.readers.fields import Fields, identifier, scalar
 from corpora.readers.records import Record
 from corpora.readers.tables import column_name
 from partwise.errors import Refused
+from results.exports.columns import own_column
 from results.importing.rows import ADJUDICATED, Origin, Row
 
-REQUIRED = ("text_id", "part", "annotator")
+REQUIRED = ("text_id", "annotator")
 ORIGIN = ("annotator", "source", "status", "arm", "round", "batch", "assignment")
 OPTIONAL = (
     *("experiencer", "experiencer_text", "text", "confidence", "prefilled", "changed", "seconds"),
+    *("part", "reveal", "position", "partwise.reveal", "partwise.position"),
     *ORIGIN,
 )
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -84,6 +87,8 @@ class RowReader:
         self.protocol = protocol
         self.texts = texts
         self.adjudicated = adjudicated
+        self.origin_columns = (*ORIGIN, own_column(protocol, "reveal"))
+        self.position_column = own_column(protocol, "position")
         self.own_readers = question_readers(protocol, combined=False)
         self.combined_readers = question_readers(protocol, combined=True)
         # Thousands of rows share one origin.
@@ -104,7 +109,7 @@ class RowReader:
     def _row(self, number: int, fields: Fields) -> Row:
         cell = fields.get
         try:
-            origin = self.remembered_origin(*map(cell, ORIGIN))  # type: ignore[arg-type]
+            origin = self.remembered_origin(*map(cell, self.origin_columns))  # type: ignore[arg-type]
         except TypeError:  # A list cannot be a cache's key.
             raise Refused(f"each of {', '.join(ORIGIN)} must be a single value.") from None
         text, part = self._place(fields)
@@ -125,11 +130,12 @@ class RowReader:
             prefilled=TRUTHS.get(cells.word(cell("prefilled"), "prefilled", TRUTHS)),
             changed=self._changed(cell("changed")),
             seconds=cells.number(cell("seconds"), "seconds", 0, LARGEST),
+            position=cells.whole_number(cell(self.position_column), "position", 1, LARGEST),
             number=number,
         )
 
     def _origin(self, *given: Cell) -> Origin:
-        fields = dict(zip(ORIGIN, given, strict=True))
+        fields = dict(zip((*ORIGIN, "reveal"), given, strict=True))
         name = identifier(fields["annotator"])
         if not 0 < len(name) <= 100:
             raise Refused("the annotator needs a name of 1 to 100 characters.")
@@ -138,11 +144,12 @@ class RowReader:
         return Origin(
             annotator=name,
             source=ADJUDICATED if self.adjudicated else source,
-            standing=cells.word(fields["status"], "status", STANDINGS) or "finished",
+            standing=standing_in(fields["status"]),
             arm=cells.word(fields["arm"], "arm", Assignment.Arm.values),
             round=cells.whole_number(fields["round"], "round", 0, LARGEST),
             batch=cells.whole_number(fields["batch"], "batch", 0, LARGEST),
             assignment=cells.whole_number(fields["assignment"], "assignment", 0, LARGEST),
+            reveal=cells.word(fields["reveal"], "reveal", get_args(Reveal)),
         )
 
     def _place(self, fields: Fields) -> tuple[Known, int]:
@@ -154,15 +161,19 @@ class RowReader:
             raise Refused(
                 f"the study's corpus has no text with the id '{key:.60}'. Its ids are like: {some}."
             )
-        part = cells.whole_number(fields["part"], f"the part of text {key}", 1, len(text.parts))
-        if part is None:
-            raise Refused("the part is missing. Parts count from 1.")
+        part = cells.whole_number(fields.get("part"), f"the part of text {key}", 1, len(text.parts))
+        if part is None and len(text.parts) > 1:
+            raise Refused(
+                f"the part is missing, and text {key} has {len(text.parts)}. "
+                "Give it in a column named part, counting from 1."
+            )
+        part = part or 1
         stored = part_text(text.parts[part - 1])
         check_words(fields.get("text"), stored, f"part {part} of text {key}")
         return text, part
 
     def _experiencer(self, fields: Fields, parts: list[Part], part: int) -> str:
-        subject = self.protocol.subject
+        subject = main_experiencer(self.protocol, parts[part - 1])
         cell = fields.get("experiencer")
         if cell == subject or cells.is_missing(cell):
             return subject
@@ -170,6 +181,8 @@ class RowReader:
         if name == subject.lower():
             return subject
         given = f"the experiencer is '{name:.60}'"
+        if self.protocol.is_by_turns:
+            raise Refused(f"{given}, but this turn is spoken by {subject}.")
         if self.protocol.experiencers == "subject":
             raise Refused(f"{given}, but this study asks only about the {subject}.")
 
@@ -195,6 +208,14 @@ class RowReader:
             if key not in self.protocol.by_key:
                 raise Refused(f"changed names '{key:.60}', which is not a question of this study.")
         return keys
+
+
+def standing_in(cell: Cell) -> str:
+    try:
+        return cells.word(cell, "status", STANDINGS) or "finished"
+    except Refused as error:
+        remedy = "It says whether the work counts. If it means something else, rename the column."
+        raise Refused(f"{error} {remedy}") from None
 
 
 def check_words(cell: Cell, stored: str, what: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotation.models import Assignment
-from annotation.people.identities import MAJORITY
+from annotation.people.identities import CONSENSUS, MAJORITY
 from annotation.protocols.questions.base import Value
 
 ADJUDICATED = Assignment.Source.ADJUDICATED.value
@@ -20,11 +20,12 @@ class Origin(NamedTuple):
     round: int | None = None
     batch: int | None = None
     assignment: int | None = None
+    reveal: str = ""
 
     @property
     def is_combined(self) -> bool:
         """Whether the answers sum up several people's, so that a rating may be a fraction."""
-        return self.source == ADJUDICATED or self.annotator == MAJORITY
+        return self.source == ADJUDICATED or self.annotator in (MAJORITY, CONSENSUS)
 
 
 @dataclass(slots=True)
@@ -40,5 +41,6 @@ class Row:
     # None if the file does not say.
     changed: list[str] | None = None
     seconds: float | None = None
+    position: int | None = None
     # Where it stands in its file.
     number: int = 0

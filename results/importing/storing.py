@@ -15,7 +15,7 @@ from results.importing.rows import ADJUDICATED, Origin, Row
 PROVENANCE = ("round", "batch", "assignment")
 ANSWER_FIELDS = (
     *("assignment", "text", "part", "experiencer"),
-    *("values", "confidence", "prefilled", "changed", "seconds"),
+    *("values", "confidence", "prefilled", "changed", "seconds", "position"),
 )
 CHUNK = 5000
 
@@ -66,7 +66,15 @@ def insert(
 def as_answer(row: Row, assignment: Assignment) -> tuple[str | float | None, ...]:
     place = (assignment.pk, row.text, row.part, row.experiencer)
     changed = None if row.changed is None else to_json(row.changed)
-    return *place, to_json(row.values), row.confidence, row.prefilled, changed, row.seconds
+    return (
+        *place,
+        to_json(row.values),
+        row.confidence,
+        row.prefilled,
+        changed,
+        row.seconds,
+        row.position,
+    )
 
 
 def assignments_for(study: Study, origins: Sequence[Origin]) -> dict[Origin, Assignment]:
@@ -88,7 +96,13 @@ def assignments_for(study: Study, origins: Sequence[Origin]) -> dict[Origin, Ass
 
 def work_of(assignment: Assignment) -> tuple[str | int | None, ...]:
     provenance = map(assignment.provenance.get, PROVENANCE)
-    return assignment.annotator_id, assignment.source, assignment.arm, *provenance
+    return (
+        assignment.annotator_id,
+        assignment.source,
+        assignment.arm,
+        assignment.reveal,
+        *provenance,
+    )
 
 
 def takes_rows_of(stored: Assignment, wanted: Assignment) -> bool:
@@ -115,6 +129,7 @@ def new_assignment(study: Study, annotator: int, origin: Origin) -> Assignment:
         failed_checks=origin.standing == "failed_checks",
         held_back=origin.standing == "held_back",
         arm=origin.arm,
+        reveal=origin.reveal,
         stage="end",
         ended_at=timezone.now(),
     )

@@ -16,6 +16,7 @@ from results.importing.annotations import import_annotations
 
 
 class Options(TypedDict, total=False):
+    table: str
     adjudicated: bool
     encoding: str | None
     sheet: str | None

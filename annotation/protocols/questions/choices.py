@@ -125,7 +125,10 @@ class Multiple(Choice):
         # An empty list says that no option applies, where that can be an answer.
         if as_list(cell, expected=False) == [] and (combined or not self.required):
             return []
-        return self.in_order(set(map(self.option_in, cells.several(cell)))) or None
+        try:
+            return self.in_order(set(map(self.option_in, cells.several(cell)))) or None
+        except Refused as error:
+            raise Refused(f"{error} Join several with |.") from None
 
     def combine(self, answers: Sequence[Answer]) -> Vote:
         """The options that more than half chose."""

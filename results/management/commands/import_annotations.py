@@ -3,7 +3,7 @@ from typing import Any
 
 from partwise.commands import PartwiseCommand
 from partwise.progress import progress_bar
-from results.importing.annotations import import_annotations
+from results.importing.annotations import TABLES, import_annotations
 
 
 class Command(PartwiseCommand):
@@ -18,6 +18,7 @@ class Command(PartwiseCommand):
             action="store_true",
             help="store as adjudicated; of x-enVENT, take the aggregated labels",
         )
+        add("--table", choices=list(TABLES), default="answers")
         add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
         add("--sheet", metavar="NAME", help="which sheet of an xlsx file")
 
@@ -26,6 +27,7 @@ class Command(PartwiseCommand):
             outcome = import_annotations(
                 options["file"],
                 options["study"],
+                table=options["table"],
                 adjudicated=options["adjudicated"],
                 encoding=options["encoding"],
                 sheet=options["sheet"],

@@ -95,7 +95,7 @@ def test_a_frozen_dataset_comes_back_from_its_zip(original):
 
 def test_majority_labels_never_count_as_one_more_annotator(original):
     file = exported(original, "csv", labels="majority")
-    with pytest.raises(Refused, match="Majority labels cannot stand among"):
+    with pytest.raises(Refused, match="Majority or consensus labels cannot stand among"):
         import_annotations(file, original.slug)
     import_annotations(file, original.slug, adjudicated=True)
     adjudicated, majority = (content(original, labels=labels) for labels in ("adjudicated", "majority"))

@@ -122,3 +122,10 @@ def reference_data():
     if not os.environ.get("PARTWISE_REFERENCE_DATA"):
         pytest.skip("PARTWISE_REFERENCE_DATA is not set")
     return Path(os.environ["PARTWISE_REFERENCE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def reference_inputs():
+    if not os.environ.get("PARTWISE_REFERENCE_INPUTS"):
+        pytest.skip("PARTWISE_REFERENCE_INPUTS is not set")
+    return Path(os.environ["PARTWISE_REFERENCE_INPUTS"])

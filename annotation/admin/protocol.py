@@ -2,9 +2,7 @@
 
 import difflib
 import hashlib
-import re
 
-import yaml
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +10,8 @@ from django.shortcuts import redirect
 
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Batch, Study
+from annotation.protocols.doubts import refuse_doubtful
+from annotation.protocols.problems import line_of
 from annotation.studies import FROZEN_KEYS, change_protocol, lock
 from annotation.work.script import readings
 from annotation.work.views.preview import preview
@@ -19,8 +19,6 @@ from partwise.errors import Refused
 
 PREVIEW_TEXTS = 2
 CHANGED = "The protocol was changed meanwhile, by someone else or in another tab. Save again to replace that version."
-LINE = re.compile(r"(?:at line|^Line) (\d+)")
-PLACE = re.compile(r"(?:The protocol is not valid\. )?([\w.\[\]]*)")
 
 
 @study_view
@@ -35,6 +33,7 @@ def edit(request: HttpRequest, study: Study) -> HttpResponse:
                     if version != version_of(stored):
                         version, difference = version_of(stored), difference_of(stored.protocol_source, source)
                         raise Refused(CHANGED)
+                    refuse_doubtful(source, known=stored.protocol_source)
                     terms = change_protocol(study, source, request.user)
                     if terms:
                         messages.warning(request, terms)
@@ -63,28 +62,6 @@ def version_of(study: Study) -> str:
 def difference_of(stored: str, typed: str) -> str:
     lines = difflib.unified_diff(stored.splitlines(), typed.splitlines(), "stored", "yours", n=1, lineterm="")
     return "\n".join(lines)
-
-
-def line_of(problem: str, source: str) -> int | None:
-    """The line that a refusal is about. Refusals give its number, or begin with a path like questions[2].label."""
-    if numbered := LINE.search(problem):
-        return int(numbered[1])
-    place, line = PLACE.match(problem), None
-    if not place or place[1] == "The":  # About the whole file, which may not even parse.
-        return None
-    node = yaml.compose(source, Loader=yaml.BaseLoader)
-    for step in re.findall(r"\w+", place[1]):
-        if isinstance(node, yaml.MappingNode):
-            children = {str(key.value): (key, value) for key, value in node.value}
-        elif isinstance(node, yaml.SequenceNode):
-            children = {str(number): (item, item) for number, item in enumerate(node.value, 1)}
-        else:
-            break
-        if step not in children:
-            break
-        start, node = children[step]
-        line = start.start_mark.line + 1
-    return line
 
 
 @study_view

@@ -1,10 +1,16 @@
-"""What a protocol may say. docs/protocols.md explains each key."""
+"""What a protocol may say. The editor draws its forms from this, and docs/protocols.md explains it.
+
+A rule that compares keys begins its message with the place that it blames: `checks.options: `.
+"""
 
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Literal, Self
 
+from partwise.errors import Refused
 from pydantic import Field, field_validator, model_validator
 
+from annotation.protocols.about import About, Topic
+from annotation.protocols.parts import ExamplePart, GoldPart, GoldText, PracticePart
 from annotation.protocols.questions.base import (
     RESERVED,
     RESERVED_LATER,
@@ -18,124 +24,158 @@ from annotation.protocols.questions.base import (
 from annotation.protocols.questions.free_text import FreeText
 from annotation.protocols.questions.scale import Scale
 from annotation.protocols.questions.types import AnyQuestion
-from corpora.parts import Part
-from partwise.errors import Refused
+from annotation.protocols.sections import Checks, Pay
+from annotation.protocols.wording import Wording
 
 Reveal = Literal["so_far", "part", "whole"]
-
-
-class Wording(Section):
-    """Markdown that annotators see."""
-
-    welcome: str = (
-        "You will read short texts, one part at a time, and answer questions after each part. "
-        "This takes about {minutes} minutes and pays {reward}."
-    )
-    consent: str = "I am at least 18 years old, I have read the information above, and I agree to take part."
-    instructions: str = "After each part, answer for **everything that you have read so far**."
-    reminder: str = ""
-    check: str = "This is an attention check. For the question “{question}” please choose **{option}**, then go on."
-    mark: str = "Who is involved? Select the words that name each person or group."
-    subject: str = "The writer"
-    confidence: str = "How confident are you in your answers for this text?"
-    confidence_low: str = "not at all"
-    confidence_high: str = "extremely"
-    feedback: str = "Is there anything that you would like to tell us about this study?"
-    finished: str = "Your answers are saved. Thank you for your work."
-    declined: str = "You have not taken part, and we have stored nothing from this visit."
-    withdrawn: str = "You have withdrawn from the study. Your answers will not be used."
-    no_seat: str = "All places in this study have been taken. We are sorry for the wasted trip."
-    failed_practice: str = "The practice answers did not match what this study needs, so it ends here."
-
-
-class Shown(Section):
-    """A part written into the protocol: a sentence, someone's turn, or the agent's and the customer's."""
-
-    text: str = ""
-    speaker: str = Field("", max_length=100)
-    agent: str = ""
-    customer: str = ""
-
-    @model_validator(mode="after")
-    def check_one_form(self) -> Self:
-        if bool(self.text) == bool(self.customer) or (self.text and self.agent):
-            raise ValueError("give either 'text', or 'customer' with an optional 'agent'")
-        if self.speaker and not self.text:
-            raise ValueError("give what the 'speaker' says as 'text'")
-        return self
-
-    @property
-    def part(self) -> Part:
-        if self.speaker:
-            return [[self.speaker, self.text]]
-        turns = [["agent", self.agent], ["customer", self.customer]]
-        return self.text or [turn for turn in turns if turn[1]]
-
-
-class ExamplePart(Shown):
-    comment: str = ""
-
-
-class GoldPart(Shown):
-    # For each question, the answers that count as right.
-    expected: dict[Key, tuple[str, ...]] = {}
-
-    @field_validator("expected", mode="before")
-    @classmethod
-    def allow_one_answer(cls, expected: Any) -> Any:
-        if not isinstance(expected, dict):
-            return expected
-        return {key: [right] if isinstance(right, str) else right for key, right in expected.items()}
-
-
-class PracticePart(GoldPart):
-    feedback: Words
-
-
-class GoldText(Section):
-    parts: tuple[GoldPart, ...] = Field(min_length=1)
-
-
-class Checks(Section):
-    count: int = Field(default=2, ge=0, le=20)
-    question: str = ""
-    options: tuple[str, ...] = ()
-    prefill: bool = True
-    failures_allowed: int = Field(default=1, ge=0)
-
-
-class Pay(Section):
-    hourly_rate: float = Field(default=9, ge=0, le=1000)
-    currency: Literal["GBP", "USD"] = "GBP"
-    seconds_per_part: float = Field(default=50, gt=0, le=3600)
+LONGEST_LISTING = 200
 
 
 class Protocol(Section):
-    title: Words = Field(max_length=200)
-    language: str = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
-    subject: Key = "writer"
-    experiencers: Literal["subject", "marked", "given", "speaker"] = "subject"
-    questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=100)
-    pages: tuple[tuple[str, ...], ...] = ()
-    questionnaire: tuple[AnyQuestion, ...] = Field((), max_length=100)
-    # Several are the arms of an experiment.
-    reveal: tuple[Reveal, ...] = Field(("so_far",), min_length=1)
-    prefill: Literal["always", "never", "random"] = "always"
-    recruiting: Literal["prolific"] = "prolific"
-    capacity: int = Field(24, ge=1, le=10_000)
-    reading_seconds: float = Field(60, ge=0, le=3600)
-    lease_minutes: float | None = Field(None, gt=0, le=60 * 24 * 365)
-    confidence: bool = True
-    feedback: bool = True
-    checks: Checks = Checks()
-    pay: Pay = Pay()
-    # For where the study is advertised. The welcome should say the same.
-    content_warnings: tuple[Literal["sensitive", "explicit"], ...] = ()
-    content_warning_details: str = Field("", max_length=1000)
+    title: Annotated[Words, About("Title", "Annotators see it on every page.", Topic.WELCOME)] = (
+        Field(max_length=200)
+    )
+    language: Annotated[
+        str,
+        About(
+            "Language",
+            "Of the texts, the wording and the buttons: a code such as en, de or pt-BR.",
+            Topic.WELCOME,
+        ),
+    ] = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
+    experiencers: Annotated[
+        Literal["subject", "marked", "given", "speaker"],
+        About(
+            "Whose feelings are rated",
+            topic=Topic.EXPERIENCERS,
+            choices={
+                "subject": "One subject. The same role in every text, such as the dreamer.",
+                "marked": "Whoever the annotator marks. Each person gets a progression.",
+                "given": "The people who came with the text. A text with none has the subject.",
+                "speaker": "Each turn's speaker. For conversations of named speakers.",
+            },
+        ),
+    ] = "subject"
+    subject: Annotated[
+        Key, About("The subject's name in exports", "One word, such as reader.", Topic.EXPERIENCERS)
+    ] = "writer"
+    questions: Annotated[
+        tuple[AnyQuestion, ...], About("Questions", topic=Topic.QUESTIONS, noun="question")
+    ] = Field(min_length=1, max_length=100)
+    pages: Annotated[
+        tuple[tuple[str, ...], ...],
+        About(
+            "Pages", "The questions of a part can take several pages.", Topic.PAGES, refers="pages"
+        ),
+    ] = ()
+    questionnaire: Annotated[
+        tuple[AnyQuestion, ...],
+        About(
+            "Questionnaire",
+            "Asked once of each person. The replies are personal data, with a table of their own.",
+            Topic.QUESTIONNAIRE,
+            noun="question",
+        ),
+    ] = Field((), max_length=100)
+    reveal: Annotated[
+        tuple[Reveal, ...],
+        About(
+            "How much of the text",
+            "Tick several for an experiment. Annotators are then dealt to them at random.",
+            Topic.SHOWN,
+            choices={
+                "so_far": "The text so far. Everything up to the current part.",
+                "part": "The current part alone. No context.",
+                "whole": "The whole text. The current part is marked, and they have hindsight.",
+            },
+        ),
+    ] = Field(("so_far",), min_length=1)
+    prefill: Annotated[
+        Literal["always", "never", "random"],
+        About(
+            "Their previous answers",
+            topic=Topic.SHOWN,
+            choices={
+                "always": "Stay selected. They change what no longer fits.",
+                "never": "Are cleared. Every part starts blank.",
+                "random": "Stay for half of the annotators. The report measures the effect.",
+            },
+        ),
+    ] = "always"
+    recruiting: Annotated[
+        Literal["prolific"],
+        About(
+            "Where annotators come from",
+            topic=Topic.RECRUITING,
+            choices={"prolific": "Prolific. Paid participants, with completion codes."},
+        ),
+    ] = "prolific"
+    pay: Annotated[Pay, About("Pay", topic=Topic.PAY)] = Pay()
+    capacity: Annotated[
+        int,
+        About("Parts in a batch", "The most. A plan can set its own.", Topic.PAY, is_short=True),
+    ] = Field(24, ge=1, le=10_000)
+    lease_minutes: Annotated[
+        float | None,
+        About(
+            "Minutes that a seat is held",
+            "Then it goes to someone else.",
+            Topic.PAY,
+            is_short=True,
+            blank="From the estimate",
+        ),
+    ] = Field(None, gt=0, le=60 * 24 * 365)
+    confidence: Annotated[
+        bool, About("Ask for confidence after each text", topic=Topic.CONFIDENCE)
+    ] = True
+    feedback: Annotated[bool, About("Offer a box for feedback", topic=Topic.FEEDBACK)] = True
+    checks: Annotated[Checks, About("Attention checks", topic=Topic.CHECKS)] = Checks()
+    content_warnings: Annotated[
+        tuple[Literal["sensitive", "explicit"], ...],
+        About(
+            "The texts may be",
+            "For where the study is advertised. Say it in the welcome too.",
+            Topic.WARNINGS,
+            choices={"sensitive": "Sensitive", "explicit": "Explicit"},
+        ),
+    ] = ()
+    content_warning_details: Annotated[
+        str, About("What the warning is about", topic=Topic.WARNINGS, lines=2)
+    ] = Field("", max_length=1000)
     wording: Wording = Wording()
-    example: tuple[ExamplePart, ...] = ()
-    practice: tuple[PracticePart, ...] = ()
-    gold: tuple[GoldText, ...] = ()
+    reading_seconds: Annotated[
+        float,
+        About(
+            "Reading time in seconds",
+            "How long the instructions must be open.",
+            Topic.INSTRUCTIONS,
+            is_short=True,
+        ),
+    ] = Field(60, ge=0, le=3600)
+    example: Annotated[
+        tuple[ExamplePart, ...],
+        About("Example", "A text that grows under the instructions.", Topic.EXAMPLE, noun="part"),
+    ] = ()
+    practice: Annotated[
+        tuple[PracticePart, ...],
+        About(
+            "Practice",
+            "It follows the instructions, and asks the questions that have right answers. "
+            "Two wrong answers to one part end the study.",
+            Topic.PRACTICE,
+            noun="practice part",
+        ),
+    ] = ()
+    gold: Annotated[
+        tuple[GoldText, ...],
+        About(
+            "Gold texts",
+            "Texts with known answers, hidden in each person's first batch. The review shows how "
+            "they did.",
+            Topic.GOLD,
+            noun="gold text",
+        ),
+    ] = ()
 
     @field_validator("reveal", mode="before")
     @classmethod
@@ -143,8 +183,12 @@ class Protocol(Section):
         return [arm.strip() for arm in reveal.split(",")] if isinstance(reveal, str) else reveal
 
     def __hash__(self) -> int:
-        # Markup is cached by protocol on every request, and hashing all fields would cost more than that saves.
-        return hash(self.title)
+        return self.content_hash
+
+    @cached_property
+    def content_hash(self) -> int:
+        """Markup is looked up by protocol on every request, among the editor's many drafts."""
+        return hash(self.model_dump_json())
 
     @cached_property
     def by_key(self) -> dict[str, Question]:
@@ -191,12 +235,16 @@ class Protocol(Section):
 
     @cached_property
     def headings(self) -> dict[str, str]:
-        """The heading that each question stands under. Only a run of like questions carries one to another page."""
-        pages = [*self.question_pages, self.text_questions]
-        pages += map(self.questionnaire_page, ("before", "after"))
-        page_of = {question.key: page for page in pages for question in page}
+        """The heading that each question stands under.
+
+        Only a run of like questions carries one to another page.
+        """
+        single_pages = [self.text_questions, *map(self.questionnaire_page, ("before", "after"))]
+        page_of = {}
+        for page in [*self.question_pages, *single_pages]:
+            page_of.update({question.key: page for question in page})
         headings = {}
-        for group in (self.part_questions, *pages[-3:]):
+        for group in (self.part_questions, *single_pages):
             heading, previous = "", None
             for question in group:
                 is_alike = previous is not None and previous.type == question.type
@@ -213,11 +261,12 @@ class Protocol(Section):
 
     @cached_property
     def checked_page(self) -> int:
-        return next(n for n, page in enumerate(self.question_pages) if self.checked_question in page)
+        pages = enumerate(self.question_pages)
+        return next(number for number, page in pages if self.checked_question in page)
 
     @cached_property
     def closing_questions(self) -> dict[str, Question]:
-        """The questions after each text and after the batch. Their keys are reserved, so they skip validation."""
+        """After each text and after the batch. Their keys are reserved, so they skip validation."""
         words = self.wording
         return {
             "confidence": Scale.model_construct(
@@ -238,26 +287,42 @@ class Protocol(Section):
         """The questions as plain data, for statistics, training and data cards."""
         return [question.codebook_entry() for question in self.questions]
 
+    @property
+    def placed_questions(self) -> dict[str, Question]:
+        """Each question by its path, for messages."""
+        placed = {}
+        for name in ("questions", "questionnaire"):
+            for number, question in enumerate(getattr(self, name), 1):
+                placed[f"{name}[{number}]"] = question
+        return placed
+
     def check_columns(self) -> None:
         """Our import, like spreadsheets and SQL, does not tell columns apart by case.
 
         This is asked of new questions only, so that a study that has such keys still opens.
         """
         taken = {name: f"Partwise's own column '{name}'" for name in RESERVED | RESERVED_LATER}
-        for place in ("questions", "questionnaire"):
-            for number, question in enumerate(getattr(self, place), 1):
-                name = question.key.lower()
-                if name in taken:
-                    clash = f"'{question.key}' is, or differs only in case from, {taken[name]}"
-                    raise Refused(f"{place}[{number}].key: {clash}. Choose another key.")
-                taken[name] = f"the key '{question.key}'"
+        for place, question in self.placed_questions.items():
+            name = question.key.lower()
+            if name in taken:
+                clash = f"'{question.key}' is, or differs only in case from, {taken[name]}"
+                raise Refused(f"{place}.key: {clash}. Choose another key.")
+            taken[name] = f"the key '{question.key}'"
 
     @model_validator(mode="after")
     def check_questions(self) -> Self:
-        if twice := repeated([question.key for question in self.questions + self.questionnaire]):
-            raise ValueError(f"questions: the key '{twice}' is used twice. Give each question its own")
+        keys = set()
+        for place, question in self.placed_questions.items():
+            if question.key in keys:
+                raise ValueError(
+                    f"{place}.key: the key '{question.key}' is used twice. "
+                    "Give each question its own"
+                )
+            keys.add(question.key)
         if any("when" in question.model_fields_set for question in self.questions):
-            raise ValueError("questions: 'when' is for the questionnaire. For a whole text, use per: text")
+            raise ValueError(
+                "questions: 'when' is for the questionnaire. For a whole text, use per: text"
+            )
         if any("per" in question.model_fields_set for question in self.questionnaire):
             raise ValueError("questionnaire: it is asked once of each person, so remove 'per'")
         if twice := repeated(self.reveal):
@@ -266,9 +331,9 @@ class Protocol(Section):
 
     @model_validator(mode="after")
     def check_pages(self) -> Self:
-        listed = [key for page in self.pages for key in page]
-        for key in listed:
-            self.find("pages", key)
+        listed: list[str] = []
+        for page in self.pages:
+            listed += [self.find("pages", key).key for key in page]
         keys = [question.key for question in self.part_questions]
         if self.pages and (sorted(listed) != sorted(keys) or not all(self.pages)):
             wrong = ", ".join(key for key in keys if listed.count(key) != 1) or "an empty page"
@@ -278,7 +343,10 @@ class Protocol(Section):
     @model_validator(mode="after")
     def check_content_warnings(self) -> Self:
         if self.content_warning_details and not self.content_warnings:
-            raise ValueError("content_warnings: the details need a warning to go with. Give sensitive or explicit")
+            raise ValueError(
+                "content_warnings: the details need a warning to go with. "
+                "Give sensitive or explicit"
+            )
         return self
 
     @model_validator(mode="after")
@@ -287,40 +355,61 @@ class Protocol(Section):
             return self
         if self.checks.question:
             self.find("checks.question", self.checks.question)
-        if not any(question.choices for question in self.part_questions) or not self.checked_question.choices:
-            raise ValueError("checks: a check needs a choice or a scale. Name one in 'question', or set 'count' to 0")
-        self.check_answers("checks.options", self.checked_question, self.checks.options)
+        has_closed = any(question.choices for question in self.part_questions)
+        if not has_closed or not self.checked_question.choices:
+            raise ValueError(
+                "checks: a check needs a choice or a scale that is asked at each part. "
+                "Name one in 'question', or set 'count' to 0"
+            )
+        for answer in self.checks.options:
+            if answer not in self.checked_question.choices:
+                raise no_answer("checks.options", self.checked_question, answer)
         if len(set(self.checks.options)) == 1:
-            raise ValueError("checks.options: give at least two, since a check never asks for the pre-filled one")
+            raise ValueError(
+                "checks.options: give at least two, since a check never asks for the pre-filled one"
+            )
         if "{option}" not in self.wording.check:
             raise ValueError("wording.check: add {option}, so that the check says what to choose")
         return self
 
     @model_validator(mode="after")
-    def check_expected(self) -> Self:
-        if not all(part.expected for part in self.practice):
-            raise ValueError("practice: give every part its 'expected' answers")
-        for place, parts in [("practice", self.practice), *(("gold", text.parts) for text in self.gold)]:
-            for key, right in (pair for part in parts for pair in part.expected.items()):
-                if not right or not self.find(place, key).choices:
-                    raise ValueError(f"{place}: '{key}' must be a choice or a scale, with at least one right answer")
-                self.check_answers(place, self.by_key[key], right)
+    def check_practice_and_gold(self) -> Self:
+        for number, practice in enumerate(self.practice, 1):
+            place = f"practice[{number}].expected"
+            if not practice.expected:
+                raise ValueError(f"{place}: give every practice part at least one right answer")
+            self.check_expected(place, practice)
+        for text_number, text in enumerate(self.gold, 1):
+            for number, part in enumerate(text.parts, 1):
+                self.check_expected(f"gold[{text_number}].parts[{number}].expected", part)
         return self
+
+    def check_expected(self, place: str, part: GoldPart) -> None:
+        for key, answers in part.expected.items():
+            question = self.find(place, key)
+            if not answers or not question.choices:
+                raise ValueError(
+                    f"{place}: '{key}' must be a choice or a scale, with at least one right answer"
+                )
+            for answer in answers:
+                if not question.right_answers(answer):
+                    raise no_answer(place, question, answer)
 
     def find(self, place: str, key: str) -> Question:
         if key not in self.by_key:
-            raise ValueError(f"{place}: there is no question '{key}'. Use one of {', '.join(self.by_key)}")
+            known = ", ".join(self.by_key)
+            raise ValueError(f"{place}: there is no question '{key}'. Use one of {known}")
         if self.by_key[key].per == "text":
-            raise ValueError(f"{place}: '{key}' is asked once for each text, so it cannot stand here")
+            raise ValueError(
+                f"{place}: '{key}' is asked once for each text, so it cannot stand here"
+            )
         return self.by_key[key]
 
-    @staticmethod
-    def check_answers(place: str, question: Question, answers: tuple[str, ...]) -> None:
-        for answer in answers:
-            is_choice = answer in question.choices
-            # A check asks for one choice, where practice and gold can expect any of a stretch.
-            if not is_choice and (place == "checks.options" or not question.right_answers(answer)):
-                known = ", ".join(question.choices)
-                if len(known) > 200:
-                    known = f"{known[:100]}… {known[-50:]}"
-                raise ValueError(f"{place}: '{answer}' is not an answer to '{question.key}'. Use one of {known}")
+
+def no_answer(place: str, question: Question, answer: str) -> ValueError:
+    known = ", ".join(question.choices)
+    if len(known) > LONGEST_LISTING:
+        known = f"{known[:100]}… {known[-50:]}"
+    return ValueError(
+        f"{place}: '{answer}' is not an answer to '{question.key}'. Use one of {known}"
+    )

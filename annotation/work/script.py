@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from annotation.protocols.schema import GoldPart, Protocol
+from annotation.protocols.parts import GoldPart
+from annotation.protocols.schema import Protocol
 from annotation.work.layout import Layout
 from annotation.work.spans import GivenExperiencer, given_experiencers
 from corpora.parts import Part

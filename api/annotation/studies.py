@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from annotation import studies
 from annotation.models import Study
 from annotation.planning import plans
+from annotation.protocols.doubts import refuse_doubtful
 from annotation.protocols.loading import PRESETS, preset, with_settings
 from api.base import MemberViewSet, NameFilter, StrictSerializer, validated
 from corpora.models import Corpus
@@ -100,7 +101,10 @@ def protocol_source(given: dict[str, Any], otherwise: str = "") -> str:
     source = given.get("protocol", otherwise)
     if source not in PRESETS and ":" not in source:
         raise Refused(f"The protocol is neither YAML nor one of {', '.join(PRESETS)}.")
-    return with_settings(preset(source) if source in PRESETS else source, given["set"])
+    if source in PRESETS:
+        source = preset(source)
+    refuse_doubtful(source, known=otherwise)
+    return with_settings(source, given["set"])
 
 
 class StudyViewSet(MemberViewSet):

@@ -1,9 +1,7 @@
 """Small files that an earlier version misread, each with its right result."""
 
 import csv
-import os
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 
@@ -24,10 +22,8 @@ BOAT = ["I was on a boat.", "It sank."]
 
 
 @pytest.fixture
-def inputs():
-    if not os.environ.get("PARTWISE_REFERENCE_INPUTS"):
-        pytest.skip("PARTWISE_REFERENCE_INPUTS is not set")
-    return Path(os.environ["PARTWISE_REFERENCE_INPUTS"])
+def inputs(reference_inputs):
+    return reference_inputs
 
 
 def asked(path, **options):

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation.protocols.doubts import refuse_doubtful
 from annotation.protocols.loading import PRESETS, preset, with_settings
 from annotation.studies import create_study
 from corpora.models import corpus_named
@@ -24,5 +25,6 @@ class Command(PartwiseCommand):
         if name not in PRESETS and not Path(name).is_file():
             raise Refused(f"The protocol '{name}' is neither a file nor one of {', '.join(PRESETS)}.")
         source = preset(name) if name in PRESETS else read_text(Path(name))
+        refuse_doubtful(source)
         study = create_study(options["slug"], corpus_named(options["corpus"]), with_settings(source, options["set"]))
         self.notice(f"Created the study '{study}'. Next: partwise plan {study}")

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from annotation.protocols import markdown
+from annotation.protocols.about import About
 from annotation.protocols.questions.cells import Cell
 
 Key = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,49}$")]
@@ -104,8 +105,8 @@ class Section(BaseModel):
 
 
 class Option(Section):
-    key: OptionKey
-    label: Words
+    label: Annotated[Words, About("Label")]
+    key: Annotated[OptionKey, About("Key in exports")]
 
 
 class Question(Section):
@@ -113,26 +114,56 @@ class Question(Section):
 
     description: ClassVar[str]
     shape: ClassVar[Shape]
+    # The keys that matter to this type, among those that only some types have a use for.
+    uses: ClassVar[tuple[str, ...]] = ()
     # Whether it has several controls, under a legend, or one control with a label.
     is_group: ClassVar[bool] = True
 
-    key: Key
-    type: str
-    label: Words
-    heading: str = ""
-    hint: str = ""
-    required: bool = True
-    per: Literal["part", "text"] = "part"
-    # For the questionnaire.
-    when: Literal["before", "after"] = "before"
-    options: tuple[Option, ...] = Field((), max_length=100)
-    # Options of a multiple choice that go with no other, such as "none of these".
-    exclusive: tuple[str, ...] = ()
-    min: int = 1
-    max: int = 5
-    min_label: str = ""
-    max_label: str = ""
-    max_length: int = Field(2000, ge=1, le=20_000)
+    label: Annotated[Words, About("Question")]
+    type: Annotated[str, About("Type", is_short=True)]
+    key: Annotated[Key, About("Key", "Names its column in exports.", is_short=True)]
+    options: Annotated[tuple[Option, ...], About("Options", noun="option")] = Field(
+        (), max_length=100
+    )
+    exclusive: Annotated[
+        tuple[str, ...],
+        About(
+            "Options that go with no other",
+            "Such as “none of these”.",
+            refers="own options",
+            is_minor=True,
+        ),
+    ] = ()
+    min: Annotated[int, About("From", is_short=True)] = 1
+    max: Annotated[int, About("To", is_short=True)] = 5
+    min_label: Annotated[str, About("Meaning of the lowest", is_short=True)] = ""
+    max_label: Annotated[str, About("Meaning of the highest", is_short=True)] = ""
+    per: Annotated[
+        Literal["part", "text"],
+        About(
+            "Asked",
+            is_short=True,
+            choices={"part": "At each part", "text": "Once, after the text"},
+            only_with=("list", "questions"),
+        ),
+    ] = "part"
+    when: Annotated[
+        Literal["before", "after"],
+        About(
+            "Asked",
+            is_short=True,
+            choices={"before": "Before the work", "after": "After the work"},
+            only_with=("list", "questionnaire"),
+        ),
+    ] = "before"
+    required: Annotated[bool, About("An answer is required", is_short=True)] = True
+    hint: Annotated[str, About("Hint", "A line under the question.", is_minor=True)] = ""
+    heading: Annotated[
+        str, About("Heading", "Above this question and those that follow.", is_minor=True)
+    ] = ""
+    max_length: Annotated[int, About("Most characters", is_short=True, is_minor=True)] = Field(
+        2000, ge=1, le=20_000
+    )
 
     @field_validator("options", mode="before")
     @classmethod
@@ -141,22 +172,29 @@ class Question(Section):
         if isinstance(options, dict):
             return [{"key": key, "label": label or key} for key, label in options.items()]
         if isinstance(options, list):
-            return [{"key": o, "label": o} if isinstance(o, str) else o for o in options]
+            return [
+                {"key": each, "label": each} if isinstance(each, str) else each for each in options
+            ]
         return options
 
     @model_validator(mode="after")
     def check_keys(self) -> Self:
         if self.key in RESERVED:
-            raise ValueError(f"the key '{self.key}' is one of Partwise's own columns or fields. Choose another")
-        if self.options and self.shape not in (Shape.OPTION, Shape.OPTIONS):
-            raise ValueError(f"a {self.type} question has no 'options'. Remove them, or use the type 'single'")
-        if self.exclusive and self.shape is not Shape.OPTIONS:
+            raise ValueError(
+                f"key: the key '{self.key}' is one of Partwise's own columns or fields. "
+                "Choose another"
+            )
+        if self.options and "options" not in self.uses:
+            raise ValueError(
+                f"a {self.type} question has no 'options'. Remove them, or use the type 'single'"
+            )
+        if self.exclusive and "exclusive" not in self.uses:
             raise ValueError("only a multiple choice has 'exclusive' options. Remove that key")
         self.check()
         return self
 
     def check(self) -> None:
-        """Raise ValueError if the keys do not make a question of this type."""
+        """Raise ValueError("KEY: what is wrong") if the keys do not fit this type."""
 
     @cached_property
     def plain_label(self) -> str:
@@ -201,7 +239,7 @@ class Question(Section):
         raise NotImplementedError
 
     def read_cell(self, cell: Cell, *, combined: bool) -> Value:
-        """The answer in an imported file. `combined` ones sum up several people's. Raises Refused."""
+        """The answer in an imported file. Raises Refused. A `combined` one is a group's."""
         raise NotImplementedError
 
     def combine(self, answers: Sequence[Answer]) -> Vote:
@@ -236,4 +274,7 @@ def in_words(value: Value, names: Mapping[str, str] | None = None) -> str:
 
 
 def repeated(keys: Sequence[str]) -> str | None:
-    return next((key for index, key in enumerate(keys) if key in keys[:index]), None)
+    for index, key in enumerate(keys):
+        if key in keys[:index]:
+            return key
+    return None

@@ -24,7 +24,10 @@ def number(cell: Cell, what: str, low: float, high: float, *, whole: bool = Fals
         return None
     written = scalar(cell, what)
     if high >= 1000 and GROUPED.fullmatch(written):
-        raise Refused(f"{what} is {written}, where the comma may group thousands. Remove it, or use a decimal point.")
+        raise Refused(
+            f"{what} is {written}, where the comma may group thousands. "
+            "Remove it, or use a decimal point."
+        )
     try:
         value = float(written.replace(",", ".").replace("−", "-"))
     except ValueError:

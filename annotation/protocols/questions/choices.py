@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from corpora.readers.fields import as_list, identifier, scalar
+from partwise.errors import Refused
+
 from annotation.protocols import markdown
 from annotation.protocols.questions import cells
 from annotation.protocols.questions.base import (
@@ -21,18 +24,18 @@ from annotation.protocols.questions.base import (
 )
 from annotation.protocols.questions.boxes import Boxes
 from annotation.protocols.questions.cells import NO_CHOICE, Cell
-from corpora.readers.fields import as_list, identifier, scalar
-from partwise.errors import Refused
 
 
 class Choice(Boxes):
     def check(self) -> None:
         if len(self.options) < 2:
-            raise ValueError(f"'{self.key}' is a choice, so give it at least two 'options'")
+            raise ValueError(f"options: '{self.key}' is a choice, so give it at least two options")
         if twice := repeated([option.key for option in self.options]):
-            raise ValueError(f"'options' holds '{twice}' twice. Give each option its own key")
+            raise ValueError(
+                f"options: the list holds '{twice}' twice. Give each option its own key"
+            )
         if unknown := [key for key in self.exclusive if key not in self.choices]:
-            raise ValueError(f"'exclusive' names '{unknown[0]}', which is not one of the 'options'")
+            raise ValueError(f"exclusive: it names '{unknown[0]}', which is not one of the options")
 
     @cached_property
     def choices(self) -> dict[str, str | int]:
@@ -90,18 +93,20 @@ class Choice(Boxes):
 class Single(Choice):
     description = "One choice"
     shape = Shape.OPTION
+    uses = ("options",)
 
     def read_cell(self, cell: Cell, *, combined: bool) -> Value:
         return self.option_in(cell)
 
     def combine(self, answers: Sequence[Answer]) -> Vote:
         (winner, most), *others = Counter(answers).most_common(2)
-        return Vote(winner, is_tied=bool(others) and others[0][1] == most)
+        return Vote(winner, is_tied=any(count == most for _, count in others))
 
 
 class Multiple(Choice):
     description = "Any number of choices"
     shape = Shape.OPTIONS
+    uses = ("options", "exclusive")
     control = "checkbox"
 
     def codebook_entry(self) -> CodebookEntry:
@@ -132,7 +137,9 @@ class Multiple(Choice):
 
     def combine(self, answers: Sequence[Answer]) -> Vote:
         """The options that more than half chose."""
-        counts = Counter(key for answer in answers for key in as_posted(answer))
+        counts = Counter[str]()
+        for answer in answers:
+            counts.update(as_posted(answer))
         ahead = {key for key, count in counts.items() if 2 * count > len(answers)}
         level = {key for key, count in counts.items() if 2 * count == len(answers)}
         chosen = ahead | level.intersection(as_posted(answers[0]))

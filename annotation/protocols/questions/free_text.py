@@ -4,15 +4,17 @@ import random
 from collections.abc import Sequence
 from html import escape
 
-from annotation.protocols.questions.base import Question, Shape, Shown, Value, WrongAnswer
-from annotation.protocols.questions.cells import Cell
 from corpora.readers.fields import scalar
 from partwise.errors import Refused
+
+from annotation.protocols.questions.base import Question, Shape, Shown, Value, WrongAnswer
+from annotation.protocols.questions.cells import Cell
 
 
 class FreeText(Question):
     description = "Free text"
     shape = Shape.WORDS
+    uses = ("max_length",)
     is_group = False
 
     def read(self, posted: Sequence[str]) -> Value:

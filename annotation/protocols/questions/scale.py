@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from html import escape
 from statistics import median
+from typing import Annotated, ClassVar
 
 from annotation.protocols import markdown
+from annotation.protocols.about import About
 from annotation.protocols.questions import cells
 from annotation.protocols.questions.base import (
     Answer,
@@ -28,6 +30,7 @@ class Rating(Question):
     """Any question whose answer is a whole number from `min` to `max`."""
 
     shape = Shape.NUMBER
+    uses: ClassVar[tuple[str, ...]] = ("min", "max", "min_label", "max_label")
 
     @cached_property
     def choices(self) -> dict[str, str | int]:
@@ -63,16 +66,23 @@ class Rating(Question):
 class Scale(Rating, Boxes):
     description = "A scale"
 
-    # One for every point, in place of `min_label` and `max_label`.
-    labels: tuple[Words, ...] = ()
+    labels: Annotated[
+        tuple[Words, ...],
+        About(
+            "A label for every point",
+            "One a line, from the lowest. They replace the meanings of the ends.",
+            lines=3,
+            is_minor=True,
+        ),
+    ] = ()
 
     def check(self) -> None:
         if not 1 <= self.max - self.min <= 10:
-            raise ValueError("a scale has 2 to 11 points. Set 'max' between 1 and 10 above 'min'")
+            raise ValueError("max: a scale has 2 to 11 points, so end it 1 to 10 above its start")
         if self.labels and len(self.labels) != len(self.choices):
             raise ValueError(
-                f"'labels' has {len(self.labels)} entries, and the scale from {self.min} to "
-                f"{self.max} has {len(self.choices)} points. Give one for each, or set 'max'"
+                f"labels: the list has {len(self.labels)} entries, and the scale from {self.min} "
+                f"to {self.max} has {len(self.choices)} points. Give one for each, or move its end"
             )
 
     @property

@@ -1,5 +1,6 @@
 """A rating on a long range, given by dragging, with the arrow keys, or as a number."""
 
+import math
 from collections.abc import Mapping, Sequence
 from html import escape
 
@@ -19,7 +20,7 @@ class Slider(Rating):
 
     def check(self) -> None:
         if not 1 <= self.max - self.min <= MOST_STEPS:
-            raise ValueError(f"set a slider's 'max' between 1 and {MOST_STEPS:,} above its 'min'")
+            raise ValueError(f"max: a slider ends between 1 and {MOST_STEPS:,} above its start")
 
     @property
     def check_options(self) -> list[str]:
@@ -55,7 +56,7 @@ class Slider(Rating):
         )
 
     def tally(self, answers: Mapping[Answer | tuple[str, ...], int]) -> list[Tallied]:
-        width = -(-(self.max - self.min) // TALLY_LINES)
+        width = math.ceil((self.max - self.min) / TALLY_LINES)
         starts = range(self.min, self.max, width)
         rows = [0] * len(starts)
         for answer, count in answers.items():

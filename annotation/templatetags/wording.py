@@ -3,7 +3,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotation.protocols import markdown as safe_markdown
 from annotation.protocols.schema import Protocol
-from annotation.work.pages.steps import part_html
+from annotation.work.pages.scenes import part_html
 from annotation.work.pages.story import sides
 
 register = template.Library()

@@ -10,7 +10,7 @@ from annotation.work.spans import Span, words
 from corpora.parts import Part, part_text, segments
 from corpora.vocabularies import ENGLISH
 
-# What may stand inside one name: a possessive, spaces, a hyphen, or the dot between the parts of a Japanese name.
+# What may stand inside one name: a possessive, spaces, a hyphen, or the dot in a Japanese name.
 INSIDE_A_NAME = regex.compile(r"(?:['’]s?)?[^\S\n]*|[-‐‑־&/・･·＝゠]| & ")
 FULL_STOP = regex.compile(r"\. ?")
 TITLES = ENGLISH.never_last | ENGLISH.abbreviations | {"hr", "sra", "srta", "dhr", "mevr"}
@@ -23,7 +23,7 @@ class Marking(NamedTuple):
 
     subject: bool
     words: Sequence[int] = ()
-    # The words that the annotator has joined to the one before, or parted from it, against our guess.
+    # The words that were joined to the one before, or parted from it, against our guess.
     joined: Sequence[int] = ()
     parted: Sequence[int] = ()
 
@@ -36,9 +36,11 @@ class Markable:
         taken = [span for span in known if span and span.part == number]
         message_starts = [offset for _, offset, _ in segments(part)]
         every_word = words(part)
-        self.ends = {
-            start: end for start, end in every_word if not any(start < span.end and span.start < end for span in taken)
-        }
+        # Each free word's end, by its start.
+        self.ends: dict[int, int] = {}
+        for start, end in every_word:
+            if not any(start < span.end and span.start < end for span in taken):
+                self.ends[start] = end
         # For each free word, the free word just before it in the same message.
         self.before: dict[int, int] = {}
         for (previous, _), (start, _) in pairwise(every_word):
@@ -65,23 +67,25 @@ class Markable:
         return starts
 
     def edit(self, marking: Marking, command: str) -> Marking:
-        """Carry out "remove:START", "split:START" or "join:START". Anything that no longer applies is ignored."""
+        """Carry out "remove:START", "split:START" or "join:START", if it still applies."""
         verb, _, target = command.partition(":")
         ticked, joined, parted = set(marking.words), set(marking.joined), set(marking.parted)
-        people = self.people(marking)
-        for index, person in enumerate(people):
-            for start in person:
-                if str(start) != target:
-                    continue
-                if verb == "remove":
-                    ticked -= set(person)
-                elif verb == "split":
-                    joined.discard(start)
-                    parted.add(start)
-                elif verb == "join" and index > 0:
-                    bridge = set(self.bridge(people[index - 1], person))
-                    ticked, joined, parted = ticked | bridge, joined | bridge, parted - bridge
-        return Marking(marking.subject, sorted(ticked), sorted(joined & ticked), sorted(parted & ticked))
+        for before, person in pairwise([[], *self.people(marking)]):
+            if target not in map(str, person):
+                continue
+            if verb == "remove":
+                ticked -= set(person)
+            elif verb == "split":
+                joined.discard(int(target))
+                parted.add(int(target))
+            elif verb == "join" and before:
+                bridge = set(self.bridge(before, person))
+                ticked |= bridge
+                joined |= bridge
+                parted -= bridge
+        joined &= ticked
+        parted &= ticked
+        return Marking(marking.subject, sorted(ticked), sorted(joined), sorted(parted))
 
     def bridge(self, first: Sequence[int], second: Sequence[int]) -> list[int]:
         """The words that would join two people into one, or none if they are too far apart."""
@@ -98,7 +102,8 @@ class Markable:
         people: list[list[int]] = []
         for start in marking.words:
             is_neighbour = bool(people) and self.before.get(start) == people[-1][-1]
-            if is_neighbour and start not in marking.parted and (start in marking.joined or self._continues(start)):
+            may_join = is_neighbour and start not in marking.parted
+            if may_join and (start in marking.joined or self._continues(start)):
                 people[-1].append(start)
             else:
                 people.append([start])
@@ -106,7 +111,8 @@ class Markable:
 
     def has_neighbours(self, marking: Marking) -> bool:
         """Whether telling the people apart takes a guess."""
-        return any(self.before.get(start) == previous for previous, start in pairwise(marking.words))
+        pairs = pairwise(marking.words)
+        return any(self.before.get(start) == previous for previous, start in pairs)
 
     def span(self, person: Sequence[int]) -> Span:
         return Span(self.number, person[0], self.ends[person[-1]])

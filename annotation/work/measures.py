@@ -1,11 +1,11 @@
-"""How an assignment was done, in four numbers. They are stored when it finishes, so that review reads no answers."""
+"""How an assignment was done. It is stored at the end, so that review reads no answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from annotation.models import Assignment
-from annotation.protocols.questions.base import Shape
+from annotation.protocols.questions.base import Shape, Value
 from annotation.protocols.schema import Protocol
 
 # On fewer scales, the same point on each is no pattern.
@@ -18,14 +18,27 @@ class Measures(NamedTuple):
     flat: float | None
 
 
-def measures_of(protocol: Protocol, answers: Sequence[tuple[Any, ...]]) -> Measures:
-    """From each answer's (values, changed, seconds). Assignment's fields say what the measures mean."""
-    scales = [question.key for question in protocol.part_questions if question.shape is Shape.NUMBER]
-    times = [seconds for _, _, seconds in answers if seconds is not None]
-    kept = [not changed for _, changed, _ in answers if changed is not None]
-    points = [[values[key] for key in scales if values.get(key) is not None] for values, _, _ in answers]
-    flat = [len(set(row)) == 1 for row in points if len(row) >= FEWEST_SCALES]
-    return Measures(median(times) if times else None, fmean(kept) if kept else None, fmean(flat) if flat else None)
+# An answer's values, the keys that changed, and its seconds.
+Given = tuple[Mapping[str, Value], Sequence[str] | None, float | None]
+
+
+def measures_of(protocol: Protocol, answers: Iterable[Given]) -> Measures:
+    """Assignment's fields say what the measures mean."""
+    scales = [each.key for each in protocol.part_questions if each.shape is Shape.NUMBER]
+    times, kept, flat = [], [], []
+    for values, changed, seconds in answers:
+        if seconds is not None:
+            times.append(seconds)
+        if changed is not None:
+            kept.append(not changed)
+        points = [values[key] for key in scales if values.get(key) is not None]
+        if len(points) >= FEWEST_SCALES:
+            flat.append(points.count(points[0]) == len(points))
+    return Measures(
+        pace=median(times) if times else None,
+        unchanged=fmean(kept) if kept else None,
+        flat=fmean(flat) if flat else None,
+    )
 
 
 def measure(assignment: Assignment) -> None:

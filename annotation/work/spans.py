@@ -1,4 +1,4 @@
-"""Experiencers that are marked in a text. Offsets count code points in the part's text, and the end is excluded."""
+"""Experiencers that are marked in a part. Offsets count code points, and the end is excluded."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,11 +9,12 @@ import regex
 from corpora.parts import Part, part_text, segments
 
 KEY = re.compile(r"p(\d+):(\d+)-(\d+)")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # Scripts without spaces are marked by character, emoji whole, and a possessive 's is left out.
 WORD = regex.compile(
-    r"(?V1)(?=[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
+    rf"(?V1)(?=[{UNSPACED}\p{{Extended_Pictographic}}\p{{Regional_Indicator}}])\X"
     r"|['’]s\b(*SKIP)(*FAIL)"
-    r"|[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+(?:['’](?!s\b)\w+)*"
+    rf"|[\w--[{UNSPACED}]]+(?:['’](?!s\b)\w+)*"
 )
 
 
@@ -63,4 +64,7 @@ def given_experiencers(stored: Iterable[GivenExperiencer], subject: str) -> list
 
 def words(part: Part) -> list[tuple[int, int]]:
     """The start and end of everything that can be marked."""
-    return [(offset + m.start(), offset + m.end()) for _, offset, text in segments(part) for m in WORD.finditer(text)]
+    found = []
+    for _, offset, text in segments(part):
+        found += [(offset + word.start(), offset + word.end()) for word in WORD.finditer(text)]
+    return found

@@ -19,7 +19,9 @@ class Gaps:
         return mark_safe(f"{GAP}{name}{GAP}")
 
 
-def fill_frame(template: str, protocol: Protocol, kind: str, preview: bool, gaps: dict[str, str]) -> str:
+def fill_frame(
+    template: str, protocol: Protocol, kind: str, preview: bool, gaps: dict[str, str]
+) -> str:
     """The values must be safe markup already."""
     pieces = frame(template, protocol, kind, preview).copy()
     pieces[1::2] = [gaps[name] for name in pieces[1::2]]
@@ -28,10 +30,10 @@ def fill_frame(template: str, protocol: Protocol, kind: str, preview: bool, gaps
 
 @lru_cache(maxsize=1024)
 def frame(template: str, protocol: Protocol, kind: str, preview: bool) -> list[str]:
+    """Markup and the names of gaps, in turn."""
+    context = {"protocol": protocol, "kind": kind, "preview": preview, "gap": Gaps()}
     with translation.override(protocol.language):
-        return render_to_string(
-            template, {"protocol": protocol, "kind": kind, "preview": preview, "gap": Gaps()}
-        ).split(GAP)
+        return render_to_string(template, context).split(GAP)
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,7 @@
 """The list of who is marked, with the buttons that join, split and remove."""
 
 from html import escape
+from itertools import pairwise
 
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -10,12 +11,11 @@ from annotation.work.pages.story import Wrap
 
 
 def word_boxes(markable: Markable, marking: Marking) -> list[Wrap]:
-    """Every free word as a checkbox, which works by mouse, touch and keyboard with no script."""
+    """Every free word as a checkbox, which needs no script for mouse, touch or keyboard."""
     ticked, boxes = set(marking.words), []
     for start, end in markable.ends.items():
-        checked = " checked" if start in ticked else ""
-        box = f'<label class="word"><input type="checkbox" name="word" value="{start}"{checked}><span>'
-        boxes.append((start, end, box, "</span></label>"))
+        box = checkbox("word", start, start in ticked)
+        boxes.append((start, end, f'<label class="word">{box}<span>', "</span></label>"))
     return boxes
 
 
@@ -25,26 +25,29 @@ def settled_item(name: str) -> str:
 
 
 def subject_item(name: str, marking: Marking) -> str:
-    checked = " checked" if marking.subject else ""
-    return f'<li><label><input type="checkbox" name="subject" value="1"{checked}> <span>{name}</span></label></li>'
+    box = checkbox("subject", 1, marking.subject)
+    return f"<li><label>{box} <span>{name}</span></label></li>"
 
 
 def people_html(language: str, markable: Markable, marking: Marking) -> str:
-    people, items = markable.people(marking), []
+    people, items = markable.people(marking), ""
     with translation.override(language):
-        for index, person in enumerate(people):
-            name = name_of(markable, person)
-            buttons = []
-            if index > 0 and markable.bridge(people[index - 1], person):
-                label = _("Join to %(name)s") % {"name": name_of(markable, people[index - 1])}
-                buttons.append(button(f"join:{person[0]}", label))
-            if len(person) > 1:
-                buttons.append(split_buttons(markable, person))
-            buttons.append(button(f"remove:{person[0]}", f'{_("Remove")}<span class="unseen"> {name}</span>'))
-            items.append(f'<li class="person"><mark>{name}</mark><div>{"".join(buttons)}</div></li>')
+        for before, person in pairwise([[], *people]):
+            items += person_item(markable, person, before)
     choices = [hidden("joined", start) for start in marking.joined]
     choices += [hidden("parted", start) for start in marking.parted]
-    return f'<ul class="marked">{"".join(items)}</ul>{"".join(choices)}'
+    return f'<ul class="marked">{items}</ul>{"".join(choices)}'
+
+
+def person_item(markable: Markable, person: list[int], before: list[int]) -> str:
+    name, buttons = name_of(markable, person), ""
+    if before and markable.bridge(before, person):
+        label = _("Join to %(name)s") % {"name": name_of(markable, before)}
+        buttons += button(f"join:{person[0]}", label)
+    if len(person) > 1:
+        buttons += split_buttons(markable, person)
+    buttons += button(f"remove:{person[0]}", f'{_("Remove")}<span class="unseen"> {name}</span>')
+    return f'<li class="person"><mark>{name}</mark><div>{buttons}</div></li>'
 
 
 def split_buttons(markable: Markable, person: list[int]) -> str:
@@ -64,6 +67,11 @@ def name_of(markable: Markable, person: list[int]) -> str:
 
 def button(command: str, label: str) -> str:
     return f'<button name="edit" value="{command}"><span>{label}</span></button>'
+
+
+def checkbox(name: str, value: int, is_ticked: bool) -> str:
+    checked = " checked" if is_ticked else ""
+    return f'<input type="checkbox" name="{name}" value="{value}"{checked}>'
 
 
 def hidden(name: str, start: int) -> str:

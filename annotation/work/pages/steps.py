@@ -1,33 +1,17 @@
 """The page for one step."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
-from django.utils import translation
 from django.utils.translation import gettext_noop
 
-from annotation.protocols import markdown
-from annotation.protocols.questions.base import Shape
-from annotation.protocols.schema import Protocol
 from annotation.work import flow
-from annotation.work.pages import marking as marking_page
-from annotation.work.pages import story
 from annotation.work.pages.frames import fill_frame, phrase
-from annotation.work.pages.questions import problem_message, questions_html
-from annotation.work.spans import parse_span, span_text
-from annotation.work.steps import checking, naming
+from annotation.work.pages.notices import notices_html
+from annotation.work.pages.questions import questions_html
+from annotation.work.pages.scenes import scene_of, story_gaps
 from annotation.work.steps.base import Form, Moment, Rejected
-from corpora.parts import Part
-
-SIDES = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
-HEADINGS = {
-    "so_far": gettext_noop("The text so far"),
-    "part": gettext_noop("The newest part"),
-    "whole": gettext_noop("The whole text, with the current part marked"),
-}
 
 
 class Frame(NamedTuple):
@@ -41,30 +25,19 @@ class Frame(NamedTuple):
     preview: bool = False
 
 
-@dataclass
-class Scene:
-    """The text's side of a page, as a kind of step can change it before it becomes markup."""
-
-    heading: str
-    # The kind of step that the template is told it is.
-    look: str
-    highlighted: Sequence[str]
-    word_boxes: list[story.Wrap] = field(default_factory=list)
-    # Markup that stands where a new part would.
-    instead_of_a_part: str = ""
-    gaps: dict[str, str] = field(default_factory=dict)
-
-
-def step_page(at: Moment, frame: Frame, rejected: Rejected | None = None, form: Form | None = None) -> str:
+def step_page(
+    at: Moment, frame: Frame, rejected: Rejected | None = None, form: Form | None = None
+) -> str:
     protocol, kind = at.protocol, flow.kind_of(at)
     problems = rejected.problems if rejected else {}
+    error_title = phrase(protocol.language, gettext_noop("Error:")) + " "
     gaps = {
         "address": frame.address,
         "csrf_token": escape(frame.csrf_token),
         "step": frame.step,
         "progress": str(progress(at)),
-        "error_title": phrase(protocol.language, gettext_noop("Error:")) + " " if problems else "",
-        "notices": notices_html(at, frame, problems),
+        "error_title": error_title if problems else "",
+        "notices": notices_html(at, frame.notice, problems),
         "questions": questions_html(protocol, kind.questions(at), kind.prefill(at), form, problems),
         "focus": "" if problems else " autofocus",
         "wait": str(max(0, math.ceil(protocol.reading_seconds - frame.seconds_shown))),
@@ -80,129 +53,3 @@ def progress(at: Moment) -> int:
     if at.step.kind in ("after", "feedback"):
         return 100
     return min(99, 100 * at.step.work_done // at.script.most_work)
-
-
-def scene_of(at: Moment, rejected: Rejected | None) -> Scene:
-    heading = gettext_noop("A new text") if at.step.part == 1 else HEADINGS[at.script.reveal]
-    scene = Scene(heading, at.step.kind, [at.step.experiencer])
-    if at.step.kind in STAGINGS:
-        STAGINGS[at.step.kind](scene, at, rejected)
-    return scene
-
-
-def stage_practice(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
-    scene.heading = gettext_noop("Practice")
-
-
-def stage_confidence(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
-    is_shown = at.script.reveal != "part"
-    scene.heading = gettext_noop("The whole text") if is_shown else gettext_noop("That was the last part")
-
-
-def stage_check(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
-    """A check looks like any other step."""
-    question, wanted = at.protocol.checked_question, checking.wanted_answer(at)
-    option = next((option.label for option in question.options if option.key == wanted), wanted)
-    words = markdown.fill(at.protocol.wording.check, question=question.label, option=option)
-    if question.shape is Shape.OPTIONS:
-        words += "\n\n" + phrase(at.protocol.language, gettext_noop("Do not add any other option."))
-    scene.look, scene.heading = "rate", HEADINGS[at.script.reveal]
-    scene.instead_of_a_part = markdown.render(words)
-
-
-def stage_marking(scene: Scene, at: Moment, rejected: Rejected | None) -> None:
-    protocol, markable = at.protocol, naming.markable(at)
-    marking = (rejected and rejected.marking) or naming.marking_of(at)
-    settled = [marking_page.settled_item(name_html(at, who)) for who in at.present]
-    if protocol.subject not in at.present:
-        settled.append(marking_page.subject_item(name_html(at, protocol.subject), marking))
-    scene.highlighted = at.present
-    scene.word_boxes = marking_page.word_boxes(markable, marking)
-    scene.gaps["settled"] = "".join(settled)
-    scene.gaps["marked"] = marking_page.people_html(protocol.language, markable, marking)
-
-
-# The kinds of step whose page shows the text differently from a step that collects labels.
-STAGINGS: dict[str, Callable[[Scene, Moment, Rejected | None], None]] = {
-    "practice": stage_practice,
-    "confidence": stage_confidence,
-    "check": stage_check,
-    "mark": stage_marking,
-}
-
-
-def story_gaps(at: Moment, scene: Scene) -> dict[str, str]:
-    """This alone decides what an annotator sees of a text."""
-    protocol, reveal, reached = at.protocol, at.script.reveal, at.step.part
-    parts = flow.kind_of(at).parts(at)
-    first = reached if reveal == "part" else 1
-    last = len(parts) if reveal == "whole" else reached
-    spans = list(map(parse_span, scene.highlighted))
-
-    shown = []
-    for number in range(first, last + 1):
-        wraps = story.highlights(spans, number)
-        if number == reached:
-            wraps += scene.word_boxes
-        shown.append(part_html(protocol, parts[number - 1], wraps))
-    earlier, later = shown[: reached - first + 1], shown[reached - first + 1 :]
-    newest = scene.instead_of_a_part or earlier.pop()
-    if at.step.experiencer and protocol.experiencers != "subject":
-        about = phrase(protocol.language, gettext_noop("Answer for"))
-        newest += f'<p class="who">{about} <mark>{name_html(at, at.step.experiencer)}</mark></p>'
-    return scene.gaps | {
-        "heading": phrase(protocol.language, scene.heading),
-        "direction": story.sides(parts),
-        "earlier": "" if reveal == "part" else "".join(earlier),
-        "newest": newest,
-        "later": f'<div class="later">{"".join(later)}</div>' if later else "",
-    }
-
-
-def part_html(protocol: Protocol, part: Part, wraps: Sequence[story.Wrap] = ()) -> str:
-    return story.part_html(part, lambda side: phrase(protocol.language, SIDES[side]), wraps)
-
-
-def name_html(at: Moment, experiencer: str) -> str:
-    if experiencer == at.protocol.subject:
-        return markdown.render(at.protocol.wording.subject, inline=True)
-    if experiencer in SIDES:
-        return phrase(at.protocol.language, SIDES[experiencer])
-    return escape(span_text(experiencer, at.text.parts) or experiencer)
-
-
-def notices_html(at: Moment, frame: Frame, problems: dict[str, str]) -> str:
-    notices = []
-    if frame.notice:
-        words = phrase(at.protocol.language, frame.notice)
-        notices.append(f'<p class="notice" role="status" data-not-stored>{words}</p>')
-    if feedback := practice_feedback(at):
-        notices.append(f'<p class="notice" role="status">{feedback}</p>')
-    if problems:
-        notices.append(error_summary(at.protocol, problems))
-    return "".join(notices)
-
-
-def practice_feedback(at: Moment) -> str:
-    """On the practice part that was just answered, if there was one."""
-    before = at.script.steps(at.place.marks)[at.place.position - 1]
-    if before.kind != "practice":
-        return ""
-    verdict = gettext_noop("That was right.")
-    if at.step.kind == "practice" and at.step.page == 1:
-        verdict = gettext_noop("Not quite. You have one more try.")
-    feedback = markdown.render(at.protocol.practice[before.part - 1].feedback, inline=True)
-    return f"<strong>{phrase(at.protocol.language, verdict)}</strong> {feedback}"
-
-
-def error_summary(protocol: Protocol, problems: dict[str, str]) -> str:
-    with translation.override(protocol.language):
-        items = []
-        for key, problem in problems.items():
-            if problem == "early" or key == "word":
-                items.append(f"<li>{problem_message(problem)}</li>")
-            else:
-                label = escape(protocol.everything_asked[key].plain_label)
-                items.append(f'<li><a href="#q-{key}">{label}</a></li>')
-        title = translation.gettext("This page is not saved yet. Please look at:")
-    return f'<div class="errors" role="alert" tabindex="-1" autofocus><h2>{title}</h2><ul>{"".join(items)}</ul></div>'

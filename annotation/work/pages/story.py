@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from annotation.work.spans import Span
 from corpora.parts import Part, direction, part_words, segments
+
+from annotation.work.spans import Span
 
 # A stretch of a part to wrap: start, end, and the markup before and after it.
 Wrap = tuple[int, int, str, str]
@@ -14,20 +15,25 @@ def part_html(part: Part, speakers: Callable[[str], str], wraps: Sequence[Wrap] 
     pieces, last_speaker = [], ""
     for speaker, offset, text in segments(part):
         body = wrapped(text, offset, wraps) if wraps else escape(text)
-        if speaker not in ("", "agent", "customer"):
-            name = f'<b class="speaker"><bdi>{escape(speaker)}</bdi></b> '
-            pieces.append(f'<p class="turn">{name}<span dir="{direction(text)}">{body}</span></p>')
+        way = direction(text)
+        if speaker in ("agent", "customer"):
+            # In a run of messages from one side, only a screen reader repeats the name.
+            style = "speaker unseen" if speaker == last_speaker else "speaker"
+            name = f'<b class="{style}">{speakers(speaker)}</b>'
+            pieces.append(
+                f'<p class="message {speaker}">{name} <span dir="{way}">{body}</span></p>'
+            )
         elif speaker:
-            name = f'<b class="speaker{" unseen" * (speaker == last_speaker)}">{speakers(speaker)}</b> '
-            pieces.append(f'<p class="message {speaker}">{name}<span dir="{direction(text)}">{body}</span></p>')
+            name = f'<b class="speaker"><bdi>{escape(speaker)}</bdi></b>'
+            pieces.append(f'<p class="turn">{name} <span dir="{way}">{body}</span></p>')
         else:
-            pieces.append(f'<p dir="{direction(text)}">{body}</p>')
+            pieces.append(f'<p dir="{way}">{body}</p>')
         last_speaker = speaker
     return "".join(pieces)
 
 
 def sides(parts: Sequence[Part]) -> str:
-    """An attribute for the whole text. The first part decides which side each speaker has, so that they never swap."""
+    """An attribute for the whole text. Its first part decides, so speakers never swap sides."""
     return ' dir="rtl"' if direction(part_words(list(parts[:1]))) == "rtl" else ""
 
 
@@ -42,4 +48,5 @@ def wrapped(text: str, offset: int, wraps: Sequence[Wrap]) -> str:
 
 
 def highlights(spans: Iterable[Span | None], number: int) -> list[Wrap]:
-    return [(span.start, span.end, "<mark>", "</mark>") for span in spans if span and span.part == number]
+    here = [span for span in spans if span and span.part == number]
+    return [(span.start, span.end, "<mark>", "</mark>") for span in here]

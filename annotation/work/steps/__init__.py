@@ -1,3 +1,4 @@
-"""The kinds of step. Each has a class that says what it asks, what a submitted page leads to, what is
-stored, and how it is simulated. `annotation.work.flow` lists them.
+"""The kinds of step, which `annotation.work.flow` lists.
+
+Each says what it asks, what a submitted page leads to, what is stored, and how it is simulated.
 """

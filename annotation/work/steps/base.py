@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
+from corpora.parts import Part
+
 from annotation.protocols.questions.base import Question, Value, as_posted
 from annotation.protocols.schema import Protocol
 from annotation.work.marking import Marking
 from annotation.work.script import Marks, Reading, Script, Step
-from corpora.parts import Part
 
 Form = Mapping[str, Sequence[str]]
 Values = dict[str, Value]
@@ -166,7 +167,7 @@ def grade(kind: str, protocol: Protocol, values: Values, expected: Expected) -> 
     """For practice and gold: each question needs an answer, and nothing but right ones."""
     results = []
     for key, entries in expected.items():
-        right = {each for entry in entries for each in protocol.by_key[key].right_answers(entry)}
+        right = set().union(*map(protocol.by_key[key].right_answers, entries))
         given = set(as_posted(values.get(key)))
         results.append(bool(given) and given <= right)
     return Graded(kind, values, expected, all(results) if results else None)
@@ -174,4 +175,7 @@ def grade(kind: str, protocol: Protocol, values: Values, expected: Expected) -> 
 
 def right_answers(protocol: Protocol, expected: Expected) -> dict[str, list[str]]:
     """A form that passes."""
-    return {key: protocol.by_key[key].right_answers(right[0])[:1] for key, right in expected.items()}
+    form = {}
+    for key, entries in expected.items():
+        form[key] = protocol.by_key[key].right_answers(entries[0])[:1]
+    return form

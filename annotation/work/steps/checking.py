@@ -44,7 +44,8 @@ def wanted_answer(at: Moment) -> str:
     """What the check asks for: never the previous answer, which may be pre-filled."""
     question = at.protocol.checked_question
     previous = as_posted(at.previous.get(question.key))
-    rare = [key for key in at.protocol.checks.options or question.check_options if key not in previous]
+    preferred = at.protocol.checks.options or question.check_options
+    rare = [key for key in preferred if key not in previous]
     others = [key for key in question.choices if key not in previous]
     rng = random.Random(f"{at.script.seed}:{at.place.position}")
     return rng.choice(rare or others or list(question.choices))

@@ -40,7 +40,7 @@ class Rate(StepKind):
         return Outcome(place, Labels(values, changed))
 
     def expected(self, at: Moment) -> Expected:
-        """What a gold text expects on this page. It is about the subject, not others marked in it."""
+        """What a gold text expects on this page: of its subject, not of others marked in it."""
         if not at.text.gold:
             return {}
         if at.step.experiencer != main_experiencer(at.protocol, at.text.parts[at.step.part - 1]):

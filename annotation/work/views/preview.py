@@ -1,4 +1,4 @@
-"""Trying a protocol as an annotator would. The place travels in the form, signed, so nothing is stored."""
+"""Trying a protocol as an annotator would. The place travels in the form, so nothing is stored."""
 
 import hashlib
 import math
@@ -15,39 +15,63 @@ from annotation.work import flow
 from annotation.work.layout import draw_layout
 from annotation.work.pages.steps import Frame, step_page
 from annotation.work.script import Reading, Script, work_by_part
-from annotation.work.steps.base import Place, Rejected
+from annotation.work.steps.base import Form, Moment, Place, Rejected
 from annotation.work.views.common import csrf_token, ending_page, posted_form, uncached, welcome_page
 
 
 def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], *, gold: bool = False) -> HttpResponse:
-    """A whole view: the caller decides who may see these texts, and whether they may see the gold ones."""
-    work = sum(sum(work_by_part(protocol, text)) for text in texts)
-    layout = draw_layout(protocol, [len(text.parts) for text in texts], gold=gold, seed="preview")
-    # The link can name one of the arms.
-    reveal = next((arm for arm in protocol.reveal if arm == request.GET.get("reveal")), protocol.reveal[0])
-    script = Script(protocol, texts, layout, work, prefill=protocol.prefill != "never", seed="preview", reveal=reveal)
-    # A page from before the protocol or the texts changed no longer verifies, and starts over.
-    salt = hashlib.sha256(repr((protocol, texts, layout)).encode()).hexdigest()
-    rejected, form = None, None
+    """A whole view. The caller decides who may see these texts, and the gold ones."""
+    script = script_for(protocol, texts, gold, request.GET.get("reveal", ""))
     try:
-        place = Place(**signing.loads(request.POST.get("step", ""), salt=salt))
-        posted = posted_form(request)
-        outcome = flow.advance(flow.moment(script, place), posted, seconds=math.inf)
+        place = Place(**signing.loads(request.POST.get("step", ""), salt=salt_of(script)))
     except signing.BadSignature:
-        if "decline" in request.POST:
-            return ending_page(request, protocol, {}, "declined")
-        if "consent" not in request.POST:
-            minutes = pay.estimate_minutes(protocol, work)
-            reward = pay.reward_for(minutes, protocol.pay.hourly_rate)
-            problems = ["consent"] if request.POST else []
-            return welcome_page(request, protocol, minutes, reward, problems=problems, preview=True)
-        place = Place()
-    except Rejected as error:
-        rejected, form = error, posted
-    else:
-        place = outcome.place
-        if outcome.screened_out or flow.moment(script, place).step.kind == "end":
-            return ending_page(request, protocol, {}, "screened_out" if outcome.screened_out else "finished")
-    step = signing.dumps(asdict(place), salt=salt, compress=True)
-    frame = Frame(escape(request.get_full_path()), csrf_token(request), step, seconds_shown=3600, preview=True)
-    return uncached(HttpResponse(step_page(flow.moment(script, place), frame, rejected, form)))
+        return before_the_first_step(request, script)
+    at, form = flow.moment(script, place), posted_form(request)
+    try:
+        outcome = flow.advance(at, form, seconds=math.inf)
+    except Rejected as rejected:
+        return show(request, at, rejected, form)
+    following = flow.moment(script, outcome.place)
+    if outcome.screened_out:
+        return ending_page(request, protocol, {}, "screened_out")
+    if following.step.kind == "end":
+        return ending_page(request, protocol, {}, "finished")
+    return show(request, following)
+
+
+def script_for(protocol: Protocol, texts: Sequence[Reading], gold: bool, arm: str) -> Script:
+    lengths = [len(text.parts) for text in texts]
+    return Script(
+        protocol,
+        texts,
+        layout=draw_layout(protocol, lengths, gold=gold, seed="preview"),
+        capacity=sum(sum(work_by_part(protocol, text)) for text in texts),
+        prefill=protocol.prefill != "never",
+        seed="preview",
+        reveal=arm if arm in protocol.reveal else protocol.reveal[0],
+    )
+
+
+def salt_of(script: Script) -> str:
+    """A page from before the protocol or the texts changed no longer verifies, and starts over."""
+    shown = (script.protocol, script.batch, script.layout)
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
+
+
+def before_the_first_step(request: HttpRequest, script: Script) -> HttpResponse:
+    protocol = script.protocol
+    if "decline" in request.POST:
+        return ending_page(request, protocol, {}, "declined")
+    if "consent" in request.POST:
+        return show(request, flow.moment(script, Place()))
+    minutes = pay.estimate_minutes(protocol, script.capacity)
+    reward = pay.reward_for(minutes, protocol.pay.hourly_rate)
+    problems = ["consent"] if request.POST else []
+    return welcome_page(request, protocol, minutes, reward, problems=problems, preview=True)
+
+
+def show(request: HttpRequest, at: Moment, rejected: Rejected | None = None, form: Form | None = None) -> HttpResponse:
+    step = signing.dumps(asdict(at.place), salt=salt_of(at.script), compress=True)
+    address = escape(request.get_full_path())
+    frame = Frame(address, csrf_token(request), step, seconds_shown=3600, preview=True)
+    return uncached(HttpResponse(step_page(at, frame, rejected, form)))

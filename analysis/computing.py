@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from annotation.models import Study
 from django.utils import timezone
-from partwise.progress import Progress
-from results.exports.choices import Export
 
 from analysis import frame
 from analysis.contents import Contents
-from analysis.options import ReportOptions
+from analysis.options import MARKED, ReportOptions, rates_speakers
 from analysis.statistics.report import compute
+from annotation.models import Study
+from partwise.progress import Progress
+from results.exports.choices import Export
 
 # Of the progress bar, in percent.
 READING = 45
@@ -29,12 +29,15 @@ def contents(study: Study, options: ReportOptions, answers: int, progress: Progr
     def computed(share: float, step: str) -> None:
         progress(READING + int((100 - READING) * share), 100, step)
 
+    tables = _tables(export, options.experiencer, answers, progress)
     statistics = compute(
-        frame.build(_tables(export, options.experiencer, answers, progress), questions),
+        frame.build(tables, questions, speakers=rates_speakers(protocol)),
         questions,
         resamples=options.resamples,
         seed=options.seed,
         with_spans=protocol.experiencers == "marked" and is_everything,
+        # Other labels are chosen or combined across arms.
+        with_experiments=options.labels == "raw",
         progress=computed,
     )
     return {
@@ -49,14 +52,14 @@ def contents(study: Study, options: ReportOptions, answers: int, progress: Progr
 def _tables(
     export: Export, experiencer: str, answers: int, progress: Progress
 ) -> Iterator[pd.DataFrame]:
-    table, subject = export.build(), export.study.protocol.subject
+    table, protocol = export.build(), export.study.protocol
     done = 0
     for chunk in table.chunks:
         done += len(chunk)
         progress(READING * done // max(answers, done, 1), 100, "Reading answers")
         rows = pd.DataFrame(chunk, columns=table.columns, dtype=object)
-        if experiencer == subject:
-            rows = rows[rows["experiencer"] == subject]
+        if experiencer == MARKED and not rates_speakers(protocol):
+            rows = rows[rows["experiencer"] != protocol.subject]
         elif experiencer:
-            rows = rows[rows["experiencer"] != subject]
+            rows = rows[rows["experiencer"] == experiencer]
         yield rows

@@ -58,6 +58,8 @@ class QuestionEntry(TypedDict):
     classes: NotRequired[dict[str, str]]
     min: NotRequired[int]
     max: NotRequired[int]
+    # "text" if it is asked once about a whole text.
+    per: NotRequired[str]
 
 
 class LabelCounts(TypedDict):
@@ -97,6 +99,13 @@ class ChangeAgreement(TypedDict):
     f1: Estimate
 
 
+class Intraclass(TypedDict):
+    # The k of the forms for k raters. It is a kind of mean where units differ in their number.
+    raters: float | None
+    # Under Shrout and Fleiss's names, such as "1,k".
+    forms: dict[str, Estimate]
+
+
 Grouped = dict[str, dict[str, Estimate]]
 """For each part or level of confidence: `alpha`, and `same_answer` or `mean_difference`."""
 
@@ -110,6 +119,7 @@ class Agreement(TypedDict):
     change: ChangeAgreement
     # Of a rating.
     mean_difference: NotRequired[Estimate]
+    icc: NotRequired[Intraclass]
     # Of a choice.
     same_answer: NotRequired[Estimate]
     fleiss_kappa: NotRequired[Estimate]
@@ -124,6 +134,8 @@ class Pair(TypedDict):
     cohen_kappa: dict[str, Estimate]
     pearson: dict[str, Estimate]
     pearson_overall: Estimate | None
+    quadratic_kappa: dict[str, Estimate]
+    linear_kappa: dict[str, Estimate]
 
 
 class PairList(TypedDict):
@@ -140,11 +152,38 @@ Contrast = dict[str, Estimate]
 """A figure under each of two arms' names, and then their `difference`."""
 
 
-class PrefillExperiment(TypedDict):
+class Experiment(TypedDict):
+    """Two arms compared. Differences are the first minus the second."""
+
+    # By arm.
     annotators: dict[str, int]
     change_rate: dict[str, Contrast]
     alpha: dict[str, Contrast]
     seconds: Contrast
+
+
+class Finding(TypedDict):
+    # "labels", "ratings", "change_rate" or "alpha".
+    measure: str
+    label: str | None
+    # Corrected for all that the verdict looks at.
+    p: float
+
+
+class RevealComparison(Experiment):
+    arm: str
+    against: str
+    # Then by class: the share of answers that hold it.
+    labels: dict[str, dict[str, Contrast]]
+    ratings: dict[str, Contrast]
+    # What differs in the verdict's question. None if nothing about it could be tested.
+    findings: list[Finding] | None
+
+
+class RevealExperiment(TypedDict):
+    # The one question that the verdict is about.
+    question: str
+    comparisons: list[RevealComparison]
 
 
 class Statistics(TypedDict):
@@ -162,8 +201,14 @@ class Statistics(TypedDict):
     agreement: dict[str, Agreement]
     pairs: PairList
     spans: SpanAgreement | None
-    prefill: PrefillExperiment | None
+    # Under "prefill" and "reveal": how many answers each arm gave, if they are known to have one.
+    arms: dict[str, dict[str, int]]
+    # The same, of the texts that agreement is computed from.
+    compared_arms: dict[str, dict[str, int]]
+    prefill: Experiment | None
     prefill_not_randomised: int
+    reveal: RevealExperiment | None
+    reveal_not_randomised: int
 
 
 class StudyFacts(TypedDict):

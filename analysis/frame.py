@@ -6,7 +6,12 @@ or of frozensets of them (multiple). Columns that start with an underscore are d
 
     _text, _annotator, _progression   whole-number codes
     _unit      what annotators are compared on: one part of one text, for one experiencer
-    _follows   whether the row above is the previous part of the same progression
+    _opinion   one annotator's pass over one text, whatever its experiencers
+    _step      the part's number, or in a conversation its number among the speaker's turns
+    _reveal    the arm of the experiment on hindsight and context
+    _follows   whether the row above is the previous step of the same progression
+
+An answer about a whole text stands on the first row of its opinion only, so that it counts once.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,11 +19,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from annotation.protocols.questions.base import CodebookEntry, Shape
-from partwise.errors import Refused
 
 from analysis import merges
 from analysis.question_types import TYPES, Metric
+from annotation.protocols.questions.base import CodebookEntry, Shape
+from partwise.errors import Refused
 
 COLUMNS = {
     "text_id": object,
@@ -28,10 +33,15 @@ COLUMNS = {
     "confidence": float,
     "seconds": float,
     "arm": object,
+    "reveal": object,
     "round": object,
     "batch": object,
 }
+REVEALS = ("so_far", "part", "whole")
 LAST_PART = 20
+# What annotators are compared on, and the column that numbers those.
+UNITS = {"parts": "_unit", "texts": "_text"}
+MOST_STEPS = 11
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,16 @@ class Question:
     merge: dict[str, str] = field(default_factory=dict)
     min: int = 0
     max: int = 0
+    per_text: bool = False
+
+    @property
+    def unit(self) -> str:
+        return "texts" if self.per_text else "parts"
+
+    @property
+    def is_fine(self) -> bool:
+        """Whether a rating has too many steps to count each by itself."""
+        return self.max - self.min >= MOST_STEPS
 
     @property
     def is_rating(self) -> bool:
@@ -75,22 +95,40 @@ def questions_of(codebook: Sequence[CodebookEntry], merge: merges.Merge = None) 
             merge=mapping,
             min=entry.get("min", 0),
             max=entry.get("max", 0),
+            per_text=entry.get("per") == "text",
         )
         questions.append(question)
     return questions
 
 
-def build(tables: Iterable[pd.DataFrame], questions: Sequence[Question]) -> pd.DataFrame:
-    """From export rows, in any number of pieces. A column that is missing counts as unanswered."""
+def build(
+    tables: Iterable[pd.DataFrame], questions: Sequence[Question], *, speakers: bool | None = None
+) -> pd.DataFrame:
+    """From export rows, in any number of pieces. A column that is missing counts as unanswered.
+
+    With `speakers`, a progression skips the parts that others speak. By default that is assumed
+    where texts have several experiencers, but no part has.
+    """
     types = COLUMNS | {each.key: float if each.is_rating else object for each in questions}
     # Each piece is cut down as it arrives, so that the texts' words are never all in memory.
     pieces = [table.reindex(columns=list(types)).astype(types) for table in tables]
     nothing = pd.DataFrame(columns=list(types)).astype(types)
-    frame = pd.concat([nothing, *pieces], ignore_index=True)
+    frame = _arranged(pd.concat([nothing, *pieces], ignore_index=True), speakers)
+    # A study from before there was such a column can have a question of that name.
+    is_a_question = any(question.key == "reveal" for question in questions)
+    frame["_reveal"] = frame["reveal"].where(frame["reveal"].isin(() if is_a_question else REVEALS))
+    is_repeat = frame["_opinion"].duplicated()
     for question in questions:
         if not question.is_rating:
             frame[question.key] = _categories(frame[question.key], question)
-    return _arranged(frame)
+        if question.per_text:
+            answers = frame.groupby("_opinion")[question.key].transform("first")
+            frame[question.key] = answers.mask(is_repeat)
+    return frame
+
+
+def units(frame: pd.DataFrame, unit: str) -> np.ndarray:
+    return frame[UNITS[unit]].to_numpy()
 
 
 def codes(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, np.ndarray]:
@@ -127,11 +165,13 @@ def changes(frame: pd.DataFrame, question: Question) -> np.ndarray:
     return np.where(is_step, index != previous, -1)
 
 
-def part_groups(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+def part_groups(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, list[str]]:
     """Each row's place in a table by part, and the places' names.
 
-    Late parts share one place, since few texts reach them.
+    Late parts share one place, since few texts reach them. A question about the whole text has none.
     """
+    if question.per_text:
+        return np.full(len(frame), -1), []
     parts = frame["part"].to_numpy()
     longest = int(parts.max(initial=0))
     names = [str(number) for number in range(1, min(longest, LAST_PART) + 1)]
@@ -150,19 +190,31 @@ def _categories(column: pd.Series, question: Question) -> pd.Categorical:
     return pd.Categorical.from_codes(np.append(set_of_list, -1)[index], categories=sets)
 
 
-def _arranged(frame: pd.DataFrame) -> pd.DataFrame:
+def _arranged(frame: pd.DataFrame, speakers: bool | None) -> pd.DataFrame:
     # Codes follow the sorted names, so that the order of the rows changes no resample.
     frame["_text"] = pd.factorize(frame["text_id"], sort=True)[0]
     frame["_annotator"] = pd.factorize(frame["annotator"], sort=True)[0]
     experiencer = pd.factorize(frame["experiencer"], sort=True)[0]
     frame["_unit"] = frame.groupby(["_text", experiencer, "part"]).ngroup()
     frame["_progression"] = frame.groupby(["_text", experiencer, "_annotator"]).ngroup()
+    frame["_opinion"] = frame.groupby(["_text", "_annotator"]).ngroup()
+    frame["_step"] = frame["part"]
+    if speakers or (speakers is None and _takes_turns(frame)):
+        turns = frame.groupby(["_text", experiencer])["part"].rank(method="dense")
+        frame["_step"] = turns.astype(int)
     frame = frame.sort_values(["_progression", "part"], ignore_index=True)
 
-    step = frame["part"].diff().where(frame["_progression"].diff() == 0)
+    step = frame["_step"].diff().where(frame["_progression"].diff() == 0)
     if (step == 0).any():
         row = frame[step == 0].iloc[0]
         place = f"part {row['part']} of text {row['text_id']}"
         raise Refused(f"{row['annotator']} has two answers for {place}.")
     frame["_follows"] = step == 1
     return frame
+
+
+def _takes_turns(frame: pd.DataFrame) -> bool:
+    rated = frame.drop_duplicates("_unit")
+    if rated.duplicated(["_text", "part"]).any():
+        return False
+    return bool((rated.groupby("_text")["experiencer"].nunique() > 1).any())

@@ -1,12 +1,12 @@
 import orjson
-from annotation.models import Annotator, Study
-from annotation.people.erasure import erased
 from django.db import models
 from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
 from analysis.contents import Contents
+from annotation.models import Annotator, Study
+from annotation.people.erasure import erased
 
 
 class Report(models.Model):

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Count
+
+from analysis import merges
+from analysis.contents import StoredOptions
+from annotation.models import Answer, Study
 from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
 from results.exports.choices import LABELS
 
-from analysis import merges
-from analysis.contents import StoredOptions
-
 MARKED = "marked"
 MOST_RESAMPLES = 5000
 FEWEST_RESAMPLES = 200
+# Speakers, in a list to choose from and in a message.
+OFFERED_AT_MOST = 200
+NAMED_AT_MOST = 5
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,11 @@ class ReportOptions:
     resamples: int = 1000
     seed: int = 0
 
-    def check(self, protocol: Protocol) -> None:
+    def check(self, study: Study) -> None:
         if self.labels not in ("", *LABELS):
             raise Refused(f"The labels are '{self.labels}'. Choose one of {', '.join(LABELS)}.")
-        if self.experiencer not in ("", *experiencers(protocol)):
-            known = " or ".join(experiencers(protocol))
+        if self.experiencer and not has_experiencer(study, self.experiencer):
+            known = " or ".join(experiencers(study)[:NAMED_AT_MOST]) or "a speaker who was rated"
             remedy = f"Choose {known}, or none for everyone."
             raise Refused(f"This study has no experiencer '{self.experiencer}'. {remedy}")
         if self.resamples and not FEWEST_RESAMPLES <= self.resamples <= MOST_RESAMPLES:
@@ -35,7 +40,7 @@ class ReportOptions:
             raise Refused(f"Choose {allowed} resamples, or 0 for no intervals.")
         if not 0 <= self.seed < 2**32:
             raise Refused("The seed is a whole number from 0 to 4,294,967,295.")
-        merges.for_codebook(self.merge, protocol.codebook())
+        merges.for_codebook(self.merge, study.protocol.codebook())
 
     def as_stored(self) -> StoredOptions:
         return {
@@ -47,8 +52,25 @@ class ReportOptions:
         }
 
 
-def experiencers(protocol: Protocol) -> list[str]:
-    """The protocol's subject, and where there are spans, all of those together."""
+def rates_speakers(protocol: Protocol) -> bool:
+    return protocol.experiencers == "speaker"
+
+
+def experiencers(study: Study) -> list[str]:
+    """Those to offer: the subject and all spans together, or the speakers who were rated most."""
+    protocol = study.protocol
+    if rates_speakers(protocol):
+        speakers = Answer.objects.filter(assignment__study=study).values_list("experiencer")
+        ranked = speakers.annotate(answers=Count("pk")).order_by("-answers", "experiencer")
+        return [name for name, _ in ranked[:OFFERED_AT_MOST]]
     if protocol.experiencers == "subject":
         return [protocol.subject]
     return [protocol.subject, MARKED]
+
+
+def has_experiencer(study: Study, name: str) -> bool:
+    if not rates_speakers(study.protocol):
+        return name in experiencers(study)
+    # PostgreSQL raises an error at a NUL, which no name holds.
+    answers = Answer.objects.filter(assignment__study=study, experiencer=name)
+    return "\0" not in name and answers.exists()

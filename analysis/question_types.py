@@ -17,4 +17,5 @@ TYPES = {
     "single": Treatment(Shape.OPTION, ("nominal",)),
     "multiple": Treatment(Shape.OPTIONS, ("masi", "jaccard", "nominal")),
     "scale": Treatment(Shape.NUMBER, ("ordinal", "interval", "nominal")),
+    "slider": Treatment(Shape.NUMBER, ("interval",)),
 }

@@ -6,7 +6,6 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation.review.standing import in_words
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
@@ -21,7 +20,9 @@ from analysis.sections.downloads import as_csv, as_latex
 from analysis.sections.pairs import pairs
 from analysis.sections.prefill import prefill
 from analysis.sections.ratings import ratings
+from analysis.sections.reveal import reveal
 from analysis.sections.where import where
+from annotation.review.standing import in_words
 
 # By a file's ending: the name of its link, and its media type.
 FORMATS = {
@@ -59,6 +60,7 @@ def sections(report: Contents) -> list[Section]:
         agreement(report),
         where(report),
         pairs(report),
+        reveal(report),
         prefill(report),
         labels.confidence(report),
         labels.texts(report),

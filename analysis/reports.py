@@ -5,22 +5,22 @@ from hashlib import blake2b
 from typing import TypedDict
 
 import orjson
-from annotation.models import Answer, Assignment, Study
-from annotation.studies import lock
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
+
+from analysis.contents import Contents, StoredOptions
+from analysis.models import Report
+from analysis.options import ReportOptions
+from annotation.models import Answer, Assignment, Study
+from annotation.studies import lock
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 from partwise.progress import Progress, quietly
 from results.exports.choices import Export
 
-from analysis.contents import Contents, StoredOptions
-from analysis.models import Report
-from analysis.options import ReportOptions
-
 # Raise it when the report's content changes, so that stored reports are computed again.
-FORMAT = 3
+FORMAT = 4
 KEPT = 10
 
 
@@ -31,7 +31,7 @@ class JobResult(TypedDict):
 
 def settled(study: Study, options: ReportOptions) -> ReportOptions:
     """The options, checked, and with the kind of labels decided."""
-    options.check(study.protocol)
+    options.check(study)
     return replace(options, labels=Export(study, labels=options.labels).labels)
 
 

@@ -1,7 +1,7 @@
 from django.urls import path, re_path
-from results.importing.page import import_page
 
 from analysis.views import report, text, text_list
+from results.importing.page import import_page
 
 REPORT_FILE = r"^studies/(?P<slug>[-\w]+)/report/(?P<pk>[0-9]{1,18})\.(?P<ending>html|json)$"
 

@@ -33,7 +33,7 @@ class ReportOptionsSerializer(StrictSerializer):
     )
     experiencer = serializers.CharField(
         required=False,
-        help_text="The protocol's subject, or `marked` for the spans.",
+        help_text="The protocol's subject, a speaker's name, or `marked` for the spans.",
     )
     merge = serializers.CharField(
         required=False,

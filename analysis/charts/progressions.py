@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from corpora.parts import direction
 from django.utils.safestring import SafeString
 
 from analysis.charts import svg
+from corpora.parts import direction
 
 NUMBER_WIDTH = 24
 TEXT_WIDTH = 440

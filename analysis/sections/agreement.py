@@ -2,8 +2,9 @@
 
 from analysis.charts import heatmap
 from analysis.contents import Agreement, Contents, SpanAgreement
-from analysis.sections.blocks import Block, Row, Section
+from analysis.sections.blocks import ABSENT, Block, Row, Section
 from analysis.sections.common import Choice, choices, dots, name
+from analysis.sections.experiments import ARM_NAMES
 
 TITLE = "Agreement"
 ALPHA = "Krippendorff's alpha"
@@ -22,7 +23,7 @@ def agreement(report: Contents) -> Section:
         found = report["agreement"][choice.key]
         blocks += [_coefficients(found, choice), _f1(found, choice), _confusion(found, choice)]
     if report["scales"]:
-        blocks.append(_ratings(report))
+        blocks += [_ratings(report), _intraclass(report)]
     introduction = (
         f"From the {sample['compared_parts']:,} parts, in {sample['compared_texts']:,} texts, "
         "that two or more annotators answered. A part counts once for each experiencer."
@@ -31,7 +32,23 @@ def agreement(report: Contents) -> Section:
         introduction += (
             f" Brackets and lines are 95% intervals from {resamples:,} resamples of whole texts."
         )
+    if warning := pooled_arms(report):
+        introduction += f" {warning}"
     return Section(TITLE, blocks + spans, introduction)
+
+
+def pooled_arms(report: Contents) -> str:
+    """What to say if the annotators who are compared did not all work in the same way."""
+    ways = []
+    for arms in report["compared_arms"].values():
+        if len(arms) > 1:
+            ways.append(", ".join(ARM_NAMES.get(arm, arm).lower() for arm in arms))
+    if not ways:
+        return ""
+    return (
+        f"Agreement is pooled over different arms ({'; '.join(ways)}), "
+        "so it may not be that of any one of them."
+    )
 
 
 def metric_name(metric: str) -> str:
@@ -43,7 +60,8 @@ def _alphas(report: Contents) -> Block:
     reading = (
         "1 is perfect agreement and 0 is chance. Krippendorff relies on data from 0.80, and draws "
         "tentative conclusions from 0.67; judgements of emotion usually score lower. The distance "
-        "is nominal for one choice, MASI for several, and ordinal for a scale."
+        "is nominal for one choice, MASI for several, ordinal for a scale and interval for a "
+        "slider."
     )
     rows = [
         (name(key), metric_name(found["metric"]), found["alphas"][found["metric"]])
@@ -117,10 +135,30 @@ def _ratings(report: Contents) -> Block:
     rows = []
     for key in report["scales"]:
         found = report["agreement"][key]
-        alphas = found["alphas"]
-        rows.append((name(key), alphas["ordinal"], alphas["interval"], found["mean_difference"]))
+        ordinal = found["alphas"].get("ordinal", ABSENT)
+        rows.append((name(key), ordinal, found["alphas"]["interval"], found["mean_difference"]))
     header = ["Scale", "Ordinal alpha", "Interval alpha", "Mean difference"]
     return Block("Agreement on ratings", reading, header, rows)
+
+
+def _intraclass(report: Contents) -> Block:
+    by_scale = {key: report["agreement"][key]["icc"] for key in report["scales"]}
+    reading = (
+        "How reliable one annotator's rating is, ICC(1,1), and the mean of the k who rated each "
+        "part, ICC(1,k)."
+    )
+    forms = sorted(set().union(*(found["forms"] for found in by_scale.values())))
+    if len(forms) > 2:
+        reading += (
+            " The same annotators rated every part, so the two-way forms apply too: ICC(2) for "
+            "absolute agreement, and ICC(3) for consistency."
+        )
+    rows: list[Row] = []
+    for key, found in by_scale.items():
+        figures = [found["forms"].get(form, ABSENT) for form in forms]
+        rows.append([name(key), found["raters"], *figures])
+    header = ["Scale", "k", *(f"ICC({form})" for form in forms)]
+    return Block("Intraclass correlation", reading, header, rows)
 
 
 def _spans(found: SpanAgreement) -> Block:

@@ -9,6 +9,8 @@ from analysis.contents import Estimate, Summary
 Figure = Estimate | Summary
 Entry = str | float | Figure | None
 Row = Sequence[Entry]
+# In place of a figure that does not apply to its row.
+ABSENT = "–"
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,20 @@ class Choice(NamedTuple):
     label: str
     # By key, with the name that is shown.
     classes: dict[str, str]
+    per_text: bool
 
 
 def choices(report: Statistics) -> list[Choice]:
     return [
-        Choice(question["key"], question["label"], question["classes"])
+        Choice(question["key"], question["label"], question["classes"], "per" in question)
         for question in report["questions"]
         if "classes" in question
     ]
+
+
+def asked_at_each_part(report: Statistics) -> list[str]:
+    """The keys of the questions that have progressions."""
+    return [question["key"] for question in report["questions"] if "per" not in question]
 
 
 def has_progressions(report: Statistics) -> bool:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from analysis.sections.blocks import ABSENT, Block, Cell
 from results.exports.csv import csv_lines
-
-from analysis.sections.blocks import Block, Cell
 
 FIELDS = ("value", "mean", "sd", "low", "high", "p", "n", "reason")
 SPECIALS = str.maketrans(
@@ -31,7 +30,7 @@ def as_csv(block: Block) -> str:
     """
     columns: list[list[object]] = []
     for place, title in enumerate(block.header):
-        entries = [row[place] for row in block.rows]
+        entries = [None if row[place] is ABSENT else row[place] for row in block.rows]
         figures = [entry if isinstance(entry, Mapping) else {"value": entry} for entry in entries]
         for field in FIELDS:
             if any(field in figure for figure in figures):

@@ -20,7 +20,7 @@ MOST_LINES = 6
 def labels(report: Contents, choice: Choice) -> Section:
     found = report["labels"][choice.key]
     blocks = [_counts(found, choice)]
-    if has_progressions(report):
+    if has_progressions(report) and not choice.per_text:
         blocks += [
             _by_part(found, choice),
             _transitions(found, choice),
@@ -39,7 +39,8 @@ def confidence(report: Contents) -> Section:
     )
     blocks = [_distribution("Confidence", reading, found, "Confidence", "Ratings")]
     for choice in choices(report):
-        blocks.append(_confidence_by_label(report["labels"][choice.key], choice))
+        if not choice.per_text:
+            blocks.append(_confidence_by_label(report["labels"][choice.key], choice))
     return Section("Confidence", blocks)
 
 
@@ -70,6 +71,8 @@ def _counts(found: Labels, choice: Choice) -> Block:
         f"How many of the {found['n']:,} answers hold each label. The table also says in how many "
         f"of the {found['texts']['n']:,} texts it was given at least once."
     )
+    if choice.per_text:
+        reading += " An annotator answers once for a whole text."
     if found["none"]:
         reading += f" Answers that say none of them: {found['none']:,}."
     rows = [

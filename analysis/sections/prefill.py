@@ -1,10 +1,9 @@
 """The section on the pre-fill experiment."""
 
-from collections.abc import Mapping
-
-from analysis.contents import Contrast, Estimate, Statistics
-from analysis.sections.blocks import Block, Row, Section
-from analysis.sections.common import dots, name
+from analysis.contents import Statistics
+from analysis.sections import experiments
+from analysis.sections.blocks import Section
+from analysis.sections.common import name
 
 TITLE = "Pre-fill experiment"
 NOT_RANDOMISED = (
@@ -12,16 +11,6 @@ NOT_RANDOMISED = (
     "differ in their texts and their annotators, so nothing can be said about the effect of "
     "pre-filling. To measure it, set prefill: random."
 )
-CHANGE = (
-    "The share of steps at which the answer changed. Below zero, pre-filled answers were changed "
-    "less often. With many questions, expect one interval in twenty to miss zero by chance."
-)
-AGREEMENT = (
-    "Alpha among the annotators of one arm, with the interval distance for scales. Above zero, "
-    "those with pre-filled answers agreed more."
-)
-TIME = "The mean, over n assignments, of each one's median time."
-COLUMNS = ["Pre-filled", "Blank", "Difference"]
 
 
 def prefill(report: Statistics) -> Section:
@@ -29,40 +18,25 @@ def prefill(report: Statistics) -> Section:
     if not found:
         return Section(TITLE, [], NOT_RANDOMISED if left_out else "")
     people = found["annotators"]
-    sentences = [
-        f"Annotators who saw their previous answer (n = {people['prefill']:,}) against those who "
-        f"started each part blank (n = {people['blank']:,}), from each text's second part on.",
-        "The 95% intervals take annotators as the unit, or batches where that is wider.",
-    ]
-    if left_out:
-        sentences.append(f"Rounds with one arm only are left out, with their {left_out:,} answers.")
-    if first := next(iter(found["change_rate"]), None):
-        sentences.insert(0, _verdict(name(first), found["change_rate"][first]["difference"]))
-    seconds: Row = ["Seconds", *found["seconds"].values()]
-    blocks = [
-        _comparison("Rate of change", CHANGE, found["change_rate"]),
-        _comparison("Agreement within each arm", AGREEMENT, found["alpha"]),
-        Block("Time per part", TIME, ["Measure", *COLUMNS], [seconds]),
-    ]
-    return Section(TITLE, blocks, " ".join(sentences))
+    introduction = (
+        f"{verdict(report)} Annotators who saw their previous answer (n = {people['prefill']:,}) "
+        f"against those who started each part blank (n = {people['blank']:,}), from each text's "
+        f"second part on. {experiments.INTERVALS}{experiments.left_out(left_out)}"
+    )
+    return Section(TITLE, experiments.how_they_work(found), introduction.strip())
 
 
-def _verdict(key: str, difference: Estimate) -> str:
+def verdict(report: Statistics) -> str:
     """On the protocol's first question alone, so that testing many cannot produce a finding."""
+    if not report["prefill"] or not report["prefill"]["change_rate"]:
+        return ""
+    key, contrast = next(iter(report["prefill"]["change_rate"].items()))
+    question, difference = name(key), contrast["difference"]
     value, low, high = difference["value"], difference["low"], difference["high"]
     if value is None or low is None or high is None:
-        return f"The effect on {key} cannot be judged: {difference['reason']}."
+        return f"The effect of pre-filling on {question} cannot be judged: {difference['reason']}."
+    answer = f"the answer for {question} changes"
     if low <= 0 <= high:
-        return f"There is no clear effect of pre-filling on how often the answer for {key} changes."
-    direction = "less" if value < 0 else "more"
-    return (
-        f"With pre-filling, the answer for {key} changes {direction} often, "
-        f"by {abs(value) * 100:.1f} percentage points."
-    )
-
-
-def _comparison(title: str, reading: str, found: Mapping[str, Contrast]) -> Block:
-    differences = [(name(key), arms["difference"]) for key, arms in found.items()]
-    chart = dots(title, differences, f"{title}: pre-filled minus blank", include=[0])
-    rows: list[Row] = [[name(key), *arms.values()] for key, arms in found.items()]
-    return Block(title, reading, ["Question", *COLUMNS], rows, chart)
+        return f"There is no clear effect of pre-filling on how often {answer}."
+    direction, points = "less" if value < 0 else "more", abs(value) * 100
+    return f"With pre-filling, {answer} {direction} often, by {points:.1f} percentage points."

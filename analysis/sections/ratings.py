@@ -10,12 +10,15 @@ from analysis.sections.common import Choice, choices, has_progressions, name, pe
 
 
 class Range(NamedTuple):
-    """Questions share a chart only if they have the same range."""
+    """Questions share a chart only if they have the same range, and are asked equally often."""
 
     low: int
     high: int
+    per_text: bool
 
     def __str__(self) -> str:
+        if self.per_text:
+            return f"({self.low} to {self.high}, whole texts)"
         return f"({self.low} to {self.high})"
 
 
@@ -23,16 +26,18 @@ def ratings(report: Contents) -> Section:
     by_range: dict[Range, dict[str, Ratings]] = {}
     for question in report["questions"]:
         if "min" in question:
-            key, limits = question["key"], Range(question["min"], question["max"])
+            key = question["key"]
+            limits = Range(question["min"], question["max"], "per" in question)
             by_range.setdefault(limits, {})[key] = report["scales"][key]
 
     blocks = []
     for limits, scales in by_range.items():
         blocks.append(_distribution(report, scales, limits))
-        if has_progressions(report):
+        if has_progressions(report) and not limits.per_text:
             blocks += [_by_part(scales, limits), _change(scales, limits)]
         for choice in choices(report):
-            if any(report["label_counts"][choice.key].values()):
+            is_answered = any(report["label_counts"][choice.key].values())
+            if is_answered and choice.per_text == limits.per_text:
                 blocks.append(_profiles(report, choice, list(scales), limits))
     return Section("Ratings", blocks)
 
@@ -40,7 +45,7 @@ def ratings(report: Contents) -> Section:
 def _distribution(report: Contents, scales: Mapping[str, Ratings], limits: Range) -> Block:
     title = f"Distribution of ratings {limits}"
     reading = (
-        "The share of each scale's ratings at each step. "
+        "The share of each scale's ratings at each step or range of steps. "
         "The table has the counts, the means and each n."
     )
     if report["options"]["labels"] not in ("raw", "confident"):
@@ -103,8 +108,9 @@ def _means(
         means.append([figure["mean"] for figure in figures])
         sizes.append([figure["n"] for figure in figures])
     names, footer = list(map(name, by_scale)), sizes_footer(sizes)
+    ends = (limits.low, limits.high)
     chart = heatmap(
-        title, names, columns, means, column_label=axis, digits=1, limits=limits, footer=footer
+        title, names, columns, means, column_label=axis, digits=1, limits=ends, footer=footer
     )
     header = ["Scale", *(f"{axis} {column}".strip() for column in columns)]
     return Block(title, reading, header, rows, chart)

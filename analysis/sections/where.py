@@ -3,10 +3,18 @@
 from typing import Literal, NamedTuple
 
 from analysis.charts import Series, heatmap, line_chart
-from analysis.contents import Contents
+from analysis.contents import Contents, Grouped
 from analysis.sections.agreement import ALPHA
 from analysis.sections.blocks import Block, Row, Section
-from analysis.sections.common import axis_name, choices, dots, has_progressions, name, sizes_footer
+from analysis.sections.common import (
+    asked_at_each_part,
+    axis_name,
+    choices,
+    dots,
+    has_progressions,
+    name,
+    sizes_footer,
+)
 
 
 class Grouping(NamedTuple):
@@ -26,7 +34,7 @@ BY_CONFIDENCE = Grouping(
 def where(report: Contents) -> Section:
     is_compared = report["sample"]["compared_parts"] > 0
     blocks = []
-    if is_compared and has_progressions(report):
+    if is_compared and has_progressions(report) and asked_at_each_part(report):
         blocks += [*_of_choices(report, BY_PART), *_of_ratings(report, BY_PART), _change(report)]
     if is_compared and report["confidence"]["n"]:
         blocks += _of_choices(report, BY_CONFIDENCE)
@@ -41,6 +49,8 @@ def _of_choices(report: Contents, grouping: Grouping) -> list[Block]:
     for choice in choices(report):
         title = f"Agreement by {grouping.axis.lower()}: {name(choice.key)}"
         groups = report["agreement"][choice.key][grouping.key]
+        if not groups:  # A question about the whole text has no parts.
+            continue
         rows = [(number, found["alpha"], found["same_answer"]) for number, found in groups.items()]
         points = [(int(number.rstrip("+")), alpha["value"]) for number, alpha, _ in rows]
         intervals = [(alpha["low"], alpha["high"]) for _, alpha, _ in rows]
@@ -52,20 +62,30 @@ def _of_choices(report: Contents, grouping: Grouping) -> list[Block]:
 
 
 def _of_ratings(report: Contents, grouping: Grouping) -> list[Block]:
-    if not report["scales"]:
+    """Alpha has one chart. Differences have one for each range, since they are counted in steps."""
+    scales: dict[str, Grouped] = {}
+    by_range: dict[str, dict[str, Grouped]] = {}
+    for question in report["questions"]:
+        key = question["key"]
+        groups = report["agreement"][key][grouping.key]
+        if "min" in question and groups:
+            scales[key] = groups
+            by_range.setdefault(f"({question['min']} to {question['max']})", {})[key] = groups
+    if not scales:
         return []
-    return [
-        _by_scale(report, grouping, "alpha", "Ordinal alpha", darker="more"),
-        _by_scale(report, grouping, "mean_difference", "Mean difference", darker="less"),
-    ]
+    by_what = f"of ratings by {grouping.axis.lower()}"
+    blocks = [_by_scale(f"Alpha {by_what}", scales, grouping, "alpha")]
+    for limits, alike in by_range.items():
+        title = f"Mean difference {by_what} {limits}"
+        blocks.append(_by_scale(title, alike, grouping, "mean_difference"))
+    return blocks
 
 
-def _by_scale(report: Contents, grouping: Grouping, measure: str, shown: str, darker: str) -> Block:
-    title, axis = f"{shown} of ratings by {grouping.axis.lower()}", grouping.axis
+def _by_scale(title: str, scales: dict[str, Grouped], grouping: Grouping, measure: str) -> Block:
+    axis, darker = grouping.axis, "more" if measure == "alpha" else "less"
     rows: list[Row] = []
     names, values, sizes = [], [], []
-    for key in report["scales"]:
-        groups = report["agreement"][key][grouping.key]
+    for key, groups in scales.items():
         figures = [found[measure] for found in groups.values()]
         rows.append([name(key), *figures])
         names.append(name(key))
@@ -83,10 +103,10 @@ def _change(report: Contents) -> Block:
         "Whether annotators change their answer at the same part, whatever they change it to. F1 "
         "is how often one annotator's change was matched by another's."
     )
-    rows = [
-        (name(key), found["change"]["alpha"], found["change"]["f1"])
-        for key, found in report["agreement"].items()
-    ]
+    rows = []
+    for key in asked_at_each_part(report):
+        found = report["agreement"][key]["change"]
+        rows.append((name(key), found["alpha"], found["f1"]))
     chart = dots(title, [(shown, alpha) for shown, alpha, _ in rows], ALPHA)
     return Block(title, reading, ["Question", "Alpha", "F1"], rows, chart)
 

@@ -1,5 +1,6 @@
 """What the answers look like: counts, means, and how they move from part to part."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,7 @@ from analysis.statistics.estimates import summary
 from analysis.statistics.grouping import sum_by
 
 CONFIDENCES = range(5)
+BINS = 10
 
 
 def nearest(values: np.ndarray) -> np.ndarray:
@@ -32,6 +34,15 @@ def distribution(values: np.ndarray, steps: Sequence[int] | None = None) -> Dist
     found = pd.Series(nearest(values)).value_counts()
     counts = {str(int(step)): int(found.get(step, 0)) for step in steps or sorted(found.index)}
     return {**summary(values), "counts": counts}
+
+
+def binned(values: np.ndarray, low: int, high: int) -> Distribution:
+    """In about ten bins of equal width. The last may differ, so that 0 to 100 ends in 90 to 100."""
+    starts = list(range(low, high, max(math.ceil((high - low) / BINS), 2)))
+    ends = [start - 1 for start in starts[1:]] + [high]
+    found, _ = np.histogram(nearest(values[~np.isnan(values)]), [*starts, high])
+    names = [f"{start} to {end}" for start, end in zip(starts, ends, strict=True)]
+    return {**summary(values), "counts": dict(zip(names, found.tolist(), strict=True))}
 
 
 def sample(frame: pd.DataFrame) -> Sample:
@@ -53,7 +64,7 @@ def lengths(frame: pd.DataFrame) -> Distribution:
 
 
 def confidence(frame: pd.DataFrame) -> Distribution:
-    once_for_each_text = frame.groupby(["_text", "_annotator"])["confidence"].first()
+    once_for_each_text = frame.groupby("_opinion")["confidence"].first()
     return distribution(once_for_each_text.to_numpy(), CONFIDENCES)
 
 
@@ -65,7 +76,7 @@ def labels(frame: pd.DataFrame, question: Question) -> Labels:
     texts_with_label = (to_texts @ chosen > 0).sum(axis=0)
     texts_answered = (to_texts @ answered > 0).sum()
 
-    parts, part_names = frames.part_groups(frame)
+    parts, part_names = frames.part_groups(frame, question)
     to_parts = sum_by(parts, len(part_names))
     by_part = zip(part_names, to_parts @ chosen, to_parts @ answered, strict=True)
 
@@ -86,10 +97,14 @@ def labels(frame: pd.DataFrame, question: Question) -> Labels:
 
 def ratings(frame: pd.DataFrame, question: Question) -> Ratings:
     values = frame[question.key].to_numpy()
-    parts, part_names = frames.part_groups(frame)
+    parts, part_names = frames.part_groups(frame, question)
     steps = abs(values - np.roll(values, 1))[frame["_follows"].to_numpy()]
+    if question.is_fine:
+        counted = binned(values, question.min, question.max)
+    else:
+        counted = distribution(values, range(question.min, question.max + 1))
     return {
-        **distribution(values, range(question.min, question.max + 1)),
+        **counted,
         "by_part": {name: summary(values[parts == at]) for at, name in enumerate(part_names)},
         "absolute_change": summary(steps),
     }
@@ -98,10 +113,12 @@ def ratings(frame: pd.DataFrame, question: Question) -> Ratings:
 def profiles(
     frame: pd.DataFrame, question: Question, scales: Sequence[Question]
 ) -> dict[str, dict[str, Summary]]:
-    """For each class of a choice, the ratings given with it."""
+    """For each class of a choice, the ratings given with it, for the same part or the same text."""
     chosen, _ = frames.chosen(frame, question)
     found: dict[str, dict[str, Summary]] = {name: {} for name in question.classes}
     for scale in scales:
+        if scale.unit != question.unit:
+            continue
         for name, given in _by_class(frame[scale.key].to_numpy(), chosen, question).items():
             found[name][scale.key] = given
     return found
@@ -122,7 +139,7 @@ def _of_progressions(
     most_frequent = (counts == counts.max(axis=1, keepdims=True)) & (counts > 0)
     last_rows = np.flatnonzero(np.diff(progression, append=-1))
     final = chosen[last_rows]
-    length = frame["part"].to_numpy()[last_rows]
+    length = frame["_step"].to_numpy()[last_rows]
     confidences = frame["confidence"].to_numpy()[last_rows]
     return {
         "distinct": distribution((counts > 0).sum(axis=1)),

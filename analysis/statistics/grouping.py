@@ -5,9 +5,9 @@ from scipy import sparse
 
 
 def sum_by(group: np.ndarray, groups: int) -> sparse.csr_array:
-    """The matrix that adds up the rows of each group."""
-    rows = len(group)
-    return sparse.csr_array((np.ones(rows), (group, np.arange(rows))), shape=(groups, rows))
+    """The matrix that adds up the rows of each group. A row of group -1 is left out."""
+    rows = np.flatnonzero(group >= 0)
+    return sparse.csr_array((np.ones(len(rows)), (group[rows], rows)), shape=(groups, len(group)))
 
 
 def count_texts(text: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:

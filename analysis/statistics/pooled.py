@@ -7,24 +7,21 @@ import numpy as np
 from analysis.contents import F1, Estimate
 from analysis.statistics.alpha import NO_VARIATION
 from analysis.statistics.grouping import count_texts
-from analysis.statistics.resampling import Resampler, estimates
-from analysis.statistics.tally import Tally
+from analysis.statistics.resampling import Resampler, estimates, terms_of
+from analysis.statistics.tally import Entries, Tally
 
 PAIRS = "pairs of answers"
 NEVER_CHOSEN = "nobody chose it"
 
 
-def mean_over_pairs(tally: Tally, scores: np.ndarray, resampler: Resampler) -> list[Estimate]:
+def mean_over_pairs(tally: Entries, scores: np.ndarray, resampler: Resampler) -> list[Estimate]:
     """The mean of a score given per entry, such as whether the answers match, for each group."""
 
     def statistic(sums: np.ndarray) -> np.ndarray:
         score, pairs = np.split(sums, 2)
         return score / pairs
 
-    terms = [
-        (tally.text, tally.group, tally.pairs * scores),
-        (tally.text, tally.groups + tally.group, tally.pairs),
-    ]
+    terms = terms_of(tally.text, tally.group, tally.groups, [tally.pairs * scores, tally.pairs])
     draws = resampler.draws(terms, 2 * tally.groups, statistic)
     return estimates(draws, tally.pair_counts, tally.text_counts, PAIRS, "")
 
@@ -45,7 +42,7 @@ def fleiss_kappa(tally: Tally, size: int, resampler: Resampler) -> Estimate:
         (tally.text, np.full_like(tally.a, size), share * (tally.a == tally.b)),
     ]
     draws = resampler.draws(terms, size + 1, statistic)
-    return estimates(draws, tally.unit_counts, tally.text_counts, "parts", NO_VARIATION)[0]
+    return estimates(draws, tally.unit_counts, tally.text_counts, tally.unit, NO_VARIATION)[0]
 
 
 def f1(

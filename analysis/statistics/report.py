@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.contents import QuestionEntry, Statistics
 from analysis.frame import Question
-from analysis.statistics import agreement, description, pairs, prefill
+from analysis.statistics import agreement, description, experiments, pairs, prefill, reveal
 from analysis.statistics.resampling import Resampler
 from analysis.statistics.spans import span_agreement
 from analysis.statistics.tally import compared
@@ -19,6 +19,7 @@ def compute(
     resamples: int = 1000,
     seed: int = 0,
     with_spans: bool = True,
+    with_experiments: bool = True,
     progress: Callable[[float, str], object] = lambda share, step: None,
 ) -> Statistics:
     """`progress` hears what share of the work is done, and what comes next."""
@@ -41,7 +42,8 @@ def compute(
     progress((steps - 3) / steps, "Pairs of annotators")
     by_pair = pairs.of_pairs(shared, questions, resampler)
 
-    progress((steps - 1) / steps, "Spans and pre-filling")
+    progress((steps - 1) / steps, "Spans and experiments")
+    in_arms = frame if with_experiments else frame[:0]
     return {
         "sample": description.sample(frame),
         "questions": [_entry(question) for question in questions],
@@ -54,13 +56,19 @@ def compute(
         "agreement": by_question,
         "pairs": by_pair,
         "spans": span_agreement(shared, resampler) if with_spans else None,
-        "prefill": prefill.experiment(frame, questions),
-        "prefill_not_randomised": prefill.not_randomised(frame),
+        "arms": experiments.answers_by_arm(frame),
+        "compared_arms": experiments.answers_by_arm(shared),
+        "prefill": prefill.experiment(in_arms, questions),
+        "prefill_not_randomised": experiments.not_randomised(in_arms, "arm"),
+        "reveal": reveal.experiment(in_arms, questions),
+        "reveal_not_randomised": experiments.not_randomised(in_arms, "_reveal"),
     }
 
 
 def _entry(question: Question) -> QuestionEntry:
     entry: QuestionEntry = {"key": question.key, "type": question.type, "label": question.label}
+    if question.per_text:
+        entry["per"] = "text"
     if question.is_rating:
         return entry | {"min": question.min, "max": question.max}
     return entry | {"classes": question.classes}

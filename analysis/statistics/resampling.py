@@ -61,6 +61,13 @@ class Resampler:
         return np.hstack(found)
 
 
+def terms_of(
+    text: np.ndarray, group: np.ndarray, groups: int, amounts: Sequence[np.ndarray]
+) -> list[Term]:
+    """Several amounts, each summed by group. `np.split` takes their sums apart again."""
+    return [(text, place * groups + group, amount) for place, amount in enumerate(amounts)]
+
+
 def estimates(
     draws: np.ndarray, n: np.ndarray, texts: np.ndarray, unit: str, undefined: str
 ) -> list[Estimate]:

@@ -2,27 +2,28 @@
 
 from collections.abc import Mapping
 
-from annotation.admin.pages import study_page, study_view
-from annotation.models import Study
-from annotation.protocols.schema import Protocol
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header, urlencode
-from partwise.errors import Refused
-from partwise.membership import researcher
-from results.exports.choices import LABELS
 
 from analysis import merges, rendering, reports
 from analysis.models import Report
-from analysis.options import MARKED, ReportOptions, experiencers
+from analysis.options import MARKED, ReportOptions, experiencers, rates_speakers
+from annotation.admin.pages import study_page, study_view
+from annotation.models import Study
+from annotation.protocols.schema import Protocol
+from partwise.errors import Refused
+from partwise.membership import researcher
+from results.exports.choices import LABELS
 
 TEMPLATE = "analysis/report.html"
 
 
 class OptionsForm(forms.Form):
     labels = forms.ChoiceField(choices={name: name.capitalize() for name in LABELS}, required=False)
-    experiencer = forms.ChoiceField(required=False)
+    # The list may not hold every speaker, so it is the options that check the name.
+    experiencer = forms.CharField(required=False, max_length=200)
     merge = forms.CharField(label="Merge labels", required=False, max_length=2000)
     resamples = forms.IntegerField(required=False)
     seed = forms.IntegerField(required=False, widget=forms.HiddenInput)
@@ -30,9 +31,9 @@ class OptionsForm(forms.Form):
     def __init__(self, study: Study, data: Mapping[str, object]) -> None:
         super().__init__(data)
         people = {"": "Everyone"}
-        for name in experiencers(study.protocol):
-            people[name] = "Marked spans" if name == MARKED else name.capitalize()
-        self.fields["experiencer"] = forms.ChoiceField(choices=people, required=False)
+        for name in filter(None, [*experiencers(study), str(data.get("experiencer", ""))]):
+            people[name] = _shown(name, study.protocol)
+        self.fields["experiencer"].widget = forms.Select(choices=list(people.items()))
         self.fields["merge"].widget.attrs["placeholder"] = _example_merges(study.protocol)
 
     def options(self) -> ReportOptions:
@@ -81,6 +82,12 @@ def _show(request: HttpRequest, study: Study, found: Report, *, is_current: bool
         **rendering.page(found.read())._asdict(),
     }
     return study_page(request, study, TEMPLATE, "Report", "report", **context)
+
+
+def _shown(experiencer: str, protocol: Protocol) -> str:
+    if rates_speakers(protocol):
+        return experiencer
+    return "Marked spans" if experiencer == MARKED else experiencer.capitalize()
 
 
 def _example_merges(protocol: Protocol) -> str:

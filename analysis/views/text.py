@@ -1,5 +1,13 @@
 """The page that shows a text's progressions, and takes an adjudicated one."""
 
+from django.contrib import messages
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import urlencode
+
+from analysis.charts.progressions import progression_chart
+from analysis.rendering import download
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
 from annotation.protocols.questions.base import Question, Shape, Value, as_posted, in_words
@@ -7,11 +15,6 @@ from annotation.protocols.questions.cells import NO_CHOICE
 from annotation.work.spans import span_text
 from corpora.models import Text
 from corpora.parts import part_text
-from django.contrib import messages
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import urlencode
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
@@ -19,9 +22,6 @@ from results.adjudication import cases as adjudication
 from results.adjudication.cases import Case
 from results.adjudication.forms import AdjudicationForm
 from results.adjudication.settling import answered_texts
-
-from analysis.charts.progressions import progression_chart
-from analysis.rendering import download
 
 
 @study_view

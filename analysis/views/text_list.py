@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import urlencode
+
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
 from annotation.protocols.questions.base import Question
 from corpora.cleaning import one_line
 from corpora.models import Text
 from corpora.parts import part_words
-from django.http import HttpRequest, HttpResponse
-from django.utils.http import urlencode
 from results.adjudication import cases as adjudication
 from results.adjudication.cases import Case
 from results.adjudication.settling import answered_texts

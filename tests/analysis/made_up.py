@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import frame as frames
+from analysis.options import ReportOptions
 from analysis.statistics.report import compute
 
 LABELS = ["joy", "fear", "anger", "neutral"]
@@ -65,3 +66,21 @@ def crowd(seed, texts=12, annotators=3, parts=4, missing=0.15):
 
 
 CROWD = [choice(), scale(), choice("tags", kind="multiple")]
+
+
+def slider(key="suspense", low=0, high=100):
+    return scale(key, low, high) | {"type": "slider"}
+
+
+def per_text(entry):
+    return entry | {"per": "text"}
+
+
+def whole_report(rows, codebook, resamples=0):
+    """With what a study adds to the statistics, so that it can be shown."""
+    return report_of(rows, codebook, resamples=resamples) | {
+        "study": {"slug": "made-up", "title": "Made up", "simulated": False},
+        "created_at": "2026-01-01T00:00:00+00:00",
+        "options": ReportOptions(labels="raw", resamples=resamples).as_stored(),
+        "assignments_left_out": {},
+    }

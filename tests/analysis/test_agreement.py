@@ -169,3 +169,63 @@ def test_spans_agree_exactly_or_by_overlap():
     found = report_of(rows, [choice()])["spans"]
     assert (found["exact"]["value"], found["overlap"]["value"]) == pytest.approx((2 / 7, 4 / 7))
     assert (found["exact"]["n"], found["exact"]["texts"]) == (7, 2)
+
+
+SHROUT_AND_FLEISS = [[9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2], [5, 3, 6, 2, 6, 4], [8, 2, 8, 6, 9, 7]]
+
+
+def test_the_intraclass_correlations_match_r():
+    """The figures are those of ICC() in R's psych 2.2.9."""
+    found = report_of(by_annotator("effort", SHROUT_AND_FLEISS), [scale(high=10)])["agreement"]["effort"]["icc"]
+    expected = {"1,1": 0.165742, "1,k": 0.442797, "2,1": 0.289764, "2,k": 0.620051, "3,1": 0.714841, "3,k": 0.909316}
+    assert {form: figure["value"] for form, figure in found["forms"].items()} == pytest.approx(expected, abs=5e-7)
+    assert found["raters"] == 4
+
+
+def test_without_the_same_annotators_on_every_part_there_are_only_the_one_way_forms():
+    rows = crowd(1, annotators=4, missing=0.3)
+    found = report_of(rows, CROWD)["agreement"]["effort"]["icc"]
+    f = stats.f_oneway(*(list(unit.values()) for unit in units(rows, "effort"))).statistic
+    assert list(found["forms"]) == ["1,1", "1,k"]
+    assert found["forms"]["1,k"]["value"] == pytest.approx(1 - 1 / f)
+
+
+@pytest.mark.parametrize("weights", ["linear", "quadratic"])
+def test_weighted_kappa_matches_scikit_learn_also_where_a_step_is_unused(weights):
+    rows = [entry | {"effort": [-2, -1, 1, 2, 4][entry["effort"] - 1]} for entry in crowd(2) if "effort" in entry]
+    for pair in report_of(rows, [scale(low=-2, high=5)])["pairs"]["listed"]:
+        shared = [unit for unit in units(rows, "effort") if set(pair["annotators"]) <= set(unit)]
+        a, b = ([unit[who] for unit in shared] for who in pair["annotators"])
+        expected = metrics.cohen_kappa_score(a, b, labels=range(-2, 6), weights=weights)
+        found = pair[f"{weights}_kappa"]["effort"]
+        assert (found["value"], found["n"]) == pytest.approx((expected, len(a)))
+
+
+def many_sets(texts):
+    random = np.random.default_rng(0)
+    options = np.array([f"o{number}" for number in range(28)])
+    truth = random.random((texts, 2, 1, 28)) < 0.15
+    ticks = truth ^ (random.random((texts, 2, 2, 28)) < 0.05)
+    places = np.ndindex(ticks.shape[:3])
+    rows = [row(text, part + 1, who, tags=list(options[ticks[text, part, who]])) for text, part, who in places]
+    return rows, [choice("tags", options=list(options), kind="multiple")]
+
+
+def test_the_way_for_many_label_sets_gives_the_same_alpha_and_nearly_the_same_interval(monkeypatch):
+    rows, codebook = many_sets(texts=60)
+    exact = report_of(rows, codebook, resamples=200)["agreement"]["tags"]
+    monkeypatch.setattr("analysis.statistics.alpha.FEW_SETS", 0)
+    found = report_of(rows, codebook, resamples=200)["agreement"]["tags"]
+    for metric in ("masi", "jaccard"):
+        assert found["alphas"][metric]["value"] == pytest.approx(exact["alphas"][metric]["value"])
+        assert found["alphas"][metric] == pytest.approx(exact["alphas"][metric], abs=0.005)
+    assert found["by_part"]["2"]["alpha"]["value"] == pytest.approx(exact["by_part"]["2"]["alpha"]["value"])
+
+
+def test_thousands_of_label_sets_have_an_alpha_that_a_sample_of_them_comes_close_to(monkeypatch):
+    rows, codebook = many_sets(texts=1200)
+    assert len({tuple(entry["tags"]) for entry in rows}) > 4000
+    exact = report_of(rows, codebook)["agreement"]["tags"]["alpha"]
+    monkeypatch.setattr("analysis.statistics.label_sets.MOST_EXACT", 1000)
+    sampled = report_of(rows, codebook)["agreement"]["tags"]["alpha"]
+    assert 0.2 < exact < 0.5 and 0 < abs(sampled - exact) < 1 / 1000

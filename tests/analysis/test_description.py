@@ -86,4 +86,4 @@ def test_two_answers_of_one_annotator_are_refused_instead_of_agreeing_with_each_
 
 def test_every_type_of_question_but_free_text_has_statistics_of_its_shape():
     shapes = {name: kind.shape for name, kind in types.TYPES.items() if kind.shape is not Shape.WORDS}
-    assert shapes.items() <= {name: treatment.shape for name, treatment in question_types.TYPES.items()}.items()
+    assert shapes == {name: treatment.shape for name, treatment in question_types.TYPES.items()}

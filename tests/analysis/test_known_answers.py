@@ -51,6 +51,16 @@ def test_agreement_on_the_writer_matches_other_software(release):
         assert pair["pearson"][key]["n"] == 622
 
 
+def test_icc_and_weighted_kappa_on_the_writer_match_r(release):
+    """From anova() with unequal groups, and from cohen.kappa() in psych 2.2.9."""
+    rows = [row for row in xenvent.convert(release).rows if row["experiencer"] == "writer"]
+    report = report_of(rows, [scale("pleasantness")])
+    icc, pair = report["agreement"]["pleasantness"]["icc"], report["pairs"]["listed"][0]
+    figures = [*icc["forms"].values(), pair["quadratic_kappa"]["pleasantness"], pair["linear_kappa"]["pleasantness"]]
+    assert [figure["value"] for figure in figures] == pytest.approx([0.810806, 0.943116, 0.804294, 0.623794], abs=5e-7)
+    assert icc["raters"] == pytest.approx(3.868710)
+
+
 def test_fleiss_kappa_matches_his_diagnoses(reference_data):
     with open(reference_data / "agreement" / "fleiss1971_diagnoses.csv") as file:
         _, *patients = csv.reader(file)

@@ -17,7 +17,7 @@ from analysis.sections.blocks import Block
 from analysis.sections.downloads import as_csv, as_latex
 from annotation.people import erasure
 from annotation.review import decisions
-from tests.analysis.made_up import CROWD, LABELS, report_of, row
+from tests.analysis.made_up import CROWD, LABELS, choice, per_text, row, slider, whole_report
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round, simulated_study
 
@@ -86,6 +86,9 @@ ANSWERS = st.fixed_dictionaries(
         "tags": st.sampled_from([None, [], LABELS[:1], LABELS[:2]]),
         "confidence": st.sampled_from([None, 0, 4]),
         "arm": st.sampled_from([None, "prefill", "blank"]),
+        "reveal": st.sampled_from([None, "so_far", "part", "whole"]),
+        "suspense": st.sampled_from([None, 0, 37, 100]),
+        "verdict": st.sampled_from([None, *LABELS[:2]]),
         "batch": st.sampled_from([None, 1, 2]),
         "seconds": st.sampled_from([None, 0, 2.5]),
     }
@@ -97,12 +100,12 @@ PLACES = st.tuples(st.integers(0, 1), st.integers(1, 3), st.integers(0, 3), st.s
 @given(st.dictionaries(PLACES, ANSWERS, max_size=8) | st.dictionaries(PLACES, ANSWERS, min_size=20))
 def test_any_answers_give_a_report_whose_every_figure_has_a_size_and_a_value_or_a_reason(answers):
     rows = [row(*place, experiencer=who, **values) for (*place, who), values in answers.items()]
-    report = report_of(rows, CROWD, resamples=20)
+    report = whole_report(rows, [*CROWD, slider(), per_text(choice("verdict"))], resamples=20)
     assert json.loads(json.dumps(report, allow_nan=False)) == orjson.loads(orjson.dumps(report))
     for figure in figures(report):
         assert figure["n"] >= 0
         assert figure["reason"] or figure.get("value", figure.get("mean")) is not None
-    for section in rendering.sections(report | {"options": {"resamples": 20, "labels": "raw"}}):
+    for section in rendering.sections(report):
         for block in section.blocks:
             assert {len(line) for line in block.cells} == {len(block.header)}
             assert not re.search(r"\bnan\b", as_latex(block) + as_csv(block) + block.chart)

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from annotation.review.standing import in_words
-from annotation.studies import get_study
-from partwise.commands import PartwiseCommand, output_file
-from partwise.progress import progress_bar
-from results.exports.choices import LABELS
 
 from analysis import merges, reports
 from analysis.contents import Contents
 from analysis.options import ReportOptions
 from analysis.rendering import as_html
+from annotation.review.standing import in_words
+from annotation.studies import get_study
+from partwise.commands import PartwiseCommand, output_file
+from partwise.progress import progress_bar
+from results.exports.choices import LABELS
 
 JSON_LAYOUT = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
 
@@ -26,7 +26,7 @@ class Command(PartwiseCommand):
         add("slug")
         add("--format", choices=["html", "json"], help="html, unless --output ends in .json")
         add("--output", type=Path, metavar="FILE")
-        add("--experiencer", default="", help="only the subject, such as writer, or 'marked' spans")
+        add("--experiencer", default="", help="only the subject, a speaker, or 'marked' spans")
         add("--labels", choices=LABELS, default="", help="raw, unless all are adjudicated")
         named = ", ".join(merges.NAMED)
         add("--merge", default="", help=f"{named}, or your own: good=joy+relief,bad=fear+anger")

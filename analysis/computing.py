@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from analysis import frame
 from analysis.contents import Contents
-from analysis.options import MARKED, ReportOptions, rates_speakers
+from analysis.options import MARKED, ReportOptions
 from analysis.statistics.report import compute
 from annotation.models import Study
 from partwise.progress import Progress
@@ -31,7 +31,7 @@ def contents(study: Study, options: ReportOptions, answers: int, progress: Progr
 
     tables = _tables(export, options.experiencer, answers, progress)
     statistics = compute(
-        frame.build(tables, questions, speakers=rates_speakers(protocol)),
+        frame.build(tables, questions, speakers=protocol.is_by_turns),
         questions,
         resamples=options.resamples,
         seed=options.seed,
@@ -58,7 +58,7 @@ def _tables(
         done += len(chunk)
         progress(READING * done // max(answers, done, 1), 100, "Reading answers")
         rows = pd.DataFrame(chunk, columns=table.columns, dtype=object)
-        if experiencer == MARKED and not rates_speakers(protocol):
+        if experiencer == MARKED and not protocol.is_by_turns:
             rows = rows[rows["experiencer"] != protocol.subject]
         elif experiencer:
             rows = rows[rows["experiencer"] == experiencer]

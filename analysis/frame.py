@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import merges
-from analysis.question_types import TYPES, Metric
+from analysis.question_types import MOST_STEPS, TYPES, Metric
 from annotation.protocols.questions.base import CodebookEntry, Shape
 from partwise.errors import Refused
 
@@ -34,6 +34,8 @@ COLUMNS = {
     "seconds": float,
     "arm": object,
     "reveal": object,
+    # Its name in the export of an older study that has a question called "reveal".
+    "partwise.reveal": object,
     "round": object,
     "batch": object,
 }
@@ -41,7 +43,6 @@ REVEALS = ("so_far", "part", "whole")
 LAST_PART = 20
 # What annotators are compared on, and the column that numbers those.
 UNITS = {"parts": "_unit", "texts": "_text"}
-MOST_STEPS = 11
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,10 @@ def build(
     pieces = [table.reindex(columns=list(types)).astype(types) for table in tables]
     nothing = pd.DataFrame(columns=list(types)).astype(types)
     frame = _arranged(pd.concat([nothing, *pieces], ignore_index=True), speakers)
-    # A study from before there was such a column can have a question of that name.
-    is_a_question = any(question.key == "reveal" for question in questions)
-    frame["_reveal"] = frame["reveal"].where(frame["reveal"].isin(() if is_a_question else REVEALS))
+    is_taken = any(question.key == "reveal" for question in questions)
+    own = frame.pop("partwise.reveal")
+    reveal = own if is_taken or own.notna().any() else frame["reveal"]
+    frame["_reveal"] = reveal.where(reveal.isin(REVEALS))
     is_repeat = frame["_opinion"].duplicated()
     for question in questions:
         if not question.is_rating:

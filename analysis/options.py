@@ -7,7 +7,6 @@ from django.db.models import Count
 from analysis import merges
 from analysis.contents import StoredOptions
 from annotation.models import Answer, Study
-from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
 from results.exports.choices import LABELS
 
@@ -52,14 +51,10 @@ class ReportOptions:
         }
 
 
-def rates_speakers(protocol: Protocol) -> bool:
-    return protocol.experiencers == "speaker"
-
-
 def experiencers(study: Study) -> list[str]:
     """Those to offer: the subject and all spans together, or the speakers who were rated most."""
     protocol = study.protocol
-    if rates_speakers(protocol):
+    if protocol.is_by_turns:
         speakers = Answer.objects.filter(assignment__study=study).values_list("experiencer")
         ranked = speakers.annotate(answers=Count("pk")).order_by("-answers", "experiencer")
         return [name for name, _ in ranked[:OFFERED_AT_MOST]]
@@ -69,7 +64,7 @@ def experiencers(study: Study) -> list[str]:
 
 
 def has_experiencer(study: Study, name: str) -> bool:
-    if not rates_speakers(study.protocol):
+    if not study.protocol.is_by_turns:
         return name in experiencers(study)
     # PostgreSQL raises an error at a NUL, which no name holds.
     answers = Answer.objects.filter(assignment__study=study, experiencer=name)

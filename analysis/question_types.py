@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 from annotation.protocols.questions.base import Shape
 
 Metric = Literal["nominal", "ordinal", "interval", "masi", "jaccard"]
+# A rating with more steps than this is counted in bins.
+MOST_STEPS = 11
 
 
 class Treatment(NamedTuple):

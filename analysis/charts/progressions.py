@@ -15,11 +15,14 @@ LINE = 16
 
 def progression_chart(
     title: str,
-    parts: Sequence[str],
+    parts: Mapping[int, str],
     columns: Sequence[str],
-    answers: Mapping[str, Sequence[Sequence[float]]],
+    answers: Mapping[str, Mapping[int, Sequence[float]]],
 ) -> SafeString:
-    """`answers` gives, for each annotator and part, the chosen positions among the `columns`."""
+    """`answers` gives, for each annotator and part, the chosen positions among the `columns`.
+
+    A line passes over the parts that it leaves out, and breaks at those with no position.
+    """
     columns = [svg.shorten(name, 160) for name in columns]
     step = max(min(420 / max(len(columns), 1), 90), 36)
     left = 2 * svg.MARGIN + NUMBER_WIDTH + TEXT_WIDTH
@@ -31,11 +34,11 @@ def progression_chart(
     legend, top = svg.legend(list(answers), keys, width)
     top += overhang + 6 if is_slanted else 14
 
-    body, middles, bottom = [legend], [], top
-    for number, part in enumerate(parts, 1):
+    body, middles, bottom = [legend], {}, top
+    for number, part in parts.items():
         words, height = _part(number, part, bottom)
         body += [svg.rule(svg.MARGIN, bottom, right, bottom), *words]
-        middles.append(bottom + height / 2)
+        middles[number] = bottom + height / 2
         bottom += height
     for place, name in enumerate(columns):
         x = left + step * (place + 0.5)
@@ -46,8 +49,8 @@ def progression_chart(
     for index, chosen in enumerate(answers.values()):
         start = left + step / 2 + gap * (index - (len(answers) - 1) / 2)
         line, markers = [], []
-        for places, y in zip(chosen, middles, strict=True):
-            points = [(start + step * place, y) for place in places]
+        for number, places in chosen.items():
+            points = [(start + step * place, middles[number]) for place in places]
             # A line can run through one answer, but not through several or none.
             line.append(points[0] if len(points) == 1 else None)
             markers += [svg.marker(index, *point) for point in points]

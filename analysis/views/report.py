@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header, urlencode
 
 from analysis import merges, rendering, reports
 from analysis.models import Report
-from analysis.options import MARKED, ReportOptions, experiencers, rates_speakers
+from analysis.options import MARKED, ReportOptions, experiencers
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
 from annotation.protocols.schema import Protocol
@@ -85,7 +85,7 @@ def _show(request: HttpRequest, study: Study, found: Report, *, is_current: bool
 
 
 def _shown(experiencer: str, protocol: Protocol) -> str:
-    if rates_speakers(protocol):
+    if protocol.is_by_turns:
         return experiencer
     return "Marked spans" if experiencer == MARKED else experiencer.capitalize()
 

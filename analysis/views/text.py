@@ -6,21 +6,19 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import urlencode
 
-from analysis.charts.progressions import progression_chart
 from analysis.rendering import download
+from analysis.views.text_chart import text_chart
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
-from annotation.protocols.questions.base import Question, Shape, Value, as_posted, in_words
-from annotation.protocols.questions.cells import NO_CHOICE
+from annotation.protocols.questions.base import Shape
 from annotation.work.spans import span_text
 from corpora.models import Text
-from corpora.parts import part_text
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
 from results.adjudication import cases as adjudication
-from results.adjudication.cases import Case
 from results.adjudication.forms import AdjudicationForm
+from results.adjudication.pages import Page, page_with, pages_of
 from results.adjudication.settling import answered_texts
 
 
@@ -31,14 +29,19 @@ def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     who = request.GET.get("experiencer") or next(iter(cases), "")
     if who not in cases:
         raise Http404
-    case, is_sent = cases[who], request.method == "POST"
-    form = AdjudicationForm(study.protocol, text, who, case, request.POST if is_sent else None)
-    if is_sent and _save(request, study, text, who, form):
-        return _onwards(request, study, text, who, list(cases))
+    case, protocol = cases[who], study.protocol
+    pages = pages_of(protocol, text, who)
+    if not pages:
+        raise Http404
+    page = page_with(pages, request.GET.get("part", ""))
+    sent = request.POST if request.method == "POST" else None
+    form = AdjudicationForm(protocol, text, who, case, page, sent)
+    if form.is_bound and _save(request, study, text, who, form, _extent(page, pages)):
+        return _onwards(request, study, text, _still_to_come(who, list(cases), page, pages))
 
-    drawn = {each.key: each for each in study.protocol.questions if each.shape is not Shape.WORDS}
+    drawn = {each.key: each for each in protocol.part_questions if each.shape is not Shape.WORDS}
     question = drawn.get(request.GET.get("question", "")) or next(iter(drawn.values()), None)
-    chart = _chart(text, case, question) if question else ""
+    chart = text_chart(text, case, question, page) if question else ""
     texts = answered_texts(study).values_list("pk", flat=True)
     # A form that comes back with errors is as stale as it was, until it has said that someone else
     # made a change.
@@ -49,6 +52,8 @@ def text_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "version": form.seen if is_unwarned else case.version,
         "case": case,
         "who": who,
+        "page": page,
+        "pages": [(each, not case.adjudicated.keys().isdisjoint(each.rated)) for each in pages],
         "experiencers": [(key, _named(key, text), each) for key, each in cases.items()],
         "questions": drawn,
         "question": question,
@@ -65,7 +70,13 @@ def _named(experiencer: str, text: Text) -> str:
     return span_text(experiencer, text.parts) or experiencer
 
 
-def _save(request: HttpRequest, study: Study, text: Text, who: str, form: AdjudicationForm) -> bool:
+def _extent(page: Page, pages: list[Page]) -> str:
+    return f", parts {page.first} to {page.last}" if len(pages) > 1 else ""
+
+
+def _save(
+    request: HttpRequest, study: Study, text: Text, who: str, form: AdjudicationForm, extent: str
+) -> bool:
     """False if the form must be shown again, with what was entered."""
     is_removal = "remove" in request.POST
     if is_removal and not form.case.adjudicated:
@@ -75,7 +86,7 @@ def _save(request: HttpRequest, study: Study, text: Text, who: str, form: Adjudi
     if is_removal:
         question = f"Remove the adjudication of text {text}?"
         consequence = (
-            f"Its labels for “{_named(who, text)}” are deleted for good. "
+            f"Its labels for “{_named(who, text)}” are deleted for good, at every part. "
             "The annotators' answers stay."
         )
         confirm(request, question, consequence, "Remove the adjudication")
@@ -88,60 +99,28 @@ def _save(request: HttpRequest, study: Study, text: Text, who: str, form: Adjudi
     except Refused as error:
         form.add_error(None, ValidationError(str(error), "changed"))
         return False
-    done = "Removed" if is_removal else "Saved"
-    messages.success(request, f"{done} the adjudication of text {text}.")
+    if is_removal:
+        messages.success(request, f"Removed the adjudication of text {text}.")
+    else:
+        messages.success(request, f"Saved the adjudication of text {text}{extent}.")
     return True
 
 
-def _onwards(
-    request: HttpRequest, study: Study, text: Text, who: str, everyone: list[str]
-) -> HttpResponse:
-    """Back to this page, or on to the text's next experiencer and then the next open text."""
+def _still_to_come(who: str, everyone: list[str], page: Page, pages: list[Page]) -> str:
+    """The query that leads to this text's next page or next experiencer, if there is one."""
+    if page != pages[-1]:
+        return urlencode({"experiencer": who, "part": str(page.last + 1)})
+    later = everyone[everyone.index(who) + 1 :]
+    return urlencode({"experiencer": later[0]}) if later else ""
+
+
+def _onwards(request: HttpRequest, study: Study, text: Text, to_come: str) -> HttpResponse:
+    """Back to this page, or on through this text and then to the next open one."""
     if "next" not in request.POST:
         return redirect(request.get_full_path())
-    if later := everyone[everyone.index(who) + 1 :]:
-        return redirect(f"{request.path}?{urlencode({'experiencer': later[0]})}")
+    if to_come:
+        return redirect(f"{request.path}?{to_come}")
     following = answered_texts(study, only_open=True).filter(pk__gt=text.pk).first()
     if following:
         return redirect("text", study.slug, following.pk)
     return redirect("progressions", study.slug)
-
-
-def _chart(text: Text, case: Case, question: Question) -> str:
-    progressions = dict(case.raw)
-    if case.adjudicated:
-        progressions["Adjudicated"] = case.adjudicated
-    parts = range(1, text.part_count + 1)
-    answers: dict[str, list[Value]] = {}
-    for name, given in progressions.items():
-        answers[name] = [given.get(part, {}).get(question.key) for part in parts]
-
-    columns = _columns(question, answers)
-    places = {}
-    for name, line in answers.items():
-        places[name] = [_places(answer, question, list(columns)) for answer in line]
-    title = f"Answers for {question.key} at each part of text {text}"
-    shown = [part_text(part) for part in text.parts]
-    return progression_chart(title, shown, list(columns.values()), places)
-
-
-def _columns(question: Question, answers: dict[str, list[Value]]) -> dict[str, str]:
-    """By key: a rating's steps, or the options that anyone chose."""
-    if question.shape is Shape.NUMBER:
-        return {step: step for step in question.choices}
-    used = set()
-    for line in answers.values():
-        for answer in line:
-            used.update(_chosen(answer))
-    names = question.option_names | {NO_CHOICE: in_words([])}
-    return {key: name for key, name in names.items() if key in used}
-
-
-def _places(answer: Value, question: Question, columns: list[str]) -> list[float]:
-    if isinstance(answer, int | float):
-        return [answer - question.min]
-    return [columns.index(key) for key in _chosen(answer)]
-
-
-def _chosen(answer: Value) -> list[str]:
-    return [NO_CHOICE] if answer == [] else as_posted(answer)

@@ -41,7 +41,7 @@ def text_list(request: HttpRequest, study: Study) -> HttpResponse:
         found.pop()
         more = urlencode(request.GET.dict() | {"after": found[-1].pk})
 
-    question = study.protocol.questions[0]
+    question = (study.protocol.part_questions or study.protocol.questions)[0]
     cases = adjudication.cases(study, [text.pk for text in found])
     # A text's answers can stop counting between the two queries.
     found = [text for text in found if text.pk in cases]

@@ -4,7 +4,9 @@ The template writes the controls itself. Django's widgets would take a second to
 that a text has.
 """
 
+from collections import defaultdict
 from collections.abc import ItemsView, Iterator
+from itertools import chain, product
 from typing import NamedTuple
 
 from django import forms
@@ -19,11 +21,18 @@ from annotation.protocols.questions.base import (
     in_words,
 )
 from annotation.protocols.schema import Protocol
-from annotation.work.script import main_experiencer
-from annotation.work.spans import parse_span
 from corpora.models import Text
 from corpora.parts import part_text
 from results.adjudication.cases import Case, Progression
+from results.adjudication.pages import Page, rated_parts
+
+
+class Place(NamedTuple):
+    """A field, and the part whose answers it settles."""
+
+    name: str
+    part: int
+    question: Question
 
 
 class ShownQuestion(NamedTuple):
@@ -41,45 +50,51 @@ class ShownQuestion(NamedTuple):
 
 
 class ShownPart(NamedTuple):
-    number: int
+    title: str
     text: str
     rows: list[ShownQuestion]
 
 
 class AdjudicationForm(forms.Form):
+    """For one page of parts. What was settled on the other pages stays as it is."""
+
     version = forms.IntegerField()
 
     def __init__(
-        self, protocol: Protocol, text: Text, experiencer: str, case: Case, data: QueryDict | None
+        self,
+        protocol: Protocol,
+        text: Text,
+        experiencer: str,
+        case: Case,
+        page: Page,
+        data: QueryDict | None,
     ) -> None:
         super().__init__(data)
-        self.case = case
-        span = parse_span(experiencer)
-        first = span.part if span else 1
-        self.parts = dict(enumerate(text.parts[first - 1 :], first))
-        # The questions at each part. A speaker is rated only at their own turns.
-        self.asked: dict[int, tuple[Question, ...]] = {}
-        for number, part in self.parts.items():
-            if not protocol.is_by_turns or main_experiencer(protocol, part) == experiencer:
-                self.asked[number] = protocol.part_questions
-        self.asked[max(self.asked)] += protocol.text_questions
-        for number, question in self._places():
-            self._add_field(number, question)
+        self.text, self.case = text, case
+        # A page that was opened before texts had pages sends the fields of all parts.
+        sent = {name.partition("-")[0] for name in data or ()}
+        rated = rated_parts(protocol, text, experiencer)
+        self.parts = [part for part in rated if part in page.rated or str(part) in sent]
 
-    def _places(self) -> Iterator[tuple[int, Question]]:
-        for part, questions in self.asked.items():
-            for question in questions:
-                yield part, question
+        self.is_settled = any(part in self.case.adjudicated for part in self.parts)
+        self.places: list[Place] = []
+        for part, question in product(self.parts, protocol.part_questions):
+            settled = self.case.decision(part, question.key)
+            self._add(Place(f"{part}-{question.key}", part, question), settled)
+        # An answer about the whole text stands on each of its rows, so any of them will do.
+        answered = max(chain(*self.case.raw.values()), default=0)
+        for question in protocol.text_questions:
+            place = Place(f"{self.parts[-1]}-{question.key}", answered, question)
+            self._add(place, case.settled_in_text.get(question.key))
 
-    def _add_field(self, part: int, question: Question) -> None:
-        name = field_name(part, question)
+    def _add(self, place: Place, settled: Value) -> None:
+        name, part, question = place
+        self.places.append(place)
         # What no annotator answered, as in a table of emotions alone, need not be settled.
         is_answered = bool(self.case.answers(part, question.key))
         self.fields[name] = field_for(question, required=question.required and is_answered)
-        if question.per == "text" and question.key in self.case.settled_in_text:
-            self.initial[name] = self.case.settled_in_text[question.key]
-        elif self.case.adjudicated:
-            self.initial[name] = self.case.decision(part, question.key)
+        if self.is_settled or settled is not None:
+            self.initial[name] = settled
         else:
             self.initial[name] = self.case.suggestion(part, question)
 
@@ -92,57 +107,64 @@ class AdjudicationForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        for part, question in self._places():
+        for place in self.places:
             try:
-                self._answer(part, question)
+                self._answer(place)
             except WrongAnswer:
-                self.add_error(field_name(part, question), "These choices do not go together.")
+                self.add_error(place.name, "These choices do not go together.")
         if not self.errors and not self.progression():
             self.add_error(None, "Give at least one answer.")
 
     def progression(self) -> Progression:
-        found: Progression = {}
-        for part, question in self._places():
-            value = self._answer(part, question)
-            if value is not None:
-                for number in self.asked if question.per == "text" else [part]:
-                    found.setdefault(number, {})[question.key] = value
-        return found
+        """Over the whole text, with the other pages' parts."""
+        found = {part: dict(values) for part, values in self.case.adjudicated.items()}
+        found |= {part: {} for part in self.parts}
+        for place in self.places:
+            value = self._answer(place)
+            for part in found if place.question.per == "text" else [place.part]:
+                found[part][place.question.key] = value
+        found = {part: without_blanks(values) for part, values in found.items()}
+        return {part: values for part, values in found.items() if values}
 
-    def _answer(self, part: int, question: Question) -> Value:
-        value = self.cleaned_data[field_name(part, question)]
+    def _answer(self, place: Place) -> Value:
+        name, part, question = place
+        value = self.cleaned_data[name]
         if question.shape is Shape.NUMBER:
             return int(value) if value is not None and value.is_integer() else value
         if value == []:
             # No ticks means "none of them" only where there is an answer to settle.
-            was_settled = self.case.decision(part, question.key) is not None
+            was_settled = self.initial[name] is not None
             return [] if was_settled or self.case.answers(part, question.key) else None
         return question.read(as_posted(value))
 
     def by_part(self) -> Iterator[ShownPart]:
-        for number, part in self.parts.items():
-            rows = [self._shown(number, question) for question in self.asked.get(number, ())]
-            yield ShownPart(number, part_text(part), rows)
+        rows: dict[int | None, list[ShownQuestion]] = defaultdict(list)
+        for place in self.places:
+            rows[None if place.question.per == "text" else place.part].append(self._shown(place))
+        for part, shown in rows.items():
+            if part is None:
+                yield ShownPart("the whole text", "", shown)
+            else:
+                yield ShownPart(f"part {part}", part_text(self.text.parts[part - 1]), shown)
 
-    def _shown(self, part: int, question: Question) -> ShownQuestion:
-        field = self[field_name(part, question)]
+    def _shown(self, place: Place) -> ShownQuestion:
+        name, part, question = place
         answers = self.case.by_annotator(part, question.key)
-        title = question.key.replace("_", " ")
         return ShownQuestion(
             question=question,
-            title=f"{title} (whole text)" if question.per == "text" else title,
+            title=question.key.replace("_", " "),
             options=question.option_names.items(),
-            name=field.name,
-            value=as_posted(field.value()),
-            error=" ".join(map(str, self.errors.get(field.name, []))),
-            required=field.field.required,
+            name=name,
+            value=as_posted(self[name].value()),
+            error=" ".join(map(str, self.errors.get(name, []))),
+            required=self.fields[name].required,
             answers=[in_words(answer, question.option_names) for answer in answers],
             is_disputed=self.case.is_disputed(part, question.key),
         )
 
 
-def field_name(part: int, question: Question) -> str:
-    return f"{part}-{question.key}"
+def without_blanks(values: dict[str, Value]) -> dict[str, Value]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def field_for(question: Question, *, required: bool) -> forms.Field:

@@ -22,6 +22,8 @@ LONGEST = 1_000
 LAST_CASED = 0x1F000
 # Turkish pairs its dotted and dotless i differently, so the four count as one letter.
 TURKISH = str.maketrans("İı", "ii")
+# Keyboards give the first, and texts often hold the second.
+APOSTROPHES = "'’"
 
 
 def _folded(letter: str) -> str:
@@ -44,6 +46,7 @@ def letter_sets(words: str, whole: bool) -> list[str]:
     words = words.replace("ß", "ss").replace("ẞ", "ss")
     sets = [_cases().get(_folded(letter), letter) for letter in words]
     if sets and not whole:
+        sets = [APOSTROPHES if letters in APOSTROPHES else letters for letters in sets]
         for end in {0, len(sets) - 1}:
             if "s" in sets[end]:  # It may be half of a ß.
                 sets[end] += "ßẞ"
@@ -56,7 +59,7 @@ class CaseBlindContains(Lookup):
     whole = False
 
     def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> SQL:
-        sets = letter_sets(str(self.rhs), self.whole)
+        sets = self._sets()
         column, parameters = self._column(compiler, connection, sets)
         steps = [_glob_step(letters) for letters in sets]
         if self.whole or not sets:
@@ -72,10 +75,17 @@ class CaseBlindContains(Lookup):
         return f"({stored} LIKE %s AND ({matches}))", [*parameters, f"%{outline}%", *values]
 
     def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> SQL:
-        sets = letter_sets(str(self.rhs), self.whole)
+        sets = self._sets()
         column, parameters = self._column(compiler, connection, sets)
         pattern = "".join(f"[{letters}]" if len(letters) > 1 else re.escape(letters) for letters in sets)
         return f"{column} ~ %s", [*parameters, f"^{pattern}$" if self.whole else pattern]
+
+    def _sets(self) -> list[str]:
+        words = str(self.rhs)
+        if isinstance(self.lhs.output_field, JSONField):
+            # What is searched is the JSON, where these two are escaped.
+            words = words.replace("\\", "\\\\").replace('"', '\\"')
+        return letter_sets(words, self.whole)
 
     def _column(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, sets: list[str]) -> SQL:
         column, parameters = self.process_lhs(compiler, connection)

@@ -50,7 +50,7 @@ class Form:
         assert holders, f"There is no button {label!r} on the page"
         self.controls = page.controls_of(holders[0])
         self.address = urljoin(response.wsgi_request.get_full_path(), holders[0].get("action", "")).partition("#")[0]
-        self.fields = {}
+        self.page, self.fields = response.wsgi_request.build_absolute_uri(), {}
         for control in self.controls:
             is_unticked = control.get("type") in ("checkbox", "radio") and "checked" not in control
             if "name" in control and not is_button(control) and not is_unticked:
@@ -70,7 +70,7 @@ class Form:
 
     def send(self, label=None, nth=0, origin="http://testserver", **typed):
         data = self.data(label, nth, **typed)
-        return self.client.post(self.address, data, follow=True, headers={"Origin": origin})
+        return self.client.post(self.address, data, follow=True, headers={"Origin": origin, "Referer": self.page})
 
 
 def press(client, response, label, **typed):

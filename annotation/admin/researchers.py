@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.models import Study
 from corpora.models import Corpus
+from partwise.forms.confirming import confirm
 from partwise.forms.stale import MergingAdmin, MergingForm
 
 admin.site.unregister([Group, User])
@@ -65,6 +66,9 @@ class ResearcherAdmin(MergingAdmin, UserAdmin):
         return ["is_active", "is_superuser"] if obj == request.user else []
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change and "is_active" in form.changed_data and not obj.is_active:
+            consequence = "Their logins end, and their API tokens are revoked for good."
+            confirm(request, f"Deactivate {obj}?", consequence, "Deactivate the account")
         obj.is_staff = True
         super().save_model(request, obj, form, change)
         (obj.user_permissions.add if form.cleaned_data["may_pay"] else obj.user_permissions.remove)(pay_permission())

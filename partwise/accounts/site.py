@@ -38,6 +38,8 @@ class PartwiseSite(AdminSite):
         from partwise.forms import expired
 
         waiting = expired.waiting_form(request)
+        if waiting and "username" not in request.POST:  # From the page that tells of a lockout.
+            return expired.hold(request, waiting)
         context = {"no_account": first.is_needed(), expired.WAITING: waiting and waiting.packed()}
         response = super().login(request, context)
         if request.method == "POST" and response.status_code == 302:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from partwise.forms.sent import CONFIRMED, SentForm, page_in_between, page_of
 
@@ -49,13 +47,6 @@ def confirm_listed(request: HttpRequest) -> None:
 
 def question_page(request: HttpRequest, asked: Unconfirmed) -> HttpResponse:
     form = SentForm.of(request)
-    words = {"consequence": asked.consequence, "button": asked.button, "back": _way_back(request)}
+    words = {"consequence": asked.consequence, "button": asked.button}
     answered = replace(form, confirmed=asked.digest)
     return page_in_between(request, answered, "confirm", asked.question, 200, again=bool(form.confirmed), **words)
-
-
-def _way_back(request: HttpRequest) -> str:
-    came_from = request.headers.get("Referer", "")
-    if url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
-        return came_from
-    return reverse("admin:index")

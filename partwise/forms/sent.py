@@ -11,12 +11,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import salted_hmac
+from django.utils.http import url_has_allowed_host_and_scheme
 
 CSRF = "csrfmiddlewaretoken"
-# What a page in between adds: the page that the form first came from, and the question that was answered.
-PAGE, CONFIRMED = "_page", "_confirmed"
+# What a page in between adds: the name and the address of the page that the form first came from,
+# and the question that was answered.
+PAGE, BACK, CONFIRMED = "_page", "_back", "_confirmed"
 SALT = "partwise.forms.sent"
 
 
@@ -33,10 +36,18 @@ def page_of(request: HttpRequest) -> str:
     return name if is_masked_token else ""
 
 
+def way_back(request: HttpRequest) -> str:
+    """Where Cancel leads. Not to a page in between, whose address may take nothing but a POST."""
+    came_from = request.POST.get(BACK) or request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
+        return came_from
+    return reverse("admin:index")
+
+
 def fields_of(request: HttpRequest) -> list[tuple[str, str]]:
     fields: list[tuple[str, str]] = []
     for name, values in request.POST.lists():
-        if name not in (CSRF, PAGE, CONFIRMED):
+        if name not in (CSRF, PAGE, BACK, CONFIRMED):
             fields += [(name, value) for value in values]
     return fields
 
@@ -62,6 +73,7 @@ def _digest(file: UploadedFile) -> str:
 class SentForm:
     address: str
     page: str
+    back: str
     confirmed: str
     fields: list[tuple[str, str]]
     # Passwords are never written into a page, and files cannot be.
@@ -75,6 +87,7 @@ class SentForm:
         return cls(
             address=request.get_full_path(),
             page=page_of(request),
+            back=way_back(request),
             confirmed=request.POST.get(CONFIRMED, ""),
             fields=harmless,
             had_password=harmless != fields,

@@ -62,11 +62,12 @@ def send(job: Job) -> None:
         logger.warning("Job %s waits for the broker, and will be sent again: %s", job.pk, error)
 
 
-def cancel(job: Job) -> None:
-    """A queued job ends now, a running one when it next reports progress."""
+def cancel(job: Job) -> bool:
+    """A queued job ends now, a running one when it next reports progress. False if it had ended."""
     jobs = Job.objects.filter(pk=job.pk)
-    jobs.filter(state__in=UNFINISHED).update(cancel_requested=True)
+    was_unfinished = jobs.filter(state__in=UNFINISHED).update(cancel_requested=True)
     jobs.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    return bool(was_unfinished)
 
 
 def stale_before() -> datetime:

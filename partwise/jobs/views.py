@@ -1,4 +1,4 @@
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -9,7 +9,10 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     """Shows progress. A finished job whose result has a `url` leads there."""
     job = get_object_or_404(visible_jobs(request.user), pk=pk)
     if request.method == "POST":
-        cancel(job)
+        if cancel(job):
+            messages.success(request, "The job was told to stop.")
+        else:
+            messages.warning(request, "Nothing was cancelled: the job had ended already.")
         return redirect(job)
     if job.finished and isinstance(job.result, dict) and "url" in job.result:
         return redirect(job.result["url"])

@@ -5,6 +5,8 @@ const review = document.getElementById("review");
 const parts = [...review.querySelectorAll(".parts > li")];
 let selected = review.querySelector(".selected");
 let leaving = false;
+// A page's clock starts with the press that asked for it. A second press this soon was meant for the text before.
+const DOUBLE_PRESS_MILLISECONDS = 300;
 
 function select(part) {
   selected?.classList.remove("selected");
@@ -50,7 +52,8 @@ function whileTyping(event, field) {
 function whileReading(event) {
   const key = event.key.toLowerCase();
   const control = [...review.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-  if (control) return () => (control.matches("input") ? control.focus() : control.click());
+  if (control?.matches("input")) return () => control.focus();
+  if (control) return () => performance.now() > DOUBLE_PRESS_MILLISECONDS && control.click();
   if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
   if (key === "e") return edit;
   if (key === "m") return () => selected?.querySelector("[name=merge]")?.click();

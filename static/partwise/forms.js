@@ -120,10 +120,16 @@
       // Changes that no longer fit the page. They stay until the researcher decides.
       this.held = [];
       this.touched = false;
+      this.typedHere = false;
       // On Back, a browser would put old values into the fresh page, and a save would undo others' work.
       form.autocomplete = "off";
-      document.addEventListener("input", (event) => event.target.form === form && this.save());
-      document.addEventListener("change", (event) => event.target.form === form && this.save());
+      for (const type of ["input", "change"]) {
+        document.addEventListener(type, (event) => {
+          if (event.target.form !== form) return;
+          this.typedHere = true;
+          this.save();
+        });
+      }
     }
 
     changes() {
@@ -221,10 +227,18 @@
   dropFinishedDrafts();
   const drafts = keepDrafts();
   let sending = false;
+  let loggedOut = false;
+  const logouts = new BroadcastChannel("partwise.logouts");
+  logouts.addEventListener("message", () => (loggedOut = true));
 
   document.addEventListener("submit", (event) => {
     if (event.target.id === "log-out") {
-      if (!discardForLogout()) event.preventDefault();
+      if (discardForLogout()) {
+        loggedOut = true;
+        logouts.postMessage(user);
+      } else {
+        event.preventDefault();
+      }
       return;
     }
     sending = true;
@@ -239,6 +253,12 @@
   document.addEventListener("click", (event) => {
     const button = event.target.closest("button, input");
     if (event.detail > 1 && button?.type === "submit") event.preventDefault();
+  });
+
+  // Tabs of one page share its draft, so another may have replaced or removed what was typed here.
+  addEventListener("pagehide", () => {
+    if (sending || loggedOut) return;
+    for (const draft of drafts) if (draft.typedHere && draft.changes().length) draft.save();
   });
 
   addEventListener("beforeunload", (event) => {

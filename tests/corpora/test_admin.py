@@ -133,7 +133,11 @@ def test_a_corpus_is_uploaded_and_then_reviewed_by_keyboard(page, live_server, c
     with page.expect_navigation(url="**/review/*/"):
         page.locator("#content").get_by_role("link", name="Review", exact=True).click()
 
+    def read():
+        page.wait_for_function("() => performance.now() > 300")
+
     def press(key):
+        read()
         with page.expect_navigation():
             page.keyboard.press(key)
 
@@ -146,10 +150,15 @@ def test_a_corpus_is_uploaded_and_then_reviewed_by_keyboard(page, live_server, c
         page.keyboard.press("ArrowLeft")
     assert_accessible(page)
     press("Shift+Enter")
+    read()
     with page.expect_navigation():
         page.keyboard.down("a")
+    read()
     page.keyboard.down("a")  # Still held down, on the next text.
     page.keyboard.up("a")
+    page.evaluate("() => { performance.now = () => 200; }")
+    page.keyboard.press("a")  # Pressed twice, and the next text came quickly.
+    page.evaluate("() => { delete performance.now; }")
     press("2")
     press("u")
     page.keyboard.press("r")

@@ -22,6 +22,7 @@ TEXTS = {
     "el": "Ο ΟΔΥΣΣΕΥΣ ήρθε.",
     "de": "Die Straße war leer.",
     "tr": "İstanbul'da ışık.",
+    "quotes": 'I don’t say "no" in C:\\temp.',
     "signs": "It was 100% a [star]* or x_y?",
 }
 WORDS = st.text("aAsSkK\u212aßẞéÉeσςΣмМǆǅǄ𐐀𐐨語*?[]^-\\.%_$ \n", max_size=5)
@@ -40,6 +41,7 @@ def test_the_list_of_texts_finds_any_case_and_takes_signs_literally(admin_client
     searches = {
         "Été": ["élodie", "ÉLODIE RAN", "e\u0301lodie", "éTÉ"],
         "ru": ["москва", "МОСКВА", '"видел: москва"'],
+        "quotes": ["don't", "don’t", "C:\\temp", '"say \\"no\\" in"'],
         "el": ["οδυσσευς"],
         "de": ["STRASSE", "straße"],
         "tr": ["istanbul", "IŞIK"],
@@ -71,7 +73,7 @@ def test_the_other_search_boxes(admin_client, corpus):
     assert listed(admin_client, "/admin/corpora/corpus/", "сНЫ") == ["Сны"]
     Annotator(open_first_round(make_study(corpus=corpus)).entry_url).start().finish()
     rows = admin_client.get("/admin/studies/study/progressions/", {"id": "ét"}).context["rows"]
-    assert [row["text"].key for row in rows] == ["Été"]
+    assert [row.text.key for row in rows] == ["Été"]
 
 
 def test_an_annotator_is_found_in_any_case_unless_that_could_be_another():

@@ -93,6 +93,22 @@ def test_neither_a_draft_nor_the_back_button_covers_a_colleagues_change(visit, s
     expect(editor).to_have_value(source + "# Mine\n")
 
 
+def test_another_tab_loses_nothing_that_was_typed_here_unless_it_logs_out(visit, study):
+    page, typed = visit(f"{URL}protocol/"), study.protocol_source + "# Mine\n"
+    other = page.context.new_page()
+    other.goto(page.url)
+    page.locator("#source").fill(typed)
+    press(other, "Save")
+    page.reload()
+    expect(page.locator("#source")).to_have_value(typed)
+
+    page.locator("#source").fill(typed + "# More\n")
+    other.once("dialog", lambda dialog: dialog.accept())
+    press(other, "Log out")
+    page.reload()
+    assert drafts(page) == 0
+
+
 def test_a_refusal_on_the_next_page_and_other_buttons_keep_what_was_typed(visit, study):
     Annotator(open_first_round(study).entry_url).start().finish()
     page = visit(f"{URL}review/?show=all")

@@ -66,3 +66,21 @@ def test_deleting_a_draft_on_prolific_asks(boss, settings):
 
 def test_the_listed_questions_belong_to_views_that_exist(settings):
     assert all(view in get_resolver().reverse_dict for view, _, _ in settings.ASK_FIRST)
+
+
+def test_cancel_leads_to_the_forms_own_page_through_any_number_of_pages_in_between(ria, study):
+    plans.make_plan(study, plans.Options(capacity=2, rounds=2))
+    question = Form.at(ria, URL, "Discard").send()
+    study.rounds.filter(number=2).delete()
+    again = press(ria, question, "Discard")
+    assert "changed since you were asked" in again.text and f'href="http://testserver{URL}">Cancel' in again.text
+    elsewhere = press(ria, question, "Discard", _back="https://example.org/")
+    assert 'href="/admin/">Cancel' in elsewhere.text
+
+
+def test_deactivating_an_account_asks_since_it_revokes_its_tokens(ria, boss):
+    create_token(ria.user)
+    question = Form.at(boss, f"/admin/auth/user/{ria.user.pk}/change/", "Save").send(is_active=[], may_pay="on")
+    assert "Deactivate ria?" in question.text and Token.objects.exists() and not ria.user.user_permissions.exists()
+    press(boss, question, "Deactivate")
+    assert not Token.objects.exists() and ria.user.user_permissions.exists()

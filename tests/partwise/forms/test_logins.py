@@ -1,6 +1,7 @@
 """Forms that arrive after their login has ended, and logins that must stay ended."""
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -29,6 +30,18 @@ def test_a_form_waits_through_the_login_and_a_wrong_password(ria, study, ending)
     page = log_in(ria, log_in(ria, page, password="wrong"))
     assert Study.objects.get().protocol_source == study.protocol_source
     assert "The protocol is saved." in press(ria, page, "Send it now").text
+    assert Study.objects.get().protocol_source == typed
+
+
+def test_a_form_waits_through_a_lockout(ria, study):
+    form, typed = Form.at(ria, f"{URL}protocol/", "Save"), study.protocol_source + "# Mine\n"
+    Session.objects.all().delete()
+    page = form.send(source=typed)
+    for _ in range(5):
+        page = log_in(ria, page, password="wrong")
+    assert "too many failed logins" in page.text
+    AccessAttempt.objects.all().delete()
+    press(ria, log_in(ria, press(ria, page, "Back to the login")), "Send it now")
     assert Study.objects.get().protocol_source == typed
 
 
@@ -95,7 +108,7 @@ def test_reactivating_an_account_revives_no_login_and_no_token(ria, boss, deacti
     if deactivated_by == "SQL":
         User.objects.filter(username="ria").update(is_active=False)
     else:
-        Form.at(boss, page, "Save").send(is_active=[])
+        press(boss, Form.at(boss, page, "Save").send(is_active=[]), "Deactivate")
         assert not Token.objects.filter(user=ria.user).exists()
     Form.at(boss, page, "Save").send(is_active="on")
     assert not works(token) and ria.get("/admin/").status_code == 302

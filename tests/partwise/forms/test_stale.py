@@ -13,6 +13,7 @@ from annotation.planning import plans, rounds
 from annotation.review import decisions
 from corpora.models import Corpus, Text
 from partwise.forms.stale import MergingAdmin, MergingForm
+from partwise.jobs.models import Job
 from results.adjudication import cases
 from tests.annotators import Annotator
 from tests.factories import open_first_round
@@ -47,7 +48,8 @@ def test_a_stale_researcher_page_restores_no_access(boss, ria, study):
     page = f"/admin/auth/user/{ria.user.pk}/change/"
     Form.at(boss, page, "Save").send(may_pay="on", is_superuser="on")
     stale = Form.at(boss, page, "Save")
-    Form.at(boss, page, "Save").send(may_pay=[], is_superuser=[], is_active=[], studies=[], corpora=[])
+    question = Form.at(boss, page, "Save").send(may_pay=[], is_superuser=[], is_active=[], studies=[], corpora=[])
+    press(boss, question, "Deactivate")
     assert "someone else changed" in stale.send(email="ria@example.org").text
     user = User.objects.get(email="ria@example.org")
     assert not (user.is_active or user.is_superuser or user.user_permissions.exists())
@@ -128,3 +130,9 @@ def test_an_error_in_between_does_not_hide_a_colleagues_adjudication(ria, boss, 
     (case,) = cases.cases(study, [text.pk])[text.pk].values()
     assert case.adjudicated[1]["emotion"] == "fear"
     assert "Saved the adjudication" in press(ria, page, "Save").text
+
+
+def test_cancelling_a_job_says_whether_it_was_too_late(ria):
+    job = Job.objects.create(user=ria.user, title="Import")
+    first, stale = (Form.at(ria, job.get_absolute_url(), "Cancel") for _ in range(2))
+    assert "told to stop" in first.send().text and "had ended already" in stale.send().text

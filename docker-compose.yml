@@ -92,6 +92,8 @@ services:
   https:
     image: caddy:2
     profiles: [https]
+    # With a slash at the end of its address, Caddy would serve that one path alone.
+    command: [sh, -c, 'PARTWISE_URL=$${PARTWISE_URL%/} exec caddy run --config /etc/caddy/Caddyfile']
     environment:
       PARTWISE_URL: ${PARTWISE_URL:-http://127.0.0.1:8000}
     ports: ["80:80", "443:443"]

@@ -7,8 +7,9 @@ is far slower.
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from html import escape
+from itertools import count
 from typing import IO
 
 from partwise.errors import Refused
@@ -37,6 +38,7 @@ FIXED_PARTS = {
     '<Default Extension="xml" ContentType="application/xml"/>'
     f'<Override PartName="/xl/workbook.xml" ContentType="{TYPE}.sheet.main+xml"/>'
     f'<Override PartName="/xl/worksheets/sheet1.xml" ContentType="{TYPE}.worksheet+xml"/>'
+    f'<Override PartName="/xl/sharedStrings.xml" ContentType="{TYPE}.sharedStrings+xml"/>'
     f'<Override PartName="/xl/styles.xml" ContentType="{TYPE}.styles+xml"/></Types>',
     "_rels/.rels": f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">'
     f'<Relationship Id="rId1" Type="{LINKS}/officeDocument" Target="xl/workbook.xml"/>'
@@ -46,6 +48,7 @@ FIXED_PARTS = {
     '<sheets><sheet name="Export" sheetId="1" r:id="rId1"/></sheets></workbook>',
     "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">'
     f'<Relationship Id="rId1" Type="{LINKS}/worksheet" Target="worksheets/sheet1.xml"/>'
+    f'<Relationship Id="rId3" Type="{LINKS}/sharedStrings" Target="sharedStrings.xml"/>'
     f'<Relationship Id="rId2" Type="{LINKS}/styles" Target="styles.xml"/></Relationships>',
     # Style 1 keeps a text that looks like a formula as text, even after someone edits the cell.
     "xl/styles.xml": f'<styleSheet xmlns="{MAIN}">'
@@ -61,6 +64,26 @@ FIXED_PARTS = {
 }
 
 
+class Cells:
+    """Texts go into a list of their own, as Excel has them. R's openxlsx garbles them in cells."""
+
+    def __init__(self, texts: IO[str]) -> None:
+        self.texts = texts
+        self.numbers = count()
+
+    def xml(self, value: Cell) -> str:
+        """What follows a cell's reference."""
+        if value is None or value == "":
+            return "/>"
+        if isinstance(value, bool):
+            return f' t="b"><v>{value:d}</v></c>'
+        if not isinstance(value, str):
+            return f"><v>{value}</v></c>"
+        self.texts.write(text_xml(value))
+        style = ' s="1"' if FORMULA.match(value) else ""
+        return f'{style} t="s"><v>{next(self.numbers)}</v></c>'
+
+
 def as_xlsx(table: Table) -> Iterator[bytes]:
     """Finished on disk first, because a limit may show only in the last row."""
     if table.size:
@@ -73,25 +96,34 @@ def as_xlsx(table: Table) -> Iterator[bytes]:
 
 
 def write_workbook(table: Table, file: IO[bytes]) -> None:
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as texts,
+    ):
         for name, content in FIXED_PARTS.items():
             archive.writestr(name, DECLARATION + content)
-        with archive.open("xl/worksheets/sheet1.xml", "w") as sheet:
-            size = 0
-            for piece in sheet_xml(table):
-                size += sheet.write(piece.encode())
-                if size > MAX_BYTES:
-                    raise Refused(f"This table is over 2 GB as a sheet. {OTHER_FORMATS}")
+        write_member(archive, "xl/worksheets/sheet1.xml", sheet_xml(table, Cells(texts)))
+        write_member(archive, "xl/sharedStrings.xml", texts_xml(texts))
 
 
-def check_rows(count: int) -> None:
-    if count > MAX_ROWS:
+def write_member(archive: zipfile.ZipFile, name: str, pieces: Iterator[str]) -> None:
+    with archive.open(name, "w") as member:
+        size = 0
+        for piece in pieces:
+            size += member.write(piece.encode())
+            if size > MAX_BYTES:
+                raise Refused(f"This table is over 2 GB as a sheet. {OTHER_FORMATS}")
+
+
+def check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
         raise Refused(f"A sheet holds {MAX_ROWS:,} rows, and this table has more. {OTHER_FORMATS}")
 
 
-def sheet_xml(table: Table) -> Iterator[str]:
+def sheet_xml(table: Table, cells: Cells) -> Iterator[str]:
     widths = "".join(column_xml(number, name) for number, name in enumerate(table.columns, 1))
-    header = row_xml(1, [cell_xml(name) for name in table.columns])
+    row_xml = row_template(len(table.columns)).format
+    header = row_xml(1, *map(cells.xml, table.columns))
     yield (
         f'{DECLARATION}<worksheet xmlns="{MAIN}"><sheetViews><sheetView workbookViewId="0">'
         '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
@@ -100,8 +132,8 @@ def sheet_xml(table: Table) -> Iterator[str]:
     written = 0
     for chunk in table.chunks:
         check_rows(written + len(chunk))
-        rows = enumerate(spell(chunk, table.kinds, cell_xml), start=written + 2)
-        yield "".join([row_xml(number, cells) for number, cells in rows])
+        rows = enumerate(spell(chunk, table.kinds, cells.xml), start=written + 2)
+        yield "".join([row_xml(str(number), *row) for number, row in rows])
         written += len(chunk)
     yield "</sheetData></worksheet>"
 
@@ -111,24 +143,29 @@ def column_xml(number: int, name: str) -> str:
     return f'<col min="{number}" max="{number}" width="{width}" customWidth="1"/>'
 
 
-def row_xml(number: int, cells: Sequence[str]) -> str:
-    return f'<row r="{number}">{"".join(cells)}</row>'
+def row_template(width: int) -> str:
+    """Takes the row's number, and the rest of each cell after its reference."""
+    from openpyxl.utils import get_column_letter
+
+    starts = (f'<c r="{get_column_letter(place)}{{0}}"{{{place}}}' for place in range(1, width + 1))
+    return f'<row r="{{0}}">{"".join(starts)}</row>'
 
 
-def cell_xml(value: Cell) -> str:
-    if value is None or value == "":
-        return "<c/>"
-    if isinstance(value, bool):
-        return f'<c t="b"><v>{value:d}</v></c>'
-    if not isinstance(value, str):
-        return f"<c><v>{value}</v></c>"
+def texts_xml(texts: IO[str]) -> Iterator[str]:
+    yield f'{DECLARATION}<sst xmlns="{MAIN}">'
+    texts.seek(0)
+    while piece := texts.read(1 << 20):
+        yield piece
+    yield "</sst>"
+
+
+def text_xml(value: str) -> str:
     # Excel counts in UTF-16, where a character can be two. Only a long text is worth encoding.
     if len(value) > MAX_CHARACTERS // 2 and len(value.encode("utf-16-le")) > 2 * MAX_CHARACTERS:
         raise Refused(
             f"A cell holds {MAX_CHARACTERS:,} characters, and the text that starts "
             f"“{value[:40]}” has more. {OTHER_FORMATS}"
         )
-    style = ' s="1"' if FORMULA.match(value) else ""
-    text = escape(value, quote=False).replace("\r", "&#13;")
-    text = UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    return f'<c t="inlineStr"{style}><is><t xml:space="preserve">{text}</t></is></c>'
+    text = escape(value, quote=False)
+    text = UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text).replace("\r", "&#13;")
+    return f'<si><t xml:space="preserve">{text}</t></si>'

@@ -1,5 +1,6 @@
 """docker-compose.yml without Docker: its commands, environments and health checks run here, on loopback ports."""
 
+import json
 import re
 import subprocess
 import sys
@@ -146,6 +147,15 @@ def test_two_instances_share_the_seats_and_stand_in_for_each_other(stack):
         # nginx does not repeat a form that it had sent to the dying instance. The annotator tries again.
         wait_until(lambda each=each: each.finish().status != 502 or not each.arrive())
     assert all(each.page.code for each in seated) and len({each.page.code for each in seated}) == 1
+
+
+@pytest.mark.parametrize("address", ["https://study.example", "https://study.example/"])
+def test_caddy_is_set_up_to_proxy_every_path(address):
+    changes = {"$$": "$", "caddy run": f"{program('caddy')} adapt", "/etc/caddy": ROOT / "deploy"}
+    *shell, line = SERVICES["https"]["command"]
+    adapted = subprocess.check_output([*shell, replaced(line, changes)], env={"PARTWISE_URL": address})
+    [server] = json.loads(adapted)["apps"]["http"]["servers"].values()
+    assert [route["match"] for route in server["routes"]] == [[{"host": ["study.example"]}]]
 
 
 def test_nothing_but_the_proxy_is_reachable_from_outside():

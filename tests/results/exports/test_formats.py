@@ -107,9 +107,17 @@ def test_texts_in_a_workbook_are_strings_and_never_formulas():
     assert all(row[0].quotePrefix for row in read[: len(FORMULAS)])
 
 
+def test_every_cell_has_its_reference_and_no_text_of_its_own_as_readers_in_r_need():
+    kinds = {f"column {number}": "text" for number in range(28)}
+    sheet = zipfile.ZipFile(io.BytesIO(written([(" a ", *[None] * 27)], "xlsx", kinds))).read(
+        "xl/worksheets/sheet1.xml"
+    )
+    assert sheet.count(b"<c ") == sheet.count(b'<c r="') == 56 and b'<c r="AB2"/>' in sheet and b"<t" not in sheet
+
+
 def test_a_workbook_escapes_what_xml_cannot_hold():
     data = written([("bell\x07 _x0041_",)], "xlsx", {"text": "text"})
-    assert b"bell_x0007_ _x005F_x0041_" in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
+    assert b"bell_x0007_ _x005F_x0041_" in zipfile.ZipFile(io.BytesIO(data)).read("xl/sharedStrings.xml")
     assert openpyxl.load_workbook(io.BytesIO(data)).active.max_row == 2
 
 

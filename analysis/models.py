@@ -7,6 +7,7 @@ from django.utils import timezone
 from analysis.contents import Contents
 from annotation.models import Annotator, Study
 from annotation.people.erasure import erased
+from annotation.people.identities import claimed
 
 
 class Report(models.Model):
@@ -30,7 +31,7 @@ class Report(models.Model):
         return orjson.loads(self.content)
 
 
-@receiver(erased)
+@receiver([erased, claimed])
 def forget_reports(annotator: Annotator, **arguments: object) -> None:
-    """A report has figures for each pair of annotators, by name, so an erasure must reach it."""
+    """A report has figures for each pair of annotators, by names that must now stay inside."""
     Report.objects.filter(study=annotator.study_id).delete()

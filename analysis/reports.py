@@ -87,7 +87,9 @@ def store(study: Study, options: ReportOptions, progress: Progress = quietly) ->
 
 
 def erasures_in(study: Study) -> set[tuple[int, str]]:
-    return set(study.annotators.exclude(erased="").values_list("pk", "erased"))
+    """With the names that were hidden, of which a digest stays."""
+    changed = study.annotators.exclude(erased="", digests=[])
+    return set(changed.values_list("pk", "erased"))
 
 
 def queue(study: Study, options: ReportOptions, user: User) -> Job:

@@ -65,6 +65,9 @@ class Round(models.Model):
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     codes = models.JSONField(default=new_codes, editable=False)
     paired = models.BooleanField(default=False)
+    # Whether it adds one more opinion to texts that were planned or answered before.
+    extra = models.BooleanField(default=False)
+    seats_per_batch = models.PositiveIntegerField(default=1)
     capacity = models.PositiveIntegerField()
     seed = models.BigIntegerField()
     minutes = models.PositiveIntegerField(help_text="The estimate for the largest batch.")
@@ -115,9 +118,13 @@ class Placement(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="placements")
     text = models.ForeignKey(Text, models.PROTECT, related_name="placements")
     position = models.PositiveIntegerField()
+    # The round's number if it is an extra one, and otherwise 0.
+    extra_round = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "text"], name="a_text_is_planned_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "text", "extra_round"], name="a_text_is_planned_once"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.text} in {self.batch}"
@@ -143,7 +150,8 @@ class Annotator(models.Model):
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotators", db_index=False)
     pseudonym = models.CharField(max_length=100, default=new_pseudonym)
-    # Who they are where they were recruited. It never leaves in an export, a log or the history.
+    # Who they are where they were recruited: a platform's ID, a team member's name, or a digest of
+    # a browser. It never leaves in an export, a log or the history.
     # Empty when erased, simulated or imported.
     outside_id = models.CharField(max_length=64, blank=True, db_index=True, db_column="prolific_id")
     blocked = models.BooleanField(default=False)
@@ -242,7 +250,11 @@ class Assignment(models.Model):
             models.UniqueConstraint(
                 fields=["seat"], condition=Q(status__in=["active", "finished"]), name="one_holder_per_seat"
             ),
-            models.UniqueConstraint(fields=["annotator", "round"], name="one_assignment_per_round"),
+            # The batch implies the round, which is here so that the index finds someone's work in it.
+            models.UniqueConstraint(fields=["annotator", "round", "batch"], name="nobody_sits_twice"),
+            models.UniqueConstraint(
+                fields=["annotator", "round", "session_id"], condition=~Q(session_id=""), name="one_batch_per_session"
+            ),
             models.UniqueConstraint(
                 fields=["annotator"], condition=Q(status="active", seat__isnull=False), name="one_seat_at_a_time"
             ),

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, ClassVar
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils import translation
 from django.utils.module_loading import import_string
 
+from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 
 if TYPE_CHECKING:
@@ -36,6 +38,10 @@ class Recruiter(ABC):
 
     # May they sit?
 
+    # Whether the same few people, known by name, come back for batch after batch. They then have no
+    # limit, get the instructions once in the study, and renew their lease by coming back.
+    has_regulars: ClassVar[bool] = False
+
     @abstractmethod
     def enter(self, request: HttpRequest, round: "Round") -> HttpResponse:
         """Answer a visit to the round's entry link. Raises NoSeat."""
@@ -44,13 +50,35 @@ class Recruiter(ABC):
     def lease_minutes(self, minutes: int) -> float:
         """How long a batch of this estimate is held, unless the protocol says."""
 
+    def further_rounds(self, ended: "Assignment") -> list["Round"]:
+        """Where someone may go on from this batch's last page, without the entry link."""
+        return []
+
     # What do they see?
 
     # The folder of this way's templates, which extend ours: welcome.html, withdraw.html and
     # end.html for annotators, and round.html for researchers.
     pages: ClassVar[str]
+    # What {terms} and {privacy} stand for in a welcome, in Markdown and not yet translated.
+    terms: ClassVar[str]
+    privacy: ClassVar[str]
+
+    def welcome(self, protocol: Protocol, minutes: int, reward: str) -> str:
+        with translation.override(protocol.language):
+            terms, privacy = translation.gettext(self.terms), translation.gettext(self.privacy)
+        words = markdown.fill(protocol.wording.welcome, terms=terms, privacy=privacy)
+        return markdown.fill(words, minutes=minutes, reward=reward)
+
+    @abstractmethod
+    def how_to_recruit(self, round: "Round") -> str:
+        """What a researcher needs to know besides the entry link, in a sentence or two."""
+
+    # The name of the URL of a study's page about its people, and its tab's title, if it has one.
+    tab: ClassVar[tuple[str, str] | None] = None
 
     # What does it cost?
+
+    pays: ClassVar[bool] = False
 
     @property
     def fee(self) -> float:

@@ -18,6 +18,8 @@ from partwise.errors import Refused
 
 # What must be the same in all rounds, for their answers to form one table.
 FROZEN_KEYS = ("questions", "questionnaire", "pages", "subject", "experiencers")
+# What a plan depends on.
+PLANNED_KEYS = ("experiencers", "pay", "lease_minutes", "recruiting", "batches_per_person")
 # Sent with `round`, before its minutes and reward change. A receiver may refuse.
 repricing = Signal()
 
@@ -64,7 +66,9 @@ def update_protocol(study: Study, protocol_source: str) -> list[Round]:
             f"{frozen[0]}: this cannot change, because the study has opened or holds answers. "
             "Wording and settings can still change for later rounds. For other questions, create a new study."
         )
-    planned = [key for key in ("experiencers", "pay", "lease_minutes") if getattr(new, key) != getattr(old, key)]
+    if new.recruiting != old.recruiting and study.rounds.filter(opened_at__isnull=False).exists():
+        raise Refused("recruiting: this cannot change, because the study has opened. Create a new study.")
+    planned = [key for key in PLANNED_KEYS if getattr(new, key) != getattr(old, key)]
     if planned and study.rounds.filter(opened_at__isnull=True).exists():
         raise Refused(f"{planned[0]}: the plan was made with the old value. Discard the plan first, then plan again.")
     if (new.questions, new.questionnaire) != (old.questions, old.questionnaire):
@@ -99,6 +103,8 @@ def change_protocol(study: Study, protocol_source: str, user: Any) -> str:
 def new_terms(repriced: Sequence[Round]) -> str:
     if not repriced:
         return ""
+    if not repriced[0].recruiter.pays:
+        return " ".join(f"Round {each.number} now takes {each.minutes} minutes." for each in repriced)
     sentences = ["The time and the reward of planned rounds have changed."]
     for round in repriced:
         reward = pay.money(round.reward, round.protocol.pay.currency)

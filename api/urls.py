@@ -4,7 +4,7 @@ from rest_framework.routers import DefaultRouter
 from api import analysis, jobs, schema, training
 from api.annotation import annotators, assignments, rounds, studies
 from api.corpora import imports, texts
-from api.recruiting import payments, prolific
+from api.recruiting import link, payments, prolific, team
 from api.results import datasets, exports, progressions
 
 app_name = "api"
@@ -33,5 +33,7 @@ urlpatterns = [
     path("studies/<slug:slug>/export.<slug:ending>", exports.ExportView.as_view(), name="export"),
     path("datasets/<int:id>/download.<slug:ending>", datasets.DownloadView.as_view(), name="dataset-download"),
     *analysis.urlpatterns,
+    *link.urlpatterns,
+    *team.urlpatterns,
     *router.urls,
 ]

@@ -18,6 +18,7 @@ from annotation.work.seats import has_free_seat
 from annotation.work.simulation import simulate
 from corpora.importing import import_texts
 from corpora.models import Corpus
+from recruiting.team import members
 
 SAMPLES = Path(__file__).parent / "samples"
 KINDS = {"dreams": "narrative", "dialogues": "dialogue", "events": "event"}
@@ -32,18 +33,33 @@ def sample_corpus(name: str) -> Corpus:
     return found
 
 
+def round_with_room(name: str, sample: str, settings: list[str], options: Options) -> Round:
+    """Once earlier demos have used up the seats, a new study starts."""
+    studies = Study.objects.filter(corpus__name=f"invented-{sample}", slug__startswith=name)
+    rounds = Round.objects.filter(study__in=studies, status=Round.Status.OPEN)
+    if round := next(filter(has_free_seat, rounds), None):
+        return round
+    slugs = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
+    protocol = with_settings(preset(sample), ["reading_seconds=5", *settings])
+    round = make_plan(create_study(slug, sample_corpus(sample), protocol), options)[0].round
+    open_round(round)
+    return round
+
+
 @transaction.atomic
 def annotator_link(name: str) -> str:
-    """A link with a made-up Prolific ID. Once earlier demos have used up the seats, a new study starts."""
-    rounds = Round.objects.filter(study__corpus__name=f"invented-{name}", status="open", study__slug__startswith=name)
-    round = next(filter(has_free_seat, rounds), None)
-    if round is None:
-        slugs = (f"{name}-{number}" if number > 1 else name for number in count(1))
-        slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
-        study = create_study(slug, sample_corpus(name), with_settings(preset(name), ["reading_seconds=5"]))
-        round = make_plan(study, Options(capacity=3 if name == "events" else None))[0].round
-        open_round(round)
+    """A link with a made-up Prolific ID."""
+    round = round_with_room(name, name, [], Options(capacity=3 if name == "events" else None))
     return f"{round.entry_url}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=demo&SESSION_ID={secrets.token_hex(12)}"
+
+
+@transaction.atomic
+def team_link() -> str:
+    """A new member at each start. The batches are short, so that the next one is soon reached."""
+    study = round_with_room("team", "dreams", ["recruiting=team"], Options(capacity=10, annotators=2)).study
+    (invitation,) = members.invite(study, [f"Guest {study.annotators.count() + 1}"])
+    return invitation.member.link
 
 
 @transaction.atomic

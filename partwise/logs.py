@@ -6,4 +6,4 @@ class WithoutTokens(logging.Formatter):
     """Django logs the address of a request that failed, and an annotator's address is their only password."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return re.sub(r"/a/[\w-]{20,}", "/a/...", super().format(record))
+        return re.sub(r"/([at])/[\w-]{20,}", r"/\1/...", super().format(record))

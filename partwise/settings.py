@@ -92,7 +92,13 @@ SCHEDULE += ["partwise.forms.once.forget_old"]
 # Recruiting
 
 # For each value of a protocol's `recruiting`, its annotation.recruiters.Recruiter.
-RECRUITERS = {"prolific": "recruiting.prolific.recruiter.Prolific"}
+RECRUITERS = {
+    "prolific": "recruiting.prolific.recruiter.Prolific",
+    "link": "recruiting.link.recruiter.OpenLink",
+    "team": "recruiting.team.recruiter.Team",
+}
+# Which texts `plan --more` takes first: an annotation.planning.opinions.Ranking.
+OPINION_RANKING = "annotation.planning.opinions.fewest_opinions"
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
 PROLIFIC_API_URL = (env.str("PROLIFIC_API_URL", "") or "https://api.prolific.com/api/v1").rstrip("/")
@@ -164,7 +170,9 @@ INSTALLED_APPS = [
     "corpora",
     "annotation",
     "recruiting",
+    "recruiting.link",
     "recruiting.prolific",
+    "recruiting.team",
     "results",
     "results.datasets",
     "analysis",

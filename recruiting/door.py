@@ -3,13 +3,15 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from functools import cached_property
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.models import MAY_CONTINUE, Assignment, Round
-from annotation.work import seats
-from annotation.work.seats import Visitor
+from annotation.people import admission
+from annotation.people.admission import NoSeat, Person, Visitor
+from annotation.work.seats import expire_leases
 from annotation.work.views.common import ending_page, page, welcome_page
 
 
@@ -32,13 +34,26 @@ class Door(ABC):
     def admit(self) -> Assignment:
         """Seat someone who has consented."""
 
+    @cached_property
+    def person(self) -> Person:
+        return admission.recognise(self.round, self.visitor.outside_id)
+
+    def own_assignment(self) -> Assignment | None:
+        return admission.own_assignment(self.round, self.visitor, self.person)
+
+    def check_room(self) -> None:
+        if self.round.study.simulated:
+            raise NoSeat("not_open")
+        expire_leases(self.round.study_id)
+        admission.check_room(self.round, self.person)
+
     def answer(self) -> HttpResponse:
         if self.request.method != "POST":
             return self.arrive()
         return self.decline() if "decline" in self.request.POST else self.consent()
 
     def arrive(self) -> HttpResponse:
-        if assignment := seats.own_assignment(self.round, self.visitor):
+        if assignment := self.own_assignment():
             return redirect("work", assignment.token)
         self.check_arrival()
         return self.welcome()
@@ -56,10 +71,10 @@ class Door(ABC):
     def decline(self) -> HttpResponse:
         """The page may be left over from before they consented, when something is stored."""
         request, round = self.request, self.round
-        if assignment := seats.own_assignment(round, self.visitor):
+        if assignment := self.own_assignment():
             return redirect("withdraw", assignment.token)
         is_unnamed = not self.visitor.outside_id and "someone_else" not in request.POST
-        if is_unnamed and (started := seats.started_in_browser(round, self.visitor)):
+        if is_unnamed and (started := admission.started_in_browser(round, self.visitor)):
             # Two people may share the browser, so only the visitor can say whose work this is.
             context = {"token": started.token, "unfinished": started.status in MAY_CONTINUE}
             return page(request, "recruiting/started", round.protocol, **context)
@@ -74,7 +89,11 @@ class Door(ABC):
             round.reward,
             problems=problems,
             linked_id=self.linked_id(),
+            address=self.address(),
         )
+
+    def address(self) -> str:
+        return self.request.get_full_path()
 
     def linked_id(self) -> str:
         """The ID to show, where the welcome would otherwise ask for it."""

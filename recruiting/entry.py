@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_http_methods
 
 from annotation.models import Round
-from annotation.work.seats import NoSeat
+from annotation.people.admission import NoSeat
 from annotation.work.views.common import ending_page
 
 

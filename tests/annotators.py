@@ -4,6 +4,7 @@ import html
 import random
 import re
 import secrets
+from collections import deque
 from urllib.parse import urljoin, urlsplit
 
 TAG = re.compile(r"<(?:input|textarea)\s[^>]*>")
@@ -24,6 +25,8 @@ class Page:
     def kind(self):
         if not self.action:
             return "end"
+        if self.action.endswith("/next/"):
+            return "between"
         if CHECK.search(self.text):
             return "check"
         if step := re.search(r'<main class="step (\w+)', self.text):
@@ -82,6 +85,14 @@ class Annotator:
         self.prolific_id, self.session_id = prolific_id or secrets.token_hex(12), session_id or secrets.token_hex(12)
         self.link = f"{entry_url}?PROLIFIC_PID={self.prolific_id}&STUDY_ID=study&SESSION_ID={self.session_id}"
         self.rng = random.Random(self.prolific_id)
+        self.seen = deque(maxlen=500)
+
+    @classmethod
+    def at(cls, link, client=None):
+        """Someone with a personal or a public link, to which nothing is added."""
+        person = cls("", client)
+        person.link = link
+        return person
 
     def fetch(self, url, data=None):
         if hasattr(self.client, "mount"):
@@ -92,6 +103,7 @@ class Annotator:
             response = self.client.post(path, data, follow=True) if data else self.client.get(path, follow=True)
             url = response.redirect_chain[-1][0] if response.redirect_chain else path
         self.page = Page(url, response.status_code, response.text)
+        self.seen.append(self.page)
         return self.page
 
     def arrive(self):

@@ -1,12 +1,14 @@
+"""Planning new texts or more opinions: first a preview, then exactly that is saved."""
+
 import hashlib
 from collections import Counter
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
@@ -14,72 +16,112 @@ from django.views.decorators.http import require_POST
 
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import Study
-from annotation.planning import plans
-from annotation.planning.plans import Options, PlannedRound, in_words
+from annotation.planning import opinions, plans
+from annotation.planning.planned import PlannedRound
+from annotation.planning.plans import Options, in_words
+from annotation.planning.texts import work_of
 from annotation.studies import lock
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
 
-FIELDS = {
-    "capacity": ("Parts per batch", "The most that one person rates. Texts stay whole."),
+NUMBERS = {
+    "capacity": ("Parts per batch", "The most that one person rates at a time. Texts stay whole."),
+    "annotators": ("People per batch", "One if blank. With paired batches it is for those alone, and two if blank."),
     "rounds": ("Rounds", "Batches are released a round at a time."),
     "paired": ("Paired batches", "Twice the size, in a round of their own, to measure agreement."),
-    "annotators": ("People per paired batch", "Each rates all of it."),
+    "more": ("Texts", "How many get one more opinion each."),
     "seed": ("Seed", "The same seed gives the same plan."),
 }
 
 
 class PlanForm(forms.Form):
-    def __init__(self, study: Study, data: Any) -> None:
-        super().__init__(data, initial=asdict(Options(capacity=study.protocol.capacity)))
-        for name, (label, hint) in FIELDS.items():
-            least, most = plans.LIMITS[name]
-            self.fields[name] = forms.IntegerField(label=label, help_text=hint, min_value=least, max_value=most)
+    numbers = ["capacity", "annotators", "rounds", "paired", "seed"]
+
+    def __init__(self, study: Study, data: QueryDict | None) -> None:
+        super().__init__(data, initial=vars(Options(capacity=study.protocol.capacity)))
+        for name in self.numbers:
+            (label, hint), (least, most) = NUMBERS[name], plans.LIMITS[name]
+            self.fields[name] = forms.IntegerField(
+                label=label,
+                help_text=hint,
+                min_value=least,
+                max_value=most,
+                required=name != "annotators",
+            )
+
+
+class MoreForm(PlanForm):
+    numbers = ["more", "capacity", "seed"]
+    texts = forms.CharField(
+        label="Which texts",
+        help_text="An id on each line, the most wanted first. If blank, those with the fewest opinions.",
+        widget=forms.Textarea({"rows": 4, "spellcheck": "false"}),
+        required=False,
+    )
+
+    def clean_texts(self) -> Sequence[str] | None:
+        return opinions.ids_in(self.cleaned_data["texts"]) or None
+
+
+class Row(NamedTuple):
+    planned: PlannedRound
+    # Each size of batch with its number, the largest first.
+    sizes: list[tuple[int, int]]
+    fill: float
+
+
+class Preview(NamedTuple):
+    rows: list[Row]
+    # What is saved must be what was shown, even if the options, the texts or the pay have changed.
+    digest: str
+    shortfall: str
+    texts: int
+    batches: int
+    seats: int
+    rewards: int
+    cost: int
+
+
+def preview_of(study: Study, options: Options) -> Preview:
+    plan = plans.preview_plan(study, options)
+    return Preview(
+        rows=list(map(row_of, plan)),
+        digest=hashlib.sha256(repr(plans.plan_as_json(plan)).encode()).hexdigest(),
+        shortfall=plans.shortfall(plan, options),
+        texts=sum(len(planned.texts) for planned in plan),
+        batches=sum(len(planned.batches) for planned in plan),
+        seats=sum(planned.seats for planned in plan),
+        rewards=sum(planned.rewards for planned in plan),
+        cost=sum(planned.cost for planned in plan),
+    )
+
+
+def row_of(planned: PlannedRound) -> Row:
+    sizes = Counter(map(work_of, planned.batches))
+    room = len(planned.batches) * planned.round.capacity
+    return Row(planned, sorted(sizes.items(), reverse=True), work_of(planned.texts) / room)
 
 
 @study_view
-def plan(request: HttpRequest, study: Study) -> HttpResponse:
-    form, context = PlanForm(study, request.POST if request.method == "POST" else None), {}
+def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse:
+    form_class = MoreForm if more else PlanForm
+    form, preview = form_class(study, request.POST if request.method == "POST" else None), None
     if form.is_valid():
         options = Options(**form.cleaned_data)
         try:
-            planned = plans.preview_plan(study, options)
-            if request.POST.get("save") == digest(planned):
+            preview = preview_of(study, options)
+            if request.POST.get("save") == preview.digest:
                 plans.make_plan(study, options, researcher(request))
                 messages.success(request, "The plan is saved. You can discard a round until it opens.")
                 return redirect("study", study.slug)
             if "save" in request.POST:
                 messages.warning(request, "The plan differs from the one that you previewed. Check it, then save.")
-            context = summary(planned)
         except Refused as error:
             form.add_error(None, str(error))
-    return study_page(request, study, "annotation/admin/plan.html", "Plan", "rounds", form=form, **context)
-
-
-def digest(plan: list[PlannedRound]) -> str:
-    """What is saved must be what was shown, even if the options, the texts or the pay have changed since."""
-    return hashlib.sha256(repr(plans.plan_as_json(plan)).encode()).hexdigest()
-
-
-def summary(plan: list[PlannedRound]) -> dict[str, Any]:
-    rows = []
-    for planned in plan:
-        sizes = Counter(map(plans.work_of, planned.batches))
-        fill = sum(size * count for size, count in sizes.items()) / (sizes.total() * planned.round.capacity)
-        rows.append({"planned": planned, "round": planned.round, "sizes": sorted(sizes.items())[::-1], "fill": fill})
-    return {
-        "rows": rows,
-        "digest": digest(plan),
-        "fee": plan[0].round.recruiter.fee * 100,
-        "total": {
-            "texts": sum(len(batch) for planned in plan for batch in planned.batches),
-            "batches": sum(len(planned.batches) for planned in plan),
-            "seats": sum(planned.seats for planned in plan),
-            "rewards": sum(planned.seats * planned.round.reward for planned in plan),
-            "cost": sum(planned.cost for planned in plan),
-        },
-    }
+            preview = None
+    context = {"form": form, "more": more, "preview": preview, "fee": study.recruiter.fee * 100}
+    return study_page(request, study, "annotation/admin/plan.html", "Plan", "rounds", **context)
 
 
 @study_view
@@ -87,14 +129,23 @@ def summary(plan: list[PlannedRound]) -> dict[str, Any]:
 def discard(request: HttpRequest, study: Study) -> HttpResponse:
     with showing_refusals(request), transaction.atomic():
         lock(study.pk)  # What is discarded must be what was asked about.
-        unopened = dict(study.rounds.filter(opened_at=None).order_by("number").values_list("pk", "number"))
-        if not unopened:
+        unopened = study.rounds.filter(opened_at=None).order_by("number")
+        if numbers := dict(unopened.values_list("pk", "number")):
+            ask_before_discarding(request, study, numbers)
+            count = plans.discard_plan(study, researcher(request))
+            messages.success(request, f"Discarded {in_words(count)}.")
+        else:
             messages.warning(request, "Nothing was discarded, since there is no unopened round.")
-            return redirect("study", study.slug)
-        which = f"round{pluralize(len(unopened))} {get_text_list(list(map(str, unopened.values())), 'and')}"
-        consequence = f"This deletes the batches of {which}. The texts stay, and can be planned again."
-        question = f"Discard {in_words(len(unopened))} of {study}?"
-        confirm(request, question, consequence, f"Discard {in_words(len(unopened))}", about=str(unopened))
-        count = plans.discard_plan(study, researcher(request))
-        messages.success(request, f"Discarded {in_words(count)}.")
     return redirect("study", study.slug)
+
+
+def ask_before_discarding(request: HttpRequest, study: Study, numbers: dict[int, int]) -> None:
+    listed = get_text_list([str(number) for number in numbers.values()], "and")
+    confirm(
+        request,
+        f"Discard {in_words(len(numbers))} of {study}?",
+        f"This deletes the batches of round{pluralize(len(numbers))} {listed}. "
+        "The texts stay, and can be planned again.",
+        f"Discard {in_words(len(numbers))}",
+        about=str(numbers),
+    )

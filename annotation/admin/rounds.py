@@ -20,12 +20,18 @@ CHANGES = {"open": rounds.open_round, "pause": rounds.pause_round, "close": roun
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     tallies = monitoring.tallies(study.rounds.all())
     tallied = [(round, tallies[round.pk]) for round in study.rounds.order_by("number")]
+    has_answers = study.assignments.filter(status__in=COMPLETED).exists()
     context = {
-        "rows": [(round, tally, round.recruiter.with_fee(tally.seats * round.reward)) for round, tally in tallied],
-        "next": next_step(study, tallied, study.assignments.filter(status__in=COMPLETED).exists()),
+        "rows": [(round, tally, cost_of(round, tally)) for round, tally in tallied],
+        "has_answers": has_answers,
+        "next": next_step(study, tallied, has_answers),
         "unopened": any(round.opened_at is None for round, _ in tallied),
     }
     return study_page(request, study, "annotation/admin/rounds.html", "Rounds", "rounds", **context)
+
+
+def cost_of(round: Round, tally: monitoring.Tally) -> int:
+    return round.recruiter.with_fee(tally.seats * round.reward)
 
 
 def refuse_stale(request: HttpRequest, round: Round) -> None:
@@ -37,32 +43,41 @@ def refuse_stale(request: HttpRequest, round: Round) -> None:
     refuse_if_changed(request, "seen", f"{round.pk}-{round.status}", refusal)
 
 
+def change_status(request: HttpRequest, round: Round) -> None:
+    rounds.check_may_change(round, researcher(request))
+    change = CHANGES[request.POST["change"]]
+    with showing_refusals(request), transaction.atomic():
+        refuse_stale(request, round)
+        if change(round, researcher(request)):
+            messages.success(request, rounds.last_change(round))
+        else:
+            unchanged = f"Nothing changed: round {round.number} was {round.status} already."
+            messages.warning(request, unchanged)
+
+
 @study_view
 def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     round = get_object_or_404(study.rounds, number=number)
     if request.POST.get("change") in CHANGES:
-        rounds.check_may_change(round, researcher(request))
-        change = CHANGES[request.POST["change"]]
-        with showing_refusals(request), transaction.atomic():
-            refuse_stale(request, round)
-            if change(round, researcher(request)):
-                messages.success(request, rounds.last_change(round))
-            else:
-                messages.warning(request, f"Nothing changed: round {round.number} was {round.status} already.")
+        change_status(request, round)
         return redirect(request.path)
     expire_leases(study.pk)
-    tally, left = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk], monitoring.dropouts(round)
+    tally = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk]
+    dropouts = []
+    for place, ways in monitoring.dropouts(round).items():
+        dropouts.append((place, [ways[way] for way in monitoring.LEFT], ways.total()))
+    has_partners = round.paired or round.seats_per_batch > 1
     context = {
         "round": round,
         "may_change": rounds.may_change(round, researcher(request)),
         "currency": round.protocol.pay.currency,
         "tally": tally,
-        "cost": round.recruiter.with_fee(tally.seats * round.reward),
-        "pairs": round.paired and monitoring.complete_pairs(round),
+        "cost": cost_of(round, tally),
+        "pairs": has_partners and monitoring.complete_pairs(round),
         "timing": monitoring.timing(round),
         "ways_out": monitoring.LEFT.values(),
-        "dropouts": [(place, [ways[way] for way in monitoring.LEFT], ways.total()) for place, ways in left.items()],
-        "dropped": sum(ways.total() for ways in left.values()),
+        "dropouts": dropouts,
+        "dropped": sum(total for _, _, total in dropouts),
     }
     template = f"{round.recruiter.pages}/round.html"
     return study_page(request, study, template, f"Round {round.number}", "rounds", **context)

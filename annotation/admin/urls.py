@@ -6,6 +6,7 @@ study = [
     path("", rounds.overview, name="study"),
     path("rounds/<int:number>/", rounds.round_page, name="study_round"),
     path("plan/", plan.plan, name="study_plan"),
+    path("plan/more/", plan.plan, {"more": True}, name="study_plan_more"),
     path("plan/discard/", plan.discard, name="study_discard"),
     path("protocol/", protocol.edit, name="study_protocol"),
     path("preview/", protocol.try_out, name="study_preview"),

@@ -2,12 +2,12 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.dispatch import Signal
 
 from annotation import history
-from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Lot, Status, Study, new_pseudonym
-from annotation.people import identities, lots
+from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Lot, Status, Study
+from annotation.people import identities
 from annotation.review import decisions
 from annotation.studies import lock
 from annotation.work import seats
@@ -19,7 +19,9 @@ erased = Signal()
 
 
 def is_unseen(study: Study) -> bool:
-    return not study.annotators.exists() and not study.rounds.filter(opened_at__isnull=False).exists()
+    return (
+        not study.assignments.exists() and not study.rounds.filter(opened_at__isnull=False).exists()
+    )
 
 
 @transaction.atomic
@@ -28,27 +30,32 @@ def delete_study(study: Study) -> None:
     if not is_unseen(study):
         raise Refused("A study that has opened or holds answers cannot be deleted.")
     try:
+        study.annotators.all().delete()  # A team may have been invited.
         study.delete()
     except ProtectedError:
-        raise Refused("This study has datasets or other records, so it cannot be deleted.") from None
+        raise Refused(
+            "This study has datasets or other records, so it cannot be deleted."
+        ) from None
 
 
 @transaction.atomic
 def erase(annotator: Annotator, answers: bool, user: User | None = None) -> bool:
-    """Forget who this is, and end any unfinished work. With `answers`, also delete all that they entered.
+    """Forget who this is, and end any unfinished work. With `answers`, delete what they entered.
 
-    A pseudonym and the assignments' bare records stay, so that counts add up. So do adjudications, which are the
-    study's decisions. Returns False if there was nothing left to erase.
+    A pseudonym and the assignments' bare records stay, so that counts add up. So do adjudications,
+    which are the study's decisions. Returns False if there was nothing left to erase.
     """
     study = lock(annotator.study_id)
     annotator.refresh_from_db()
     if annotator.pseudonym in identities.NOT_PEOPLE:
-        raise Refused(f"'{annotator}' is the name of combined labels and not of a person, so it cannot be erased.")
+        raise Refused(
+            f"'{annotator}' is the name of combined labels and not of a person, "
+            "so it cannot be erased."
+        )
     own = annotator.assignments.exclude(source=Assignment.Source.ADJUDICATED)
     # Waits for a page that is being stored, and keeps out the next one.
     assignments = list(own.select_for_update())
-    entered = Answer.objects.filter(assignment__in=own)
-    if annotator.erased and (not answers or (annotator.erased == Annotator.Erased.ANSWERS and not entered.exists())):
+    if not has_anything_left(annotator, own, answers):
         return False
 
     forget_names(study, annotator)
@@ -62,15 +69,29 @@ def erase(annotator: Annotator, answers: bool, user: User | None = None) -> bool
     # What someone said about themselves could identify them as well as their ID does.
     annotator.questionnaires.all().delete()
     if answers:
-        entered.delete()
-        Lot.objects.filter(assignment__in=own).delete()
-        Check.objects.filter(assignment__in=own).delete()
-        own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
+        delete_entries(own)
     annotator.outside_id = ""
     annotator.erased = Annotator.Erased.ANSWERS if answers else Annotator.Erased.ID
     annotator.save()
     history.record(user, study, summary(annotator, answers), annotator)
     return True
+
+
+def has_anything_left(annotator: Annotator, own: QuerySet[Assignment], answers: bool) -> bool:
+    if not annotator.erased:
+        return True
+    if not answers:
+        return False
+    # In version 0.1.0, an import could bring erased answers back.
+    has_answers = Answer.objects.filter(assignment__in=own).exists()
+    return has_answers or annotator.erased != Annotator.Erased.ANSWERS
+
+
+def delete_entries(own: QuerySet[Assignment]) -> None:
+    Answer.objects.filter(assignment__in=own).delete()
+    Lot.objects.filter(assignment__in=own).delete()
+    Check.objects.filter(assignment__in=own).delete()
+    own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
 
 
 def summary(annotator: Annotator, answers: bool) -> str:
@@ -79,13 +100,8 @@ def summary(annotator: Annotator, answers: bool) -> str:
 
 
 def forget_names(study: Study, annotator: Annotator) -> None:
-    """Only digests stay, so that importing an old file again brings back neither the name nor the answers."""
+    """Only digests stay, so that an old file brings back neither the name nor the answers."""
     if annotator.outside_id:
-        annotator.digests.append(identities.digest(study, annotator.outside_id))
-    if identities.is_named(annotator):
-        lots.keep(annotator)
-        name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
-        annotator.digests.append(identities.digest(study, name))
-        for entry in history.of(annotator):
-            entry.message = entry.message.replace(f"annotator {name}.", f"annotator {annotator}.")
-            entry.save(update_fields=["message"])
+        for spelling in identities.spellings(study, annotator.outside_id):
+            annotator.digests.append(identities.digest(study, spelling))
+    identities.hide_name(annotator)

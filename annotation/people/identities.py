@@ -5,10 +5,14 @@ Only pseudonyms, and the names in an imported file, ever leave the database.
 
 import hashlib
 import re
+import unicodedata
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
-from annotation.models import Annotator, Study
+from annotation import history
+from annotation.models import Annotator, Study, new_pseudonym
+from annotation.people import lots
 from annotation.people.redacting import without_ids
 from annotation.recruiters import all_recruiters
 from partwise.searching import named
@@ -17,6 +21,9 @@ PSEUDONYM = re.compile(r"a-[0-9a-f]{12}")
 # Combined labels stand under these names, which are nobody's.
 ADJUDICATED, MAJORITY, CONSENSUS = "adjudicated", "majority", "consensus"
 NOT_PEOPLE = (ADJUDICATED, MAJORITY, CONSENSUS)
+
+# Sent with `annotator`, inside the transaction in which their name has become an outside ID.
+claimed = Signal()
 
 
 def people(annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:
@@ -43,6 +50,46 @@ def is_named(annotator: Annotator) -> bool:
     return not PSEUDONYM.fullmatch(annotator.pseudonym)
 
 
+def could_be_a_name(words: str) -> bool:
+    return words not in NOT_PEOPLE and not PSEUDONYM.fullmatch(words)
+
+
+def claim(annotator: Annotator, outside_id: str) -> None:
+    """Someone who was only a name in an imported file has come in person, so the name goes inside.
+
+    The study must be locked.
+    """
+    hide_name(annotator)
+    annotator.outside_id = outside_id
+    annotator.save()
+    claimed.send(Annotator, annotator=annotator)
+
+
+def hide_name(annotator: Annotator) -> None:
+    """Give someone who goes by a name a pseudonym, in the history too. The caller saves them."""
+    if not is_named(annotator):
+        return
+    lots.keep(annotator)
+    name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
+    annotator.digests.append(digest(annotator.study, name))
+    for entry in history.of(annotator):
+        entry.message = entry.message.replace(f"annotator {name}.", f"annotator {annotator}.")
+        entry.save(update_fields=["message"])
+
+
+def folded(name: str) -> str:
+    """A team member's name, as it is compared: whatever the case, the spaces and the encoding."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+
+
+def spellings(study: Study, name: str) -> list[str]:
+    """The forms under which a name is looked for, the exact one first."""
+    exact = outside_id_in(name) or name
+    if study.recruiter.has_regulars and folded(name) != exact:
+        return [exact, folded(name)]
+    return [exact]
+
+
 def digest(study: Study, name: str) -> str:
     """Kept of a name that may not be stored, so that a later import knows whom it means."""
     return hashlib.sha256(f"{study.slug}\n{outside_id_in(name) or name}".encode()).hexdigest()
@@ -60,9 +107,9 @@ def new_annotator(study: Study, name: str) -> Annotator:
 def find(study: Study, pasted: str) -> Annotator | None:
     """By pseudonym, outside ID or the name in an imported file. Erased names are not found."""
     pasted = pasted.replace("\0", "").strip()
-    # An address may be made of the ID.
-    name = pasted.partition("@")[0]
-    if name and (by_id := study.annotators.filter(outside_id__in=[name, name.lower()]).first()):
+    if not pasted:
+        return None
+    if by_id := find_by_id(study, pasted):
         return by_id
     # Of two names that differ only in case, neither may be taken for the one to erase.
     namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
@@ -71,6 +118,16 @@ def find(study: Study, pasted: str) -> Annotator | None:
     wanted = digest(study, pasted)
     known_by_digest = study.annotators.filter(erased="").exclude(digests=[]).order_by("pk")
     return next((annotator for annotator in known_by_digest if wanted in annotator.digests), None)
+
+
+def find_by_id(study: Study, pasted: str) -> Annotator | None:
+    with_ids = study.annotators.exclude(outside_id="")
+    if study.recruiter.has_regulars:
+        return next((each for each in with_ids if folded(each.outside_id) == folded(pasted)), None)
+    # An address may be made of the ID.
+    name = pasted.partition("@")[0]
+    by_whole = with_ids.filter(outside_id=pasted).first()
+    return by_whole or with_ids.filter(outside_id__in=[name, name.lower()]).first()
 
 
 class Directory:
@@ -86,10 +143,16 @@ class Directory:
     def add(self, annotator: Annotator) -> None:
         self.by_name[annotator.pseudonym] = annotator
         if annotator.outside_id:
-            self.by_name[outside_id_in(annotator.outside_id) or annotator.outside_id] = annotator
+            self.by_name.update(
+                dict.fromkeys(spellings(self.study, annotator.outside_id), annotator)
+            )
         self.by_digest.update(dict.fromkeys(annotator.digests, annotator))
 
     def get(self, name: str) -> Annotator | None:
-        # The digest comes first: someone who was erased stays so, even if they have joined again.
-        by_digest = self.by_digest.get(digest(self.study, name))
-        return by_digest or self.by_name.get(outside_id_in(name) or name)
+        for spelling in spellings(self.study, name):
+            # The digest comes first: someone who was erased stays so, even if they join again.
+            found = self.by_digest.get(digest(self.study, spelling)) or self.by_name.get(spelling)
+            # Names that only ever stood in files are told apart by their case.
+            if found and (spelling == name or not is_named(found)):
+                return found
+        return None

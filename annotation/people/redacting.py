@@ -1,6 +1,7 @@
 """Taking outside IDs out of what people type."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from annotation.models import Annotator, Assignment
@@ -9,6 +10,7 @@ from annotation.recruiters import all_recruiters
 # IDs have no fixed format. A shorter, made-up one could be an ordinary word.
 POSSIBLE_ID = re.compile(r"[A-Za-z0-9]{12,64}")
 REDACTED = "[ID]"
+SHORTEST_NAME = 3
 
 
 @cache
@@ -18,7 +20,7 @@ def id_patterns() -> list[re.Pattern[str]]:
 
 
 def without_ids(typed: str) -> str:
-    """Anything in a usual form, whoever's it is. This takes no query, so it can run on every row."""
+    """Anything in a usual form, whoever's it is. It takes no query, so every row can have it."""
     for pattern in id_patterns():
         typed = pattern.sub(REDACTED, typed)
     return typed
@@ -36,3 +38,28 @@ def without_any_ids(typed: str) -> str:
     if not ids:
         return typed
     return re.sub("|".join(ids), REDACTED, typed, flags=re.IGNORECASE)
+
+
+def without_names(typed: str, names: Iterable[str]) -> str:
+    """Only as whole words. A name that could be an ordinary word stays where it has no capital."""
+    patterns = []
+    for name in sorted(names, key=len, reverse=True):
+        if len(name) < SHORTEST_NAME:
+            continue
+        if name.isalpha():
+            patterns += [name, name.capitalize()]
+        else:
+            patterns.append(f"(?i:{re.escape(name)})")
+    if not patterns:
+        return typed
+    return re.sub(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", REDACTED, typed)
+
+
+def names_around(annotator_id: int) -> list[str]:
+    """The outside IDs that words by or about someone may hold: their own, or their whole team's."""
+    annotator = Annotator.objects.select_related("study").get(pk=annotator_id)
+    recruiter = annotator.study.recruiter
+    if recruiter.has_regulars:
+        team = annotator.study.annotators.exclude(outside_id="")
+        return list(team.values_list("outside_id", flat=True))
+    return [] if recruiter.id_pattern else [annotator.outside_id]

@@ -21,8 +21,9 @@ class Terms(NamedTuple):
 def terms_for(protocol: Protocol, work: int) -> Terms:
     """For a round whose largest batch has this many units of work."""
     minutes = estimate_minutes(protocol, work)
-    reward = reward_for(minutes, protocol.pay.hourly_rate)
-    lease_minutes = protocol.lease_minutes or recruiter_of(protocol).lease_minutes(minutes)
+    recruiter = recruiter_of(protocol)
+    reward = reward_for(minutes, protocol.pay.hourly_rate) if recruiter.pays else 0
+    lease_minutes = protocol.lease_minutes or recruiter.lease_minutes(minutes)
     return Terms(minutes, reward, lease_minutes)
 
 

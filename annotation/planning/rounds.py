@@ -18,26 +18,32 @@ status_changed = Signal()
 
 def get_round(study: Study, number: int) -> Round:
     rounds = {round.number: round for round in study.rounds.defer("protocol_source")}
-    if number not in rounds:
-        known = f"Its rounds are {', '.join(map(str, sorted(rounds)))}." if rounds else "Plan the study first."
-        raise Refused(f"The study '{study}' has no round {number}. {known}")
-    return rounds[number]
+    if number in rounds:
+        return rounds[number]
+    numbers = ", ".join(map(str, sorted(rounds)))
+    remedy = f"Its rounds are {numbers}." if rounds else "Plan the study first."
+    raise Refused(f"The study '{study}' has no round {number}. {remedy}")
 
 
 def check_ready(round: Round, *, simulated: bool = False) -> None:
     """Refuse a round that nobody should be sent to."""
     study = Study.objects.select_related("corpus").get(pk=round.study_id)
     if study.simulated and not simulated:
-        raise Refused(f"The study '{study}' holds simulated answers, so it cannot take real people. Create another.")
-    if round.opened_at is None:
-        placed = Text.objects.filter(placements__batch__round=round)
-        unusable = placed.exclude(status__in=study.corpus.usable_statuses)
-        if count := unusable.count():
-            some = ", ".join(unusable.order_by("pk").values_list("key", flat=True)[:5])
-            raise Refused(
-                f"The corpus '{study.corpus}' needs review, and round {round.number} has texts that nobody has "
-                f"accepted: {count:,}, such as {some}. Accept them in the review, or discard the plan and plan again."
-            )
+        raise Refused(
+            f"The study '{study}' holds simulated answers, "
+            "so it cannot take real people. Create another."
+        )
+    if round.opened_at is not None:
+        return
+    placed = Text.objects.filter(placements__batch__round=round)
+    unusable = placed.exclude(status__in=study.corpus.usable_statuses)
+    if count := unusable.count():
+        some = ", ".join(unusable.order_by("pk").values_list("key", flat=True)[:5])
+        raise Refused(
+            f"The corpus '{study.corpus}' needs review, and round {round.number} has texts that "
+            f"nobody has accepted: {count:,}, such as {some}. "
+            "Accept them in the review, or discard the plan and plan again."
+        )
 
 
 @transaction.atomic
@@ -77,7 +83,9 @@ def may_change(round: Round, user: User) -> bool:
 
 def check_may_change(round: Round, user: User) -> None:
     if not may_change(round, user):
-        raise PermissionDenied("This round recruits paid annotators, so changing it needs the permission to pay.")
+        raise PermissionDenied(
+            "This round recruits paid annotators, so changing it needs the permission to pay."
+        )
 
 
 def set_status(round: Round, status: Round.Status, user: User | None) -> bool:

@@ -10,6 +10,7 @@ from partwise.errors import Refused
 from pydantic import Field, field_validator, model_validator
 
 from annotation.protocols.about import About, Topic
+from annotation.protocols.link import Link
 from annotation.protocols.parts import ExamplePart, GoldPart, GoldText, PracticePart
 from annotation.protocols.questions.base import (
     RESERVED,
@@ -103,13 +104,28 @@ class Protocol(Section):
         ),
     ] = "always"
     recruiting: Annotated[
-        Literal["prolific"],
+        Literal["prolific", "link", "team"],
         About(
             "Where annotators come from",
             topic=Topic.RECRUITING,
-            choices={"prolific": "Prolific. Paid participants, with completion codes."},
+            choices={
+                "prolific": "Prolific. Paid participants, with completion codes.",
+                "link": "An open link. For volunteers, a class or another platform.",
+                "team": "A team. People whom you invite by name, each with a personal link.",
+            },
         ),
     ] = "prolific"
+    batches_per_person: Annotated[
+        int | None,
+        About(
+            "Batches for one person",
+            "The most in a round.",
+            Topic.RECRUITING,
+            is_short=True,
+            blank="One, or any number in a team",
+        ),
+    ] = Field(None, ge=1, le=100_000)
+    link: Annotated[Link, About("The open link", topic=Topic.RECRUITING)] = Link()
     pay: Annotated[Pay, About("Pay", topic=Topic.PAY)] = Pay()
     capacity: Annotated[
         int,
@@ -346,6 +362,18 @@ class Protocol(Section):
             raise ValueError(
                 "content_warnings: the details need a warning to go with. "
                 "Give sensitive or explicit"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def check_recruiting(self) -> Self:
+        if self.link != Link() and self.recruiting != "link":
+            raise ValueError("link: this is for recruiting: link. Set that, or remove the section")
+        if "{reward}" in self.wording.welcome and self.recruiting != "prolific":
+            raise ValueError(
+                f"wording.welcome: it promises {{reward}}, and recruiting: {self.recruiting} has "
+                "none. Write {terms} and {privacy} in place of the paragraphs on pay and data, "
+                "or your own words"
             )
         return self
 

@@ -16,13 +16,14 @@ class Wording(Section):
         About(
             "Welcome",
             "The purpose, what happens to the answers, and how to reach you. "
-            "{minutes} and {reward} are filled in for each round.",
+            "{minutes} and {reward} are filled in for each round. {terms} and {privacy} become "
+            "standard paragraphs on time and on data, which fit how you recruit.",
             Topic.WELCOME,
             lines=8,
         ),
     ] = (
-        "You will read short texts, one part at a time, and answer questions after each part. "
-        "This takes about {minutes} minutes and pays {reward}."
+        "You will read short texts, one part at a time, and answer questions after each part."
+        "\n\n{terms}"
     )
     consent: Annotated[
         str,

@@ -10,12 +10,12 @@ from django.dispatch import Signal
 
 from annotation import history
 from annotation.models import COMPLETED, USABLE, Annotator, Assignment, Round, Seat, Status, Study
-from annotation.people.redacting import without_any_ids
+from annotation.people.redacting import names_around, without_any_ids, without_names
 from annotation.review import quality
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments, with_standing
 from annotation.studies import lock
-from annotation.work.seats import expire_leases
+from annotation.work.seats import expire_leases, sit_down_again
 from partwise.errors import Refused
 
 Review = Assignment.Review
@@ -98,7 +98,7 @@ def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
     reason = " ".join(reason.replace("\0", "").split())
     if not 0 < len(reason) <= MAX_REASON:
         raise Refused(f"Give a reason for the exclusion, in up to {MAX_REASON:,} characters.")
-    reason = without_any_ids(reason)
+    reason = without_names(without_any_ids(reason), names_around(assignment.annotator_id))
     with deciding(assignment) as study:
         if not set_review(assignment, Review.EXCLUDED, reason):
             return Decision(False, False, f"Nothing changed. Assignment {assignment.pk} was excluded already.")
@@ -126,8 +126,7 @@ def undo(assignment: Assignment, user: Any) -> Decision:
 
 def take_free_seat(assignment: Assignment, study: Study) -> list[str]:
     expire_leases(study.pk)
-    free = Seat.objects.filter(assignments=assignment, taken=False)
-    if assignment.status != Status.SURPLUS or not free.update(taken=True):
+    if assignment.status != Status.SURPLUS or not sit_down_again(assignment):
         return []
     set_status(assignment, Status.FINISHED)
     return [f"Gave assignment {assignment.pk} its seat back."]

@@ -61,9 +61,9 @@ def tallies(rounds: QuerySet[Round]) -> dict[int, Tally]:
 
 
 def complete_pairs(round: Round) -> tuple[int, int]:
-    """How many of a paired round's batches have answers that count from every seat, and how many there are."""
+    """How many of a round's batches have answers that count from every seat, and how many there are."""
     batches = round.batches.count()
-    wanted = max(2, round.seats.count() // batches)
+    wanted = max(2, round.seats_per_batch)
     counted = round.assignments.filter(COUNTED).values("batch").annotate(people=Count("pk"))
     return counted.filter(people__gte=wanted).count(), batches
 

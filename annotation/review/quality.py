@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.models import COMPLETED, COUNTED, Answer, Assignment
+from annotation.models import COMPLETED, COUNTED, Answer, Assignment, Placement
 from annotation.protocols.questions.base import Question
 
 FEWEST_OTHERS = 3
@@ -86,21 +86,31 @@ class Agreement:
 
 
 def agreements(assignments: Sequence[Assignment], questions: Sequence[Question]) -> dict[int, Agreement]:
-    """For those in paired rounds. Partners are the batch's other assignments that count."""
-    paired = [assignment for assignment in assignments if assignment.round and assignment.round.paired]
-    found = {assignment.pk: Agreement() for assignment in paired}
-    in_batches = Assignment.objects.filter(COUNTED, batch__in=[assignment.batch_id for assignment in paired])
-    partners = set(in_batches.values_list("pk", flat=True))
+    """Partners are the study's other assignments that count and have answers for the same texts."""
+    seated = [assignment for assignment in assignments if assignment.round_id]
+    found = {assignment.pk: Agreement() for assignment in seated}
+    if not seated:
+        return found
+    texts = Placement.objects.filter(batch__in=[each.batch_id for each in seated]).values("text")
+    given = Answer.objects.filter(text__in=texts)
+    # Starting from the texts keeps the database from walking through every assignment of the study.
+    counted = Assignment.objects.filter(COUNTED, pk__in=given.values("assignment"))
+    partners = {
+        pk
+        for pk, study, source in counted.values_list("pk", "study", "source")
+        if study == seated[0].study_id and source != Assignment.Source.ADJUDICATED
+    }
     by_part = defaultdict(list)
-    answers = Answer.objects.filter(assignment__in=partners | set(found))
+    answers = given.filter(assignment__in=partners | set(found))
     for row in answers.values_list("text", "part", "experiencer", "assignment", "values"):
         by_part[row[:3]].append(row[3:])
-    for given in by_part.values():
-        for pk, own in given:
-            for partner, other in given:
+    for opinions in by_part.values():
+        for pk, own in opinions:
+            for partner, other in opinions:
                 if pk in found and partner != pk and partner in partners:
                     found[pk].add(questions, own, other)
-    return found
+    awaited = {each.pk for each in seated if each.round and each.round.seats_per_batch > 1}
+    return {pk: each for pk, each in found.items() if each.matches or each.gaps or pk in awaited}
 
 
 def confidences(assignments: Sequence[Assignment]) -> dict[int, float]:

@@ -47,7 +47,11 @@ def duration(seconds: Any) -> str:
     if not is_number(seconds):
         return UNDEFINED
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m {rest:02}s"
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d {hours}h"
+    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {rest:02}s"
 
 
 @register.filter

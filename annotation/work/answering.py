@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Questionnaire, Status
-from annotation.people.redacting import without_any_ids
+from annotation.people.redacting import names_around, without_any_ids, without_names
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
 from annotation.work import flow, seats
@@ -32,7 +32,7 @@ from annotation.work.steps.base import (
 from partwise.jsontext import to_json
 
 # Every step runs these. Building them with the ORM took half of a step's time.
-READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s"
+READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s AND token = %s"
 MOVE = (
     "UPDATE annotation_assignment "
     "SET position = %s, memory = %s, shown_at = %s, stage = %s, work_done = %s "
@@ -51,10 +51,15 @@ class Sitting(NamedTuple):
     """What never changes about an assignment."""
 
     id: int
+    # It changes when a personal link is revoked. This copy then finds no state.
+    token: str
     study_id: int
     annotator_id: int
     script: Script
     codes: dict[str, str]
+    # Their outside ID, unless its form would give it away.
+    own_name: str
+    renews_lease: bool
 
 
 class State(NamedTuple):
@@ -66,7 +71,7 @@ class State(NamedTuple):
 @lru_cache(maxsize=4096)
 def sitting_for(token: str) -> Sitting:
     """Texts and protocol are frozen, so each process may keep the result. Raises DoesNotExist."""
-    assignment = Assignment.objects.select_related("round").get(token=token, round__isnull=False)
+    assignment = Assignment.objects.select_related("round", "annotator").get(token=token, round__isnull=False)
     assert assignment.round
     protocol = assignment.round.protocol
     placed = Placement.objects.filter(batch=assignment.batch_id).order_by("position")
@@ -79,18 +84,34 @@ def sitting_for(token: str) -> Sitting:
         seed=token,
         reveal=assignment.reveal,
     )
-    return Sitting(assignment.pk, assignment.study_id, assignment.annotator_id, script, assignment.round.codes)
+    recruiter = assignment.round.recruiter
+    return Sitting(
+        assignment.pk,
+        token,
+        assignment.study_id,
+        assignment.annotator_id,
+        script,
+        assignment.round.codes,
+        own_name="" if recruiter.id_pattern else assignment.annotator.outside_id,
+        renews_lease=recruiter.has_regulars,
+    )
 
 
 def state_of(sitting: Sitting) -> State:
     """Raises Assignment.DoesNotExist."""
     with connection.cursor() as cursor:
-        cursor.execute(READ_STATE, [sitting.id])
+        cursor.execute(READ_STATE, [sitting.id, sitting.token])
         row = cursor.fetchone()
     if row is None:
         raise Assignment.DoesNotExist
     status, position, memory, shown_at = row
     return State(status, Place(position, **orjson.loads(memory)), shown_at)
+
+
+def show_again(sitting: Sitting, state: State, now: float) -> None:
+    """A break does not count as time spent on the page. The reading time does not start over."""
+    unmoved = Assignment.objects.filter(pk=sitting.id, position=state.place.position)
+    unmoved.exclude(stage="instructions").update(shown_at=now)
 
 
 def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | None:
@@ -99,7 +120,7 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     if state.status not in MAY_CONTINUE or not is_current:
         return None
     at, seconds = flow.moment(sitting.script, state.place), max(now - state.shown_at, 0)
-    outcome = flow.advance(at, without_ids(flow.kind_of(at).questions(at), form), seconds)
+    outcome = flow.advance(at, without_ids(sitting, flow.kind_of(at).questions(at), form), seconds)
     place = replace(outcome.place, saved=checksum(form))
     following = flow.moment(sitting.script, place).step
     is_over = following.kind == "end" or outcome.screened_out
@@ -123,13 +144,16 @@ def checksum(form: Form) -> int:
     return zlib.crc32(repr(sorted(entered)).encode())
 
 
-def without_ids(questions: Sequence[Question], form: Form) -> Form:
+def without_ids(sitting: Sitting, questions: Sequence[Question], form: Form) -> Form:
     """People sign free text with their ID, which would carry it into exports."""
     for question in questions:
         if question.shape is Shape.WORDS and (text := "".join(form.get(question.key, ()))):
             text = text.replace("\0", "").strip()
             if len(text) <= 2 * question.max_length:  # Anything longer is about to be refused.
-                form = {**form, question.key: [without_any_ids(text)]}
+                # In an answer, a colleague's name is more likely someone's in the text.
+                is_feedback = question.key == "feedback"
+                names = names_around(sitting.annotator_id) if is_feedback and sitting.own_name else [sitting.own_name]
+                form = {**form, question.key: [without_names(without_any_ids(text), names)]}
     return form
 
 

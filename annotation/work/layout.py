@@ -16,6 +16,8 @@ class Layout(NamedTuple):
     gold_is_marked: bool = True
     # The pages of the questionnaire that this person had not answered yet: "before" and "after".
     questionnaire: Sequence[str] = ()
+    # Whether it begins with the instructions and the practice, which come once.
+    opening: bool = True
 
 
 def draw_layout(

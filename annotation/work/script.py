@@ -124,11 +124,8 @@ def all_steps(script: Script, marks: Marks) -> Iterator[Step]:
     protocol, done = script.protocol, 0
     if "before" in script.layout.questionnaire:
         yield Step("before", done)
-    yield Step("instructions", done)
-    for part, shown in enumerate(protocol.practice, 1):
-        person = main_experiencer(protocol, shown.part)
-        for attempt in (0, 1):
-            yield Step("practice", done, part=part, experiencer=person, page=attempt)
+    if script.layout.opening:
+        yield from opening_steps(protocol)
     for index, text in enumerate(script.texts):
         for part, work in enumerate(work_by_part(protocol, text), 1):
             people = script.experiencers(index, part, marks)
@@ -142,6 +139,14 @@ def all_steps(script: Script, marks: Marks) -> Iterator[Step]:
     if protocol.feedback:
         yield Step("feedback", done)
     yield Step("end", done)
+
+
+def opening_steps(protocol: Protocol) -> Iterator[Step]:
+    yield Step("instructions", 0)
+    for part, shown in enumerate(protocol.practice, 1):
+        person = main_experiencer(protocol, shown.part)
+        for attempt in (0, 1):
+            yield Step("practice", 0, part=part, experiencer=person, page=attempt)
 
 
 def part_steps(script: Script, step: Step, people: list[str]) -> Iterator[Step]:

@@ -1,64 +1,42 @@
 """Who holds which seat. Every change here happens under the study's lock."""
 
-import random
-from collections import Counter
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.crypto import constant_time_compare
 
-from annotation.models import HOLDING, MAY_CONTINUE, Annotator, Assignment, Check, Placement, Round, Seat, Status
+from annotation.models import MAY_CONTINUE, Annotator, Assignment, Check, Round, Seat, Status, Study
+from annotation.people import admission, identities
+from annotation.people.admission import NoSeat, Person, Visitor
 from annotation.studies import admit, lock
 from annotation.work.arms import choose_reveal
-from annotation.work.layout import Layout, draw_layout
+from annotation.work.choosing import choose_arm, choose_layout, choose_seat, first_stage
 from annotation.work.measures import measure
 from partwise.errors import Refused
 
 
-class NoSeat(Exception):
-    """`reason` is one of: not_open, full, blocked, busy, id_in_use."""
-
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
-
-
-class Visitor(NamedTuple):
-    outside_id: str = ""
-    session_id: str = ""
-    browser: str = ""
-
-
-def own_assignment(round: Round, visitor: Visitor) -> Assignment | None:
-    """The visitor's assignment in this round. An ID is no secret, so the session or the browser must match too."""
-    if not visitor.outside_id:
-        return None
-    annotator = Annotator.objects.filter(study=round.study_id, outside_id=visitor.outside_id)
-    found = round.assignments.filter(annotator__in=annotator).first()
-    if found is None:
-        return None
-    proofs = [(visitor.session_id, found.session_id), (visitor.browser, found.browser)]
-    if any(given and constant_time_compare(given, stored) for given, stored in proofs):
-        return found
-    raise NoSeat("id_in_use")
-
-
-def started_in_browser(round: Round, visitor: Visitor) -> Assignment | None:
-    """The latest assignment of this round that the visitor's browser began, whoever was using it."""
-    if not visitor.browser:
-        return None
-    return round.assignments.filter(browser=visitor.browser).order_by("pk").last()
-
-
 @transaction.atomic
-def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: datetime | None = None) -> Assignment:
+def take_seat(round: Round, visitor: Visitor, *, now: datetime | None = None) -> Assignment:
     """Seat someone who has consented, or raise NoSeat. Asking again returns the same assignment."""
     study = lock(round.study_id)
-    now, outside_id = now or timezone.now(), visitor.outside_id
-    if earlier := own_assignment(round, visitor):
+    person = admission.recognise(round, visitor.outside_id)
+    if earlier := admission.own_assignment(round, visitor, person):
         return earlier
+    return seat_person(study, round, person, visitor, now=now)
+
+
+def seat_person(
+    study: Study,
+    round: Round,
+    person: Person,
+    visitor: Visitor,
+    *,
+    simulated: bool = False,
+    now: datetime | None = None,
+) -> Assignment:
+    """Raises NoSeat. `study` must be locked, in a transaction that this exception undoes."""
+    now = now or timezone.now()
     round.refresh_from_db(fields=["status", "lease_minutes"])
     if round.status != Round.Status.OPEN:
         raise NoSeat("not_open")
@@ -67,27 +45,23 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
     except Refused:
         raise NoSeat("not_open") from None
     expire_leases(study.pk, now)
-    annotator = study.annotators.filter(outside_id=outside_id).first() if outside_id else None
-    if annotator and annotator.blocked:
-        raise NoSeat("blocked")
-    if annotator and annotator.assignments.filter(status=Status.ACTIVE).exists():
-        raise NoSeat("busy")
-    seat = choose_seat(round, outside_id)
+    admission.check_may_sit(round, person)
+    seat = choose_seat(round, person)
     if seat is None:
-        raise NoSeat("full")
+        raise admission.why_no_seat(round)
     Seat.objects.filter(pk=seat.pk).update(taken=True)
-    layout = choose_layout(round, seat, annotator)
+    layout = choose_layout(round, seat, person.annotator)
     return Assignment.objects.create(
         study=study,
-        annotator=annotator or Annotator.objects.create(study=study, outside_id=outside_id),
+        annotator=enrol(study, person, visitor.outside_id),
         round=round,
         batch_id=seat.batch_id,
         seat=seat,
         source=Assignment.Source.SIMULATED if simulated else Assignment.Source.ANNOTATOR,
         arm=choose_arm(round, seat),
         layout=layout._asdict(),
-        reveal=choose_reveal(round, seat, annotator),
-        stage="before" if "before" in layout.questionnaire else "instructions",
+        reveal=choose_reveal(round, seat, person.annotator),
+        stage=first_stage(layout),
         session_id=visitor.session_id,
         browser=visitor.browser,
         started_at=now,
@@ -96,46 +70,12 @@ def take_seat(round: Round, visitor: Visitor, *, simulated: bool = False, now: d
     )
 
 
-def choose_seat(round: Round, outside_id: str) -> Seat | None:
-    free = round.seats.filter(taken=False).select_related("batch").order_by("pk")
-    # Within a study a text is in one batch only, but another study may use the same corpus.
-    elsewhere = Assignment.objects.filter(annotator__outside_id=outside_id).exclude(study=round.study_id)
-    if outside_id and (batches := list(elsewhere.values_list("batch", flat=True))):
-        seen = Placement.objects.filter(batch__in=batches).values("text")
-        free = free.exclude(batch__in=Placement.objects.filter(study=round.study_id, text__in=seen).values("batch"))
-    if round.paired:
-        # The fullest batch first, so that stopping early leaves complete pairs.
-        started = free.filter(batch__seats__taken=True).annotate(partners=Count("batch__seats"))
-        return started.order_by("-partners", "pk").first() or free.first()
-    return free.first()
-
-
-def has_had_a_batch(annotator: Annotator) -> bool:
-    return annotator.assignments.filter(round__isnull=False).exists()
-
-
-def choose_layout(round: Round, seat: Seat, annotator: Annotator | None) -> Layout:
-    """Nobody sees a text twice, so only someone's first batch in a study has the gold texts."""
-    placed = Placement.objects.filter(batch=seat.batch_id).order_by("position")
-    lengths = list(placed.values_list("text__part_count", flat=True))
-    earlier = Assignment.objects.filter(batch=seat.batch_id).count()
-    seed = f"{round.seed}:{round.number}:{seat.batch.number}:{earlier}"
-    is_first = annotator is None or not has_had_a_batch(annotator)
-    answered = list(annotator.questionnaires.values_list("when", flat=True)) if annotator else []
-    return draw_layout(round.protocol, lengths, gold=is_first, seed=seed, answered=answered)
-
-
-def choose_arm(round: Round, seat: Seat) -> str:
-    prefill = round.protocol.prefill
-    if prefill != "random":
-        return Assignment.Arm.PREFILL if prefill == "always" else Assignment.Arm.BLANK
-    holders = round.assignments.filter(status__in=HOLDING)
-    # Partners share an arm, or agreement could not be compared between the arms.
-    if partner := holders.filter(batch=seat.batch_id).values_list("arm", flat=True).first():
-        return partner
-    sizes = Counter(dict(holders.values_list("arm").annotate(Count("batch", distinct=True))))
-    arms = random.Random(f"{round.seed}:{round.number}:{seat.batch.number}").sample(Assignment.Arm.values, 2)
-    return min(arms, key=sizes.__getitem__)
+def enrol(study: Study, person: Person, outside_id: str) -> Annotator:
+    if person.annotator is None:
+        return Annotator.objects.create(study=study, outside_id=outside_id)
+    if outside_id and not person.annotator.outside_id:
+        identities.claim(person.annotator, outside_id)
+    return person.annotator
 
 
 def overdue(now: datetime) -> Q:
@@ -148,7 +88,7 @@ def has_free_seat(round: Round) -> bool:
 
 
 def expire_leases(study_id: int, now: datetime | None = None) -> None:
-    """Free the seats whose lease has run out. Whoever needs the true state calls this, so no worker has to."""
+    """Free the seats whose lease has run out. Whoever needs the truth calls this, not a worker."""
     lapsed = Assignment.objects.filter(overdue(now or timezone.now()), study=study_id)
     if lapsed.exists():
         with transaction.atomic():
@@ -164,7 +104,7 @@ def unseat(holders: QuerySet[Assignment], status: str) -> None:
 
 @transaction.atomic
 def release(assignment: Assignment, status: str) -> None:
-    """End an unfinished assignment's hold on its seat, as withdrawn, screened out, returned or expired."""
+    """End an unfinished assignment's hold, as withdrawn, screened out, returned or expired."""
     lock(assignment.study_id)
     unfinished = Assignment.objects.filter(pk=assignment.pk, status__in=MAY_CONTINUE)
     unseat(unfinished.filter(status=Status.ACTIVE), Status.EXPIRED)
@@ -172,24 +112,67 @@ def release(assignment: Assignment, status: str) -> None:
     assignment.refresh_from_db()
 
 
-def finish(assignment: Assignment, now: datetime) -> None:
-    """Record the end of a batch. The study must be locked.
+def sit_down_again(assignment: Assignment) -> bool:
+    """Give someone who lost their seat a free one on their batch, their own if it is free.
 
-    A seat counts whoever finishes first, so a late finisher takes it back from a replacement who is still working,
-    unless their own work is not going to be used.
+    The study must be locked, and the caller makes the assignment active or finished.
     """
-    results = list(assignment.checks.filter(kind=Check.Kind.ATTENTION).values_list("passed", flat=True))
-    allowed = assignment.round.protocol.checks.failures_allowed if assignment.round else 0
-    assignment.failed_checks = results.count(False) > allowed or (bool(results) and not any(results))
-    if assignment.status != Status.ACTIVE:
-        on_seat = Assignment.objects.filter(seat=assignment.seat_id)
-        doubtful = assignment.failed_checks or assignment.held_back
-        usable = not doubtful and assignment.review != Assignment.Review.EXCLUDED
-        if usable and not on_seat.filter(status=Status.FINISHED).exists():
-            unseat(on_seat.filter(status=Status.ACTIVE), Status.REPLACED)
-            Seat.objects.filter(assignments=assignment).update(taken=True)
-            assignment.status = Status.ACTIVE
-    assignment.status = Status.FINISHED if assignment.status == Status.ACTIVE else Status.SURPLUS
+    on_batch = Seat.objects.filter(batch=assignment.batch_id)
+    free = list(on_batch.filter(taken=False).values_list("pk", flat=True))
+    if not free:
+        return False
+    if assignment.seat_id not in free:
+        assignment.seat_id = min(free)
+        assignment.save(update_fields=["seat"])
+    Seat.objects.filter(pk=assignment.seat_id).update(taken=True)
+    return True
+
+
+@transaction.atomic
+def renew(assignment_id: int, study_id: int) -> bool:
+    """Start the lease anew for someone who has come back. Returns whether they hold a seat."""
+    lock(study_id)
+    expire_leases(study_id)
+    assignment = Assignment.objects.select_related("round").get(pk=assignment_id)
+    if assignment.round is None or assignment.status not in MAY_CONTINUE:
+        return False
+    has_seat = assignment.status == Status.ACTIVE
+    if not has_seat and not admission.holds_a_seat(assignment.annotator_id):
+        has_seat = sit_down_again(assignment)
+    if not has_seat:
+        return False
+    assignment.status = Status.ACTIVE
+    assignment.expires_at = timezone.now() + timedelta(minutes=assignment.round.lease_minutes)
+    assignment.save(update_fields=["status", "expires_at"])
+    return True
+
+
+def finish(assignment: Assignment, now: datetime) -> None:
+    """Record the end of a batch. The study must be locked."""
+    assignment.failed_checks = has_failed_checks(assignment)
+    has_seat = assignment.status == Status.ACTIVE or win_seat_back(assignment)
+    assignment.status = Status.FINISHED if has_seat else Status.SURPLUS
     assignment.ended_at = now
     assignment.save(update_fields=["status", "failed_checks", "ended_at"])
     measure(assignment)
+
+
+def has_failed_checks(assignment: Assignment) -> bool:
+    assert assignment.round
+    attention = assignment.checks.filter(kind=Check.Kind.ATTENTION)
+    results = list(attention.values_list("passed", flat=True))
+    passed_none = bool(results) and not any(results)
+    return passed_none or results.count(False) > assignment.round.protocol.checks.failures_allowed
+
+
+def win_seat_back(late: Assignment) -> bool:
+    """A seat counts whoever finishes first, unless their work is not going to be used.
+
+    A replacement who is still working loses it only if the batch has no other.
+    """
+    if late.failed_checks or late.held_back or late.review == Assignment.Review.EXCLUDED:
+        return False
+    if sit_down_again(late):
+        return True
+    unseat(Assignment.objects.filter(seat=late.seat_id, status=Status.ACTIVE), Status.REPLACED)
+    return sit_down_again(late)

@@ -7,17 +7,16 @@ noise, so answers agree between annotators and change gradually. They say nothin
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db import transaction
-from django.utils import timezone
 
 from annotation import history
-from annotation.models import MAY_CONTINUE, Round, Study
+from annotation.models import MAY_CONTINUE, Assignment, Round, Study
 from annotation.planning.rounds import check_ready, close_round, open_round
 from annotation.protocols.questions.base import as_posted
 from annotation.studies import admit, lock
-from annotation.work import answering, flow, seats
+from annotation.work import answering, flow
+from annotation.work.crew import Crew
 from annotation.work.steps.base import Moment, Simulated
 from corpora.parts import Part, part_text
 from partwise.errors import Refused
@@ -53,11 +52,16 @@ def simulate(
 
     free = {round: round.seats.filter(taken=False).count() for round in rounds}
     done = 0
+    people: dict[int, SimulatedAnnotator] = {}
     for round, count in free.items():
         open_round(round, simulated=True)
+        crew = Crew(round)
         for _ in range(count):
             rng = random.Random(f"{seed}:{study.slug}:{round.number}:{done}")
-            work_through(round, SimulatedAnnotator(rng, conditions))
+            with transaction.atomic():
+                assignment = crew.seat_someone()
+                annotator = people.setdefault(assignment.annotator_id, SimulatedAnnotator(rng, conditions))
+                work_through(assignment, annotator)
             done += 1
             progress(done, sum(free.values()), "Simulating")
         close_round(round)
@@ -104,12 +108,9 @@ class SimulatedAnnotator:
         return usual * self.rng.lognormvariate(0, 0.35)
 
 
-@transaction.atomic
-def work_through(round: Round, annotator: SimulatedAnnotator) -> None:
-    start = timezone.now() - timedelta(minutes=round.minutes * 2)
-    assignment = seats.take_seat(round, seats.Visitor(), simulated=True, now=start)
+def work_through(assignment: Assignment, annotator: SimulatedAnnotator) -> None:
     sitting = answering.sitting_for(assignment.token)
-    state, clock = answering.state_of(sitting), start.timestamp()
+    state, clock = answering.state_of(sitting), assignment.started_at.timestamp()
     while state.status in MAY_CONTINUE:
         at = flow.moment(sitting.script, state.place)
         form = annotator.fill_in(at) | {"step": [str(state.place.position)]}

@@ -21,12 +21,16 @@ class AnnotatorSerializer(serializers.ModelSerializer):
 
 
 class ErasureSerializer(StrictSerializer):
-    answers = serializers.BooleanField(help_text="Also delete their answers, from frozen datasets too.")
+    answers = serializers.BooleanField(
+        help_text="Also delete their answers, from frozen datasets too."
+    )
 
 
 class SearchSerializer(StrictSerializer):
     study = serializers.CharField()
-    outside_id = serializers.CharField(required=False, help_text="A Prolific ID, a link's id or a team member's name.")
+    outside_id = serializers.CharField(
+        required=False, help_text="A Prolific ID, a link's id or a team member's name."
+    )
     prolific_id = serializers.CharField(required=False, help_text="Another name for `outside_id`.")
 
     def validate(self, given: dict[str, str]) -> dict[str, str]:
@@ -37,7 +41,9 @@ class SearchSerializer(StrictSerializer):
 
 class AnnotatorFilter(InStudy):
     pseudonym = NameFilter()
-    blocked = django_filters.TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__)
+    blocked = django_filters.TypedChoiceFilter(
+        choices=[("true", "true"), ("false", "false")], coerce="true".__eq__
+    )
 
 
 class AnnotatorViewSet(MemberViewSet):
@@ -55,7 +61,9 @@ class AnnotatorViewSet(MemberViewSet):
         given = validated(SearchSerializer, request.data)
         annotator = identities.find(member_study(request, given["study"]), given["who"])
         if annotator is None:
-            raise exceptions.NotFound("Nobody in this study has that ID. An erased ID cannot be found.")
+            raise exceptions.NotFound(
+                "Nobody in this study has that ID. An erased ID cannot be found."
+            )
         return Response(AnnotatorSerializer(annotator).data)
 
     @extend_schema(request=None)
@@ -76,5 +84,9 @@ class AnnotatorViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def erase(self, request: Request, pk: str) -> Response:
         """Forget their ID or name, and their answers if asked. This cannot be undone, so pay them first."""
-        erasure.erase(self.get_object(), validated(ErasureSerializer, request.data)["answers"], researcher(request))
+        erasure.erase(
+            self.get_object(),
+            validated(ErasureSerializer, request.data)["answers"],
+            researcher(request),
+        )
         return self.retrieve(request)

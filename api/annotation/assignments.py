@@ -28,19 +28,43 @@ class AssignmentSerializer(serializers.ModelSerializer):
     annotator_id = serializers.IntegerField()
     round = serializers.IntegerField(source="round.number", allow_null=True)
     batch = serializers.IntegerField(source="batch.number", allow_null=True)
-    status = serializers.ChoiceField(STANDINGS, source="standing", help_text="`finished` if its answers count.")
+    status = serializers.ChoiceField(
+        STANDINGS, source="standing", help_text="`finished` if its answers count."
+    )
     review_reason = TypedField(allow_blank=True)
     feedback = TypedField(allow_blank=True)
 
     class Meta:
         model = Assignment
-        fields = ["id", "study", "annotator", "annotator_id", "round", "batch", "status", "source", "arm", "work_done"]
-        fields += ["failed_checks", "review", "review_reason", "feedback", "duration", "pace", "unchanged", "flat"]
+        fields = [
+            "id",
+            "study",
+            "annotator",
+            "annotator_id",
+            "round",
+            "batch",
+            "status",
+            "source",
+            "arm",
+            "work_done",
+        ]
+        fields += [
+            "failed_checks",
+            "review",
+            "review_reason",
+            "feedback",
+            "duration",
+            "pace",
+            "unchanged",
+            "flat",
+        ]
         fields += ["held_back", "started_at", "ended_at"]
 
 
 class DecisionSerializer(AssignmentSerializer):
-    changed = serializers.BooleanField(source="decision.changed", help_text="False if the call did nothing.")
+    changed = serializers.BooleanField(
+        source="decision.changed", help_text="False if the call did nothing."
+    )
     message = serializers.CharField(
         source="decision.message", help_text="What happened, and whether the answers count."
     )
@@ -61,7 +85,9 @@ class AssignmentViewSet(MemberViewSet):
     """An assignment is one annotator's hold on one seat, or a set of imported or adjudicated answers."""
 
     # Fetched apart from the rows, so that a page is not sorted with a copy of the protocol in each row.
-    queryset = Assignment.objects.defer("memory").prefetch_related("study", "round", "batch", "annotator")
+    queryset = Assignment.objects.defer("memory").prefetch_related(
+        "study", "round", "batch", "annotator"
+    )
     serializer_class = AssignmentSerializer
     filterset_class = AssignmentFilter
     through = "study"

@@ -18,15 +18,38 @@ from partwise.membership import researcher
 
 class RoundSerializer(serializers.ModelSerializer):
     study = serializers.CharField(source="study.slug")
-    entry_url = serializers.URLField(help_text="The link for annotators, without Prolific's parameters.")
-    codes = serializers.DictField(child=serializers.CharField(), help_text="The completion code for each outcome.")
+    entry_url = serializers.URLField(
+        help_text="The link for annotators, without its parameters. "
+        "A team has personal links instead."
+    )
+    codes = serializers.DictField(
+        child=serializers.CharField(), help_text="The completion code for each outcome."
+    )
     seats = serializers.IntegerField(source="seat_count")
     seats_done = serializers.IntegerField()
 
     class Meta:
         model = Round
-        fields = ["id", "study", "number", "status", "paired", "capacity", "minutes", "reward", "lease_minutes"]
-        fields += ["seats", "seats_done", "opened_at", "entry_url", "codes"]
+        fields = [
+            "id",
+            "study",
+            "number",
+            "status",
+            "paired",
+            "capacity",
+            "minutes",
+            "reward",
+            "lease_minutes",
+        ]
+        fields += [
+            "extra",
+            "seats_per_batch",
+            "seats",
+            "seats_done",
+            "opened_at",
+            "entry_url",
+            "codes",
+        ]
 
 
 class FiguresSerializer(serializers.Serializer):
@@ -35,9 +58,14 @@ class FiguresSerializer(serializers.Serializer):
     done = serializers.IntegerField()
     counted = serializers.IntegerField(help_text="Done, and neither excluded nor failed.")
     undecided = serializers.IntegerField(help_text="Finished assignments that nobody has reviewed.")
-    complete_pairs = serializers.IntegerField(allow_null=True, help_text="Null unless the round is paired.")
+    complete_pairs = serializers.IntegerField(
+        allow_null=True,
+        help_text="Batches that count an opinion on every seat. Null with one seat to a batch.",
+    )
     median_seconds = serializers.FloatField(allow_null=True)
-    hourly_pay = serializers.FloatField(allow_null=True, help_text="At the median time, in pence or cents.")
+    hourly_pay = serializers.FloatField(
+        allow_null=True, help_text="At the median time, in pence or cents."
+    )
 
 
 class RoundDetailSerializer(RoundSerializer):
@@ -49,8 +77,17 @@ class RoundDetailSerializer(RoundSerializer):
     @extend_schema_field(FiguresSerializer)
     def get_figures(self, round: Round) -> Any:
         tally = monitoring.tallies(Round.objects.filter(pk=round.pk))[round.pk]
-        pairs = monitoring.complete_pairs(round)[0] if round.paired else None
-        figures = {**vars(tally), "free": tally.free, "complete_pairs": pairs, **monitoring.timing(round)._asdict()}
+        pairs = (
+            monitoring.complete_pairs(round)[0]
+            if round.paired or round.seats_per_batch > 1
+            else None
+        )
+        figures = {
+            **vars(tally),
+            "free": tally.free,
+            "complete_pairs": pairs,
+            **monitoring.timing(round)._asdict(),
+        }
         return FiguresSerializer(figures).data
 
 
@@ -70,7 +107,9 @@ class RoundViewSet(MemberViewSet):
 
     queryset = Round.objects.select_related("study").annotate(
         seat_count=count_of(Seat.objects.filter(round=OuterRef("pk"))),
-        seats_done=count_of(Assignment.objects.filter(round=OuterRef("pk"), status=Status.FINISHED)),
+        seats_done=count_of(
+            Assignment.objects.filter(round=OuterRef("pk"), status=Status.FINISHED)
+        ),
     )
     serializer_class = RoundSerializer
     detail_serializer_class = RoundDetailSerializer
@@ -106,4 +145,6 @@ class RoundViewSet(MemberViewSet):
     def flags(self, request: Request, pk: str) -> Response:
         """Who hurried or straight-lined, against the round's other assignments. A flag decides nothing."""
         found = quality.flags(self.get_object().assignments.all())
-        return Response([{"assignment": pk, **flag._asdict()} for pk in sorted(found) for flag in found[pk]])
+        return Response(
+            [{"assignment": pk, **flag._asdict()} for pk in sorted(found) for flag in found[pk]]
+        )

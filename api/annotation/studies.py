@@ -36,7 +36,9 @@ class StudyDetailSerializer(StudySerializer):
 
 
 class ChangedStudySerializer(StudyDetailSerializer):
-    notice = serializers.SerializerMethodField(help_text="The new time and reward of planned rounds, or empty.")
+    notice = serializers.SerializerMethodField(
+        help_text="The new time and reward of planned rounds, or empty."
+    )
 
     class Meta(StudyDetailSerializer.Meta):
         fields = [*StudyDetailSerializer.Meta.fields, "notice"]
@@ -46,16 +48,23 @@ class ChangedStudySerializer(StudyDetailSerializer):
 
 
 class ProtocolSerializer(StrictSerializer):
-    protocol = serializers.CharField(required=False, trim_whitespace=False, help_text="A preset's name, or YAML.")
+    protocol = serializers.CharField(
+        required=False, trim_whitespace=False, help_text="A preset's name, or YAML."
+    )
     set = serializers.ListField(
-        child=serializers.CharField(), default=list, max_length=100, help_text="Changes to it, each as KEY=VALUE."
+        child=serializers.CharField(),
+        default=list,
+        max_length=100,
+        help_text="Changes to it, each as KEY=VALUE.",
     )
 
 
 class NewStudySerializer(ProtocolSerializer):
     slug = serializers.CharField(max_length=50)
     corpus = serializers.CharField(help_text="Its name.")
-    protocol = serializers.CharField(trim_whitespace=False, help_text=f"{', '.join(PRESETS)}, or YAML.")
+    protocol = serializers.CharField(
+        trim_whitespace=False, help_text=f"{', '.join(PRESETS)}, or YAML."
+    )
 
 
 def plan_option(name: str, meaning: str) -> serializers.IntegerField:
@@ -66,23 +75,39 @@ def plan_option(name: str, meaning: str) -> serializers.IntegerField:
 
 
 class PlanOptionsSerializer(StrictSerializer):
-    capacity = plan_option("capacity", "The most parts in a batch. By default the protocol's, or 24.")
+    capacity = plan_option(
+        "capacity", "The most parts in a batch. By default the protocol's, or 24."
+    )
     rounds = plan_option("rounds", "How many rounds to release the batches in.")
     paired = plan_option("paired", "How many double batches to set aside for agreement.")
-    annotators = plan_option("annotators", "Seats on each paired batch.")
+    annotators = plan_option(
+        "annotators", "Seats on every batch (1), or with `paired` on those (2)."
+    )
+    more = plan_option(
+        "more", "Plan one more opinion each for this many texts that have some, and no new texts."
+    )
+    texts = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="With `more`: their ids, the most wanted first. By default, "
+        "those with the fewest opinions.",
+    )
     seed = plan_option("seed", "The same seed gives the same plan.")
 
 
 class PlannedBatchSerializer(serializers.Serializer):
     texts = serializers.ListField(child=serializers.CharField())
     parts = serializers.IntegerField()
-    work = serializers.IntegerField(help_text="Parts, each counted once for every known experiencer.")
+    work = serializers.IntegerField(
+        help_text="Parts, each counted once for every known experiencer."
+    )
     seats = serializers.IntegerField()
 
 
 class PlannedRoundSerializer(serializers.Serializer):
     number = serializers.IntegerField()
     paired = serializers.BooleanField()
+    extra = serializers.BooleanField(help_text="Whether it adds one more opinion to its texts.")
     minutes = serializers.IntegerField()
     reward = serializers.IntegerField(help_text="For one seat, in pence or cents.")
     cost = serializers.IntegerField(help_text="For all seats, with the platform's fee.")
@@ -124,28 +149,39 @@ class StudyViewSet(MemberViewSet):
         corpus = visible(Corpus.objects.filter(name=given["corpus"]), researcher(request)).first()
         if corpus is None:
             raise Refused(f"You have no corpus named '{given['corpus']}'. Import its texts first.")
-        study = studies.create_study(given["slug"], corpus, protocol_source(given), researcher(request))
+        study = studies.create_study(
+            given["slug"], corpus, protocol_source(given), researcher(request)
+        )
         return Response(StudyDetailSerializer(study).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=ProtocolSerializer, responses=ChangedStudySerializer)
     @transaction.atomic
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change the protocol. Rounds that have opened keep theirs."""
-        study, given = studies.lock(self.get_object().pk), validated(ProtocolSerializer, request.data)
-        notice = studies.change_protocol(study, protocol_source(given, study.protocol_source), researcher(request))
+        study, given = (
+            studies.lock(self.get_object().pk),
+            validated(ProtocolSerializer, request.data),
+        )
+        notice = studies.change_protocol(
+            study, protocol_source(given, study.protocol_source), researcher(request)
+        )
         return Response(ChangedStudySerializer(self.get_object(), context={"notice": notice}).data)
 
     @extend_schema(request=PlanOptionsSerializer, responses={201: PlanSerializer})
     @action(["POST"], detail=True)
     def plan(self, request: Request, slug: str) -> Response:
-        """Pack the texts that are not yet planned into batches and rounds."""
+        """Pack the texts that are not yet planned into batches and rounds, or plan more opinions."""
         study = self.get_object()
         plan = plans.make_plan(
-            study, plans.Options(**validated(PlanOptionsSerializer, request.data)), researcher(request)
+            study,
+            plans.Options(**validated(PlanOptionsSerializer, request.data)),
+            researcher(request),
         )
         return Response(plans.plan_as_json(plan), status.HTTP_201_CREATED)
 
-    @extend_schema(responses={200: inline_serializer("Discarded", {"discarded": serializers.IntegerField()})})
+    @extend_schema(
+        responses={200: inline_serializer("Discarded", {"discarded": serializers.IntegerField()})}
+    )
     @plan.mapping.delete
     def discard(self, request: Request, slug: str) -> Response:
         """Delete the rounds that never opened."""

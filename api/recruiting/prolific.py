@@ -14,6 +14,7 @@ from annotation.models import Round
 from api.access import Researcher
 from api.base import ID, StrictSerializer, validated
 from api.wire import Pagination
+from partwise.errors import Refused
 from partwise.membership import visible
 from recruiting.prolific.calls import lifecycle
 from recruiting.prolific.following import handover, webhooks
@@ -42,6 +43,12 @@ class RoundActions(viewsets.GenericViewSet):
     def get_queryset(self) -> Any:
         return visible(super().get_queryset(), self.request.user, "study")
 
+    def get_object(self) -> Round:
+        round = super().get_object()
+        if round.protocol.recruiting != "prolific":
+            raise Refused(f"Round {round.number} has recruiting: {round.protocol.recruiting}, and not Prolific.")
+        return round
+
 
 class CodeSerializer(serializers.Serializer):
     outcome = serializers.CharField()
@@ -61,6 +68,7 @@ class TermsSerializer(serializers.Serializer):
     codes = CodeSerializer(many=True)
     content_warnings = serializers.ListField(child=serializers.CharField())
     content_warning_details = serializers.CharField()
+    submissions_each = serializers.IntegerField(help_text="The most for one participant.")
 
 
 class ActionSerializer(serializers.ModelSerializer):

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from annotation.models import Assignment, Round
+from annotation.people.admission import NoSeat, Visitor
 from annotation.work import seats
-from annotation.work.seats import NoSeat, Visitor
 from partwise.errors import Refused
 from recruiting.prolific.calls import lifecycle, records
 from recruiting.prolific.calls.client import Client
@@ -116,6 +116,13 @@ def mark_of(listing: Listing, visitor: Visitor) -> str:
     return records.digest(f"{listing.remote_id} {visitor.outside_id} {visitor.session_id}")
 
 
+def news_may_help(round: Round, refusal: NoSeat, record: Record | None) -> bool:
+    """Someone who is "busy" has a new submission, so they may have returned the one before."""
+    if record is None or refusal.reason not in ("full", "nothing_new", "busy"):
+        return False
+    return find_vacated_seat(round)
+
+
 def find_vacated_seat(round: Round) -> bool:
     """Prolific sends a replacement at once, who may be here before the news of the return."""
     client, listing = Client(WAIT_SECONDS), listing_of(round)
@@ -132,13 +139,11 @@ def find_vacated_seat(round: Round) -> bool:
 
 def admit(request: HttpRequest, round: Round, visitor: Visitor) -> Assignment:
     """Like seats.take_seat, for someone who says that they come from Prolific."""
-    if earlier := seats.own_assignment(round, visitor):
-        return earlier
     record = verify(request, round, visitor)
     try:
         assignment = seats.take_seat(round, visitor)
     except NoSeat as refusal:
-        if not (refusal.reason == "full" and record and find_vacated_seat(round)):
+        if not news_may_help(round, refusal, record):
             raise
         assignment = seats.take_seat(round, visitor)
     if record:

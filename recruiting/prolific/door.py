@@ -6,8 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from annotation.models import Assignment, Round
-from annotation.work import seats
-from annotation.work.seats import NoSeat, Visitor
+from annotation.people.admission import NoSeat, Visitor
 from annotation.work.views.common import page
 from recruiting.door import Door
 from recruiting.prolific import arrivals
@@ -50,10 +49,12 @@ class ProlificDoor(Door):
         may_be_coming_back = visitor.browser and not visitor.outside_id
         if may_be_coming_back and round.status != Round.Status.DRAFT:
             return  # They can type the ID of their assignment.
-        if round.status != Round.Status.OPEN or round.study.simulated:
-            raise NoSeat("not_open")
-        if not seats.has_free_seat(round) and not (record and arrivals.find_vacated_seat(round)):
-            raise NoSeat("full")
+        try:
+            self.check_room()
+        except NoSeat as refusal:
+            if not arrivals.news_may_help(round, refusal, record):
+                raise
+            self.check_room()
 
     def admit(self) -> Assignment:
-        return arrivals.admit(self.request, self.round, self.visitor)
+        return self.own_assignment() or arrivals.admit(self.request, self.round, self.visitor)

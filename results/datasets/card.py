@@ -8,6 +8,8 @@ from annotation.models import COLLECTED
 from annotation.planning import pay
 from annotation.protocols import markdown
 from annotation.protocols.questions.base import Question
+from annotation.protocols.schema import Protocol
+from annotation.recruiters import recruiter_of
 from annotation.review.standing import in_words
 from results.datasets.counts import Counts
 from results.datasets.facts import Facts, RoundFacts
@@ -91,7 +93,7 @@ def data_card(dataset: Dataset) -> str:
         origin(dataset, counts),
         exclusions(dataset),
         procedure(dataset, counts),
-        payment(dataset.facts),
+        payment(dataset.facts, dataset.protocol),
         codebook(dataset, counts),
     )
     return "\n\n".join(blocks) + "\n"
@@ -196,8 +198,14 @@ def protocol_file(round: RoundFacts) -> str:
     return f"protocol-round-{round['number']}.yaml"
 
 
-def payment(facts: Facts) -> Iterator[str]:
+def payment(facts: Facts, protocol: Protocol) -> Iterator[str]:
     yield "## Pay"
+    if not recruiter_of(protocol).pays:
+        yield (
+            f"The study has `recruiting: {protocol.recruiting}`, so nobody was paid through "
+            "Partwise. If annotators were paid or given credit in another way, add that here."
+        )
+        return
     rounds = [round for round in facts["rounds"] if round["completed"]]
     if not rounds:
         yield "Nobody was paid through this study: no person completed a batch in it."

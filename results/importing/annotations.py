@@ -129,6 +129,7 @@ def import_records(
         comparing.fill_in_changes(distinct, protocol)
         new = comparing.without_stored(study, distinct, refusal)
         if new:
+            comparing.check_not_in_hand(study, new, refusal)
             admit_sources(study, reader.sources)
             keep_majority_apart(study, new)
             freeze_texts(new, reader.texts)

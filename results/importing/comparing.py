@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from annotation.models import Answer, Study
+from annotation.models import MAY_CONTINUE, Answer, Study
 from annotation.people.identities import is_private
 from annotation.people.redacting import without_ids
 from annotation.protocols.questions.base import Value
@@ -130,3 +130,18 @@ def essence(values: Mapping[str, Value]) -> dict[str, Value]:
         if value not in (None, []):
             kept[key] = without_ids(value) if isinstance(value, str) else value
     return kept
+
+
+def check_not_in_hand(study: Study, rows: Iterable[Row], refusal: Refusal) -> None:
+    """Someone who can still finish a batch would then answer its texts a second time."""
+    unfinished = study.assignments.filter(status__in=MAY_CONTINUE, batch__isnull=False)
+    in_hand = set(unfinished.values_list("annotator__pseudonym", "batch__placements__text"))
+    if not in_hand:
+        return
+    for row in rows:
+        if (row.origin.annotator, row.text) in in_hand and row.origin.source != ADJUDICATED:
+            raise refusal(
+                row,
+                "this annotator has begun a batch that holds this text, and nobody answers a text "
+                "twice. Remove their rows for it.",
+            )

@@ -87,6 +87,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout_and_again(tmp_path):
             links = re.findall(r"http\S+PROLIFIC_PID\S+", demo.output())
             titles = [re.search("<h1>(.*)</h1>", browser.get(link).text)[1] for link in links]
             assert titles == ["How does the dreamer feel?", "How does the customer feel?", "Who feels what?"]
+            assert "personal link brings" in browser.get(re.search(r"In a team +(\S+)", demo.output())[1]).text
             assert browser.get(f"{site.url}/static/annotation/pages.css").ok
             password = re.search(r"Password: +(\S+)", demo.output())[1]
             login = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}

@@ -17,5 +17,5 @@ class Command(PartwiseCommand):
         round = get_round(get_study(options["slug"]), options["number"])
         open_round(round)
         seats = round.seats.filter(taken=False).count()
-        self.notice(f"Round {round.number} is open. Free seats: {seats}. Completion code: {round.codes['done']}.")
+        self.notice(f"Round {round.number} is open. Free seats: {seats}. {round.recruiter.how_to_recruit(round)}")
         self.stdout.write(round.entry_url)

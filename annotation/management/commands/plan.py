@@ -1,51 +1,68 @@
 import json
 from argparse import ArgumentParser
-from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from annotation.planning import pay
-from annotation.planning.plans import Options, discard_plan, make_plan, plan_as_json, work_of
+from annotation.planning import opinions, pay, plans
+from annotation.planning.planned import PlannedRound
+from annotation.planning.texts import work_of
 from annotation.studies import get_study
+from corpora.readers.files import read_text
 from partwise.commands import PartwiseCommand
 
-HELP = {
-    "capacity": "the most parts in a batch",
-    "rounds": "how many rounds to release the batches in",
-    "paired": "how many double batches to set aside for agreement",
-    "annotators": "seats on each paired batch",
-    "seed": "the same seed gives the same plan",
+NUMBERS = {
+    "capacity": "the most parts in a batch (default: the protocol's, or 24)",
+    "rounds": "how many rounds to release the batches in (default: 1)",
+    "paired": "how many double batches to set aside for agreement (default: 0)",
+    "annotators": "seats on every batch (default: 1), or with --paired on those (default: 2)",
+    "more": "plan one more opinion each for N texts that have some, and no new texts",
+    "seed": "the same seed gives the same plan (default: 0)",
 }
-DEFAULTS = {"capacity": "the protocol's, or 24"}
+WORK_COLUMNS = "{:<12}{:>8}{:>8}{:>8}{:>9}"
+PAY_COLUMNS = "{:>9}{:>13}"
 
 
 class Command(PartwiseCommand):
-    help = "Pack the texts that are not yet planned into batches and rounds."
+    help = "Pack the texts that are not yet planned into batches and rounds, or plan more opinions."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
-        for field in fields(Options):
-            described = f"{HELP[field.name]} (default: {DEFAULTS.get(field.name, field.default)})"
-            parser.add_argument(f"--{field.name}", type=int, default=field.default, metavar="N", help=described)
+        for name, meaning in NUMBERS.items():
+            parser.add_argument(f"--{name}", type=int, metavar="N", help=meaning)
+        parser.add_argument(
+            "--texts",
+            type=Path,
+            metavar="FILE",
+            help="with --more: a text's id on each line, the most wanted first",
+        )
         parser.add_argument("--json", action="store_true", help="print the plan as JSON")
         parser.add_argument("--discard", action="store_true", help="delete the rounds that never opened, and stop")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = get_study(options["slug"])
         if options["discard"]:
-            return self.notice(f"Unopened rounds discarded: {discard_plan(study)}.")
-        plan = make_plan(study, Options(**{name: options[name] for name in HELP}))
+            return self.notice(f"Unopened rounds discarded: {plans.discard_plan(study)}.")
+        numbers = {name: options[name] for name in NUMBERS if options[name] is not None}
+        ids = opinions.ids_in(read_text(Path(options["texts"]))) if options["texts"] else None
+        wanted = plans.Options(texts=ids, **numbers)
+        plan = plans.make_plan(study, wanted)
+        if shortfall := plans.shortfall(plan, wanted):
+            self.notice(shortfall)
         if options["json"]:
-            return self.stdout.write(json.dumps(plan_as_json(plan)))
-        currency = study.protocol.pay.currency
-        self.stdout.write(
-            f"{'Round':<12}{'Batches':>8}{'Parts':>8}{'Seats':>8}{'Minutes':>9}{'Reward':>9}{'With fee':>13}"
-        )
-        for planned in plan:
-            round, fills = planned.round, list(map(work_of, planned.batches))
-            name = f"{round.number}{' (paired)' * round.paired}"
-            fill = f"{min(fills)}-{max(fills)}" if min(fills) < max(fills) else fills[0]
-            self.stdout.write(
-                f"{name:<12}{len(fills):>8}{fill:>8}{planned.seats:>8}{round.minutes:>9}"
-                f"{pay.money(round.reward, currency):>9}{pay.money(planned.cost, currency):>13}"
-            )
+            return self.stdout.write(json.dumps(plans.plan_as_json(plan)))
+        heading = WORK_COLUMNS.format("Round", "Batches", "Parts", "Seats", "Minutes")
+        if study.recruiter.pays:
+            heading += PAY_COLUMNS.format("Reward", "With fee")
+        self.stdout.write("\n".join([heading, *map(line, plan)]))
         self.notice(f"Next: partwise open_round {study} {plan[0].round.number}")
+
+
+def line(planned: PlannedRound) -> str:
+    round, fills = planned.round, list(map(work_of, planned.batches))
+    name = f"{round.number} (paired)" if round.paired else round.number
+    fill = f"{min(fills)}-{max(fills)}" if min(fills) < max(fills) else fills[0]
+    work = WORK_COLUMNS.format(name, len(fills), fill, planned.seats, round.minutes)
+    if not round.recruiter.pays:
+        return work
+    currency = round.protocol.pay.currency
+    return work + PAY_COLUMNS.format(pay.money(round.reward, currency), pay.money(planned.cost, currency))

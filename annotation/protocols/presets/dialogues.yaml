@@ -13,19 +13,16 @@ content_warnings: [sensitive]
 content_warning_details: Some customers are upset or rude, and a few may swear.
 
 wording:
+  # {terms} and {privacy} become paragraphs on time and on data that fit `recruiting`. You can write your own.
   welcome: |
     We study how feelings change during a conversation. You will read a few customer-service chats, one exchange at a
     time, and tell us how you think the customer felt up to that point.
 
-    **Time and payment.** About {minutes} minutes, for {reward} through Prolific. Please do it in one sitting.
+    {terms}
 
     **Content.** Some customers are upset or rude, and a few may swear. Please do not take part if that might upset you.
 
-    **Your data.** We store your answers, how long they took, and your Prolific ID. The ID is used only to manage
-    your work and to pay you. Your answers may be published for research, without it.
-
-    **Your choice.** Taking part is voluntary, and you can withdraw on any page. For questions, or to have your data
-    erased, send us a message through Prolific.
+    {privacy}
   consent: I am at least 18 years old, I have read the information above, and I agree to take part.
   instructions: |
     Each chat appears one exchange at a time: what the agent wrote, then what the customer wrote. After each exchange,

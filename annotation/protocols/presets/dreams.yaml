@@ -13,20 +13,17 @@ content_warnings: [sensitive]
 content_warning_details: Dreams can be strange or frightening, and some mention illness, violence or death.
 
 wording:
+  # {terms} and {privacy} become paragraphs on time and on data that fit `recruiting`. You can write your own.
   welcome: |
     We study how feelings change as a story unfolds. You will read a few dreams, one sentence at a time, and tell us
     how you think the dreamer felt up to that point.
 
-    **Time and payment.** About {minutes} minutes, for {reward} through Prolific. Please do it in one sitting.
+    {terms}
 
     **Content.** Dreams can be strange or frightening, and some mention illness, violence or death. Please do not take
     part if that might upset you.
 
-    **Your data.** We store your answers, how long they took, and your Prolific ID. The ID is used only to manage
-    your work and to pay you. Your answers may be published for research, without it.
-
-    **Your choice.** Taking part is voluntary, and you can withdraw on any page. For questions, or to have your data
-    erased, send us a message through Prolific.
+    {privacy}
   consent: I am at least 18 years old, I have read the information above, and I agree to take part.
   instructions: |
     Each dream appears one sentence at a time. After each sentence, think of **the whole dream so far**, not only of

@@ -15,19 +15,16 @@ content_warnings: [sensitive]
 content_warning_details: Some texts mention illness, violence or death.
 
 wording:
+  # {terms} and {privacy} become paragraphs on time and on data that fit `recruiting`. You can write your own.
   welcome: |
     One event can give different people different feelings. You will read short texts, mark who is involved, and tell
     us how you think each of them felt.
 
-    **Time and payment.** About {minutes} minutes, for {reward} through Prolific. Please do it in one sitting.
+    {terms}
 
     **Content.** Some texts mention illness, violence or death. Please do not take part if that might upset you.
 
-    **Your data.** We store your answers, how long they took, and your Prolific ID. The ID is used only to manage
-    your work and to pay you. Your answers may be published for research, without it.
-
-    **Your choice.** Taking part is voluntary, and you can withdraw on any page. For questions, or to have your data
-    erased, send us a message through Prolific.
+    {privacy}
   consent: I am at least 18 years old, I have read the information above, and I agree to take part.
   instructions: |
     First, mark **who is involved** in what happens: each person or group who could have feelings about it. The writer

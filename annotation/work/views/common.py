@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.utils import translation
 
 from annotation.planning import pay
-from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 from annotation.recruiters import recruiter_of
 from annotation.work.steps.base import Form
@@ -24,6 +23,14 @@ ENDINGS = {
     "full": ("no_seat", "no_seat"),
     "blocked": ("no_seat", "no_seat"),
     "not_open": ("", "no_seat"),
+    # There are free seats, but each has a text that they have had.
+    "nothing_new": ("", "no_seat"),
+    # They have had as many batches as one person may.
+    "no_more": ("", "no_seat"),
+    "busy": ("", ""),
+    "id_in_use": ("", ""),
+    "no_id": ("", ""),
+    "by_invitation": ("", ""),
 }
 
 
@@ -33,12 +40,16 @@ def uncached(response: HttpResponse) -> HttpResponse:
     return response
 
 
-def page(request: HttpRequest, template: str, protocol: Protocol, **context: object) -> HttpResponse:
+def page(
+    request: HttpRequest, template: str, protocol: Protocol, **context: object
+) -> HttpResponse:
     with translation.override(protocol.language):
         return uncached(render(request, f"{template}.html", {"protocol": protocol, **context}))
 
 
-def recruiters_page(request: HttpRequest, name: str, protocol: Protocol, **context: object) -> HttpResponse:
+def recruiters_page(
+    request: HttpRequest, name: str, protocol: Protocol, **context: object
+) -> HttpResponse:
     """A page that depends on how the study recruits."""
     return page(request, f"{recruiter_of(protocol).pages}/{name}", protocol, **context)
 
@@ -51,23 +62,30 @@ def welcome_page(
     *,
     problems: Collection[str] = (),
     linked_id: str = "",
+    address: str = "",
     preview: bool = False,
 ) -> HttpResponse:
-    """`problems` may hold "consent" and "id"."""
+    """`problems` may hold "consent" and "id". The forms post to `address`, or to this page."""
     money = pay.money(reward, protocol.pay.currency)
     return recruiters_page(
         request,
         "welcome",
         protocol,
-        words=markdown.fill(protocol.wording.welcome, minutes=minutes, reward=money),
+        words=recruiter_of(protocol).welcome(protocol, minutes, money),
         problems=problems,
         linked_id="preview" if preview else linked_id,
+        address=address or request.get_full_path(),
         preview=preview,
     )
 
 
 def ending_page(
-    request: HttpRequest, protocol: Protocol, codes: Mapping[str, str], ending: str, notice: str = ""
+    request: HttpRequest,
+    protocol: Protocol,
+    codes: Mapping[str, str],
+    ending: str,
+    notice: str = "",
+    assignment_id: int | None = None,
 ) -> HttpResponse:
     """The last page. Without `codes`, as in a preview, it shows none."""
     wording, outcome = ENDINGS.get(ending, ("", ""))
@@ -79,6 +97,7 @@ def ending_page(
         outcome=outcome,
         words=getattr(protocol.wording, wording, ""),
         notice=notice,
+        assignment_id=assignment_id,
         code=codes.get(outcome, ""),
     )
 
@@ -92,5 +111,5 @@ def posted_form(request: HttpRequest) -> Form:
 
 
 def csrf_token(request: HttpRequest) -> str:
-    """A token that has just been accepted is used again, which saves making one and setting its cookie."""
+    """A token that was just accepted is used again, which saves making one and its cookie."""
     return request.POST.get("csrfmiddlewaretoken") or get_token(request)

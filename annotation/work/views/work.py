@@ -13,7 +13,14 @@ from annotation.work.answering import Sitting, State
 from annotation.work.pages.steps import Frame, step_page
 from annotation.work.steps.base import Form, Rejected
 from annotation.work.steps.naming import UNSCRIPTED
-from annotation.work.views.common import csrf_token, ending_page, page, posted_form, recruiters_page, uncached
+from annotation.work.views.common import (
+    csrf_token,
+    ending_page,
+    page,
+    posted_form,
+    recruiters_page,
+    uncached,
+)
 
 REPEATED = gettext_noop("That page was already saved. This is where you are now.")
 CHANGED = gettext_noop(
@@ -21,6 +28,12 @@ CHANGED = gettext_noop(
     "Your first answer stays, and the change that you just sent was not stored."
 )
 OUT_OF_DATE = gettext_noop("That page was out of date, so what you just sent was not stored.")
+SEAT_LOST = gettext_noop(
+    "This batch has gone to someone else meanwhile. You can finish it, "
+    "or withdraw from it and take another."
+)
+# A page that was first shown this long ago has been left, and come back to.
+BREAK_SECONDS = 600
 
 
 def load(token: str) -> tuple[Sitting, State]:
@@ -35,6 +48,10 @@ def load(token: str) -> tuple[Sitting, State]:
 def work(request: HttpRequest, token: str) -> HttpResponse:
     sitting, state = load(token)
     now, notice, rejected, form = time.time(), "", None, None
+    if sitting.renews_lease and is_coming_back(state, now):
+        notice = "" if seats.renew(sitting.id, sitting.study_id) else SEAT_LOST
+        if request.method == "GET":
+            answering.show_again(sitting, state, now)
     if request.method == "POST":
         posted = posted_form(request)
         try:
@@ -52,9 +69,17 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
                 state = saved
     if state.status not in MAY_CONTINUE:
         notice = CHANGED if notice == CHANGED else ""
-        return ending_page(request, sitting.script.protocol, sitting.codes, state.status, notice)
-    frame = Frame(request.path, csrf_token(request), str(state.place.position), notice, now - state.shown_at)
-    return uncached(HttpResponse(step_page(flow.moment(sitting.script, state.place), frame, rejected, form)))
+        protocol = sitting.script.protocol
+        return ending_page(request, protocol, sitting.codes, state.status, notice, sitting.id)
+    at, seconds_shown = flow.moment(sitting.script, state.place), now - state.shown_at
+    frame = Frame(request.path, csrf_token(request), str(at.place.position), notice, seconds_shown)
+    return uncached(HttpResponse(step_page(at, frame, rejected, form)))
+
+
+def is_coming_back(state: State, now: float) -> bool:
+    if state.status == Status.ACTIVE:
+        return now - state.shown_at > BREAK_SECONDS
+    return state.status in MAY_CONTINUE
 
 
 def why_not_stored(form: Form, state: State) -> str:

@@ -25,6 +25,7 @@ Be an annotator:
   Dreams     {links["dreams"]}
   Dialogues  {links["dialogues"]}
   Events     {links["events"]}
+  In a team  {demo.team_link()}
 
 Be the researcher:
   Admin      {settings.PARTWISE_URL}/admin/

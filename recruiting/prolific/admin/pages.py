@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.admin.pages import study_page, study_view
@@ -20,7 +20,10 @@ View = Callable[..., HttpResponse]
 def round_view(view: View) -> Callable[..., Any]:
     @wraps(view)
     def with_round(request: HttpRequest, study: Study, number: int, **arguments: Any) -> HttpResponse:
-        return view(request, get_object_or_404(study.rounds, number=number), **arguments)
+        round = get_object_or_404(study.rounds, number=number)
+        if round.protocol.recruiting != "prolific":
+            raise Http404
+        return view(request, round, **arguments)
 
     return study_view(with_round)
 

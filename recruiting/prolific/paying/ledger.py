@@ -65,6 +65,7 @@ class Ours(NamedTuple):
     held_back: bool
     work_done: int
     stage: str
+    session_id: str
 
     @property
     def status_words(self) -> str:
@@ -132,6 +133,15 @@ class Entry:
     @property
     def erased(self) -> bool:
         return self.assignment is not None and not self.prolific_id
+
+    @property
+    def payee(self) -> str:
+        """For a list to paste. With several batches each, a participant's ID would not say which is meant."""
+        if (self.round.protocol.batches_per_person or 1) == 1:
+            return self.prolific_id
+        if self.submission and self.submission.remote_id:
+            return self.submission.remote_id
+        return (self.assignment and self.assignment.session_id) or self.prolific_id
 
     @property
     def asked_to_return(self) -> bool:
@@ -390,5 +400,5 @@ def timing(round: Round, people: list[Entry]) -> monitoring.Timing:
 
 
 def approval_list(people: list[Entry]) -> str:
-    """For Prolific's bulk approval, which takes participant IDs with commas between."""
-    return ",".join(entry.prolific_id for entry in people if entry.standing == "payable")
+    """For Prolific's bulk approval, which takes IDs with commas between."""
+    return ",".join(entry.payee for entry in people if entry.standing == "payable")

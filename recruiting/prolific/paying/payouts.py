@@ -82,7 +82,7 @@ def lines_of(payout: Payout) -> list[tuple[Payment, Entry]]:
 
 
 def list_to_paste(lines: list[tuple[Payment, Entry]]) -> str:
-    return "\n".join(line(entry.prolific_id, payment.amount) for payment, entry in lines if not entry.erased)
+    return "\n".join(line(entry.payee, payment.amount) for payment, entry in lines if not entry.erased)
 
 
 def objection(lines: list[tuple[Payment, Entry]]) -> str:

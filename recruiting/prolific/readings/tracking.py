@@ -25,7 +25,6 @@ class Unlinked(NamedTuple):
     """An assignment that has no submission yet."""
 
     pk: int
-    session: str
     turned_out: bool
 
 
@@ -53,25 +52,26 @@ def store(round: Round, news: Sequence[Record]) -> int:
         return changed
 
 
-def unlinked_assignments(round: Round, news: Sequence[Record]) -> dict[str, Unlinked]:
-    """By participant."""
+def unlinked_assignments(round: Round, news: Sequence[Record]) -> dict[tuple[str, str], Unlinked]:
+    """By participant and session. Someone who came without a session has no other batch in the round."""
     waiting = round.assignments.filter(Q(submission=None) | Q(submission__status=records.NOT_FOUND))
     if len(news) == 1:
         waiting = waiting.filter(annotator__outside_id=news[0].participant)
     rows = waiting.values_list("annotator__outside_id", "pk", "session_id", "submission")
-    return {person: Unlinked(pk, session, bool(marker)) for person, pk, session, marker in rows if person}
+    return {(person, session): Unlinked(pk, bool(marker)) for person, pk, session, marker in rows if person}
 
 
-def update(row: Submission, record: Record, outcomes: dict[str, str], unlinked: dict[str, Unlinked]) -> bool:
+def update(
+    row: Submission, record: Record, outcomes: dict[str, str], unlinked: dict[tuple[str, str], Unlinked]
+) -> bool:
     """Returns whether the row changed."""
     fields = fields_of(record, row, outcomes) if row.pk is None or is_newer(record, row) else {}
     if record.bonuses is not None:
         # A bonus is never taken back, so an older reading cannot remove one.
         new = Counter(record.bonuses) - Counter(row.bonuses)
         fields |= {"bonuses": [*row.bonuses, *new.elements()], "bonuses_due": False}
-    waiting = unlinked.get(record.participant)
-    if waiting and row.assignment_id is None and waiting.session in (record.id, ""):
-        fields["assignment_id"] = unlinked.pop(record.participant).pk
+    if row.assignment_id is None and (waiting := take_unlinked(unlinked, record)):
+        fields["assignment_id"] = waiting.pk
         if waiting.turned_out:
             take_back_in(Assignment.objects.get(pk=waiting.pk))
     is_changed = any(getattr(row, name) != value for name, value in fields.items())
@@ -97,6 +97,11 @@ def drop_ruling(row: Submission) -> None:
             f"because the submission is now {row.status.lower()} on Prolific."
         )
         history.record(None, row.round.study, message, row.round)
+
+
+def take_unlinked(unlinked: dict[tuple[str, str], Unlinked], record: Record) -> Unlinked | None:
+    by_session = unlinked.pop((record.participant, record.id), None)
+    return by_session or unlinked.pop((record.participant, ""), None)
 
 
 def is_newer(record: Record, row: Submission) -> bool:

@@ -7,7 +7,6 @@ from django.conf import settings
 
 from annotation.models import Round
 from annotation.planning import pay
-from annotation.protocols import markdown
 from recruiting.prolific.recruiter import PROLIFIC
 from recruiting.prolific.study.description import as_description
 
@@ -40,6 +39,7 @@ class Terms(NamedTuple):
     codes: list[Code]
     content_warnings: tuple[str, ...]
     content_warning_details: str
+    submissions_each: int
 
     @property
     def hourly(self) -> float:
@@ -69,6 +69,7 @@ def terms_of(round: Round, places: int | None = None) -> Terms:
         ],
         content_warnings=round.protocol.content_warnings,
         content_warning_details=round.protocol.content_warning_details,
+        submissions_each=round.protocol.batches_per_person or 1,
     )
 
 
@@ -83,8 +84,7 @@ def default_rate(round: Round) -> float:
 
 def as_study(round: Round, terms: Terms) -> dict[str, Any]:
     protocol = round.protocol
-    reward = pay.money(terms.reward, terms.currency)
-    welcome = markdown.fill(protocol.wording.welcome, minutes=terms.minutes, reward=reward)
+    welcome = PROLIFIC.welcome(protocol, terms.minutes, pay.money(terms.reward, terms.currency))
     study = {
         "name": protocol.title,
         "description": as_description(welcome),
@@ -100,6 +100,8 @@ def as_study(round: Round, terms: Terms) -> dict[str, Any]:
             for outcome, (_, kind, reason) in CODES.items()
         ],
     }
+    if terms.submissions_each > 1:
+        study["submissions_config"] = {"max_submissions_per_participant": terms.submissions_each}
     if terms.content_warnings:
         study["content_warnings"] = list(terms.content_warnings)
         study["content_warning_details"] = terms.content_warning_details

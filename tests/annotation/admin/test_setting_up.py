@@ -79,10 +79,11 @@ def test_a_preview_runs_to_the_end_again_and_again_and_takes_no_seat(client, stu
 def test_a_plan_is_previewed_with_its_cost_then_saved_then_discarded(client, study):
     shown = client.post(f"{URL}plan/", OPTIONS)
     # Two seats of 4 minutes and two of 2, at 15 pence a minute, and a third on top.
-    assert shown.context["total"] == {"texts": 4, "batches": 3, "seats": 4, "rewards": 180, "cost": 240}
+    total = {"texts": 4, "batches": 3, "seats": 4, "rewards": 180, "cost": 240}
+    assert {name: getattr(shown.context["preview"], name) for name in total} == total
     assert "£2.40" in shown.text
     assert not study.rounds.exists()
-    client.post(f"{URL}plan/", OPTIONS | {"save": shown.context["digest"]})
+    client.post(f"{URL}plan/", OPTIONS | {"save": shown.context["preview"].digest})
     assert list(study.rounds.order_by("number").values_list("paired", "reward")) == [(True, 60), (False, 30)]
     client.post(f"{URL}rounds/1/", {"change": "open"})
     client.post(f"{URL}plan/discard/")
@@ -90,7 +91,7 @@ def test_a_plan_is_previewed_with_its_cost_then_saved_then_discarded(client, stu
 
 
 def test_a_plan_that_was_not_previewed_is_not_saved(client, study):
-    digest = client.post(f"{URL}plan/", OPTIONS).context["digest"]
+    digest = client.post(f"{URL}plan/", OPTIONS).context["preview"].digest
     assert "differs" in client.post(f"{URL}plan/", OPTIONS | {"annotators": 9, "save": digest}).text
     assert "Raise the capacity to 2" in client.post(f"{URL}plan/", OPTIONS | {"capacity": 1, "save": digest}).text
     assert not study.rounds.exists()
@@ -107,7 +108,7 @@ def test_rounds_open_pause_and_close_on_the_record(client, study):
     # The rules write the history, so it also has what was done without the admin.
     assert recorded[3:] == [
         "Opened round 1.",
-        "Planned 1 round with rounds 1, paired 0, annotators 2, seed 0.",
+        "Planned 1 round with rounds 1, paired 0, seed 0.",
         "Created the study.",
     ]
     assert "Closed round 1." in client.get(f"{URL}history/").text

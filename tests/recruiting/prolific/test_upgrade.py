@@ -13,7 +13,6 @@ from partwise.jobs.models import Job
 from recruiting.prolific.calls import records
 from recruiting.prolific.models import Action, Listing, Payout, Submission
 from tests.recruiting.prolific.helpers import (
-    assignment_of,
     entry_of,
     finisher,
     planned_round,
@@ -53,20 +52,20 @@ def as_released():
         MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
 
 
-def fill(apps, prolific, round, people, user):
+def fill(apps, prolific, round, other, people, user):
     old = {name: apps.get_model("prolific", name).objects for name in ("Listing", "Submission", "Payout", "Payment")}
     now, study, rows = timezone.now(), prolific.study, {}
     place = {"workspace": "a" * 24, "project": study["project"]}
     old["Listing"].create(
         round_id=round.pk, internal_name="one", remote_id=study["id"], status="ACTIVE", places=len(people), **place
     )
-    old["Listing"].create(round_id=planned_round(slug="other").pk, internal_name="lost", **place)
+    old["Listing"].create(round_id=other.pk, internal_name="lost", **place)
     for name, person in people.items():
         status, bonuses = PEOPLE[name]
         person.submission.update(status=status, bonus_payments=list(bonuses))
         submission = old["Submission"].create(
             round_id=round.pk,
-            assignment_id=assignment_of(person).pk,
+            assignment_id=Assignment.objects.values_list("pk", flat=True).get(session_id=person.session_id),
             remote_id=person.session_id,
             digest=records.digest(person.session_id),
             status=records.plain_status(status),
@@ -110,8 +109,9 @@ def fill(apps, prolific, round, people, user):
 def test_listings_submissions_payouts_and_payments_are_carried_over(transactional_db, prolific, admin_user):
     round = published_round(len(PEOPLE))
     people = {name: finisher(prolific, round) for name in PEOPLE}
+    other = planned_round(slug="other")
     with as_released() as apps:
-        fill(apps, prolific, round, people, admin_user)
+        fill(apps, prolific, round, other, people, admin_user)
 
     def standings():
         return {name: entry_of(round, person).standing for name, person in people.items()}

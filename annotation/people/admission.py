@@ -1,0 +1,148 @@
+"""Who a visitor is, whether they may sit, and where.
+
+Under the study's lock the answers hold. Without it they are a forecast, good enough for a page.
+What these queries read grows with one person's own work, and never with the round.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils.crypto import constant_time_compare
+
+from annotation.models import Annotator, Answer, Assignment, Placement, Round, Seat, Status
+from annotation.people import identities
+
+
+class NoSeat(Exception):
+    """`reason` is a key of annotation.work.views.common.ENDINGS."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class Visitor(NamedTuple):
+    """What a request says about who made it."""
+
+    outside_id: str = ""
+    session_id: str = ""
+    browser: str = ""
+
+
+class Person(NamedTuple):
+    """What is on record about someone."""
+
+    # None if they are new to the study.
+    annotator: Annotator | None = None
+    # The ids of every annotator that is them, in this study and in others.
+    selves: Collection[int] = ()
+
+    @classmethod
+    def of(cls, annotator: Annotator) -> "Person":
+        return cls(annotator, [annotator.pk])
+
+
+def recognise(round: Round, outside_id: str) -> Person:
+    """Answers that were imported under the ID as a name are theirs too."""
+    if not outside_id:
+        return Person()
+    in_study = Q(study=round.study_id)
+    by_id = Q(outside_id=outside_id)
+    if not round.recruiter.has_global_ids:
+        by_id &= in_study
+    if identities.could_be_a_name(outside_id):
+        by_id |= in_study & Q(pseudonym=outside_id)
+    selves = list(Annotator.objects.filter(by_id))
+    here = [each for each in selves if each.study_id == round.study_id]
+    annotator = max(here, key=lambda each: each.outside_id == outside_id, default=None)
+    return Person(annotator, [each.pk for each in selves])
+
+
+def own_assignment(round: Round, visitor: Visitor, person: Person) -> Assignment | None:
+    """The one that this visit resumes. An ID is no secret, so the session or browser must match."""
+    if person.annotator is None:
+        return None
+    # Asked for an order, SQLite would walk through the whole round.
+    theirs = sorted(round.assignments.filter(annotator=person.annotator), key=lambda each: -each.pk)
+    if not theirs:
+        return None
+    for assignment in theirs:
+        if proves(visitor.session_id, assignment.session_id):
+            return assignment
+    # Each batch is paid through its own session. If an earlier one has none, this may be it.
+    is_new_session = visitor.session_id and all(each.session_id for each in theirs)
+    if is_new_session and most_batches(round) != 1:
+        return None
+    for assignment in theirs:
+        if proves(visitor.browser, assignment.browser):
+            return assignment
+    raise NoSeat("id_in_use")
+
+
+def proves(given: str, stored: str) -> bool:
+    return bool(given) and constant_time_compare(given, stored)
+
+
+def started_in_browser(round: Round, visitor: Visitor) -> Assignment | None:
+    """The round's latest assignment that the visitor's browser began, whoever was using it."""
+    if not visitor.browser:
+        return None
+    return round.assignments.filter(browser=visitor.browser).order_by("pk").last()
+
+
+def most_batches(round: Round) -> int | None:
+    """For one person in this round. None stands for no limit."""
+    if round.protocol.batches_per_person:
+        return round.protocol.batches_per_person
+    return None if round.recruiter.has_regulars else 1
+
+
+def check_may_sit(round: Round, person: Person) -> None:
+    annotator = person.annotator
+    if annotator is None:
+        return
+    if annotator.blocked:
+        raise NoSeat("blocked")
+    if holds_a_seat(annotator.pk):
+        raise NoSeat("busy")
+    statuses = list(round.assignments.filter(annotator=annotator).values_list("status", flat=True))
+    most = most_batches(round)
+    has_left = Status.WITHDRAWN in statuses or Status.SCREENED_OUT in statuses
+    if (most and len(statuses) >= most) or (has_left and not round.recruiter.has_regulars):
+        raise NoSeat("no_more")
+
+
+def holds_a_seat(annotator_id: int) -> bool:
+    theirs = Assignment.objects.filter(annotator=annotator_id)
+    return theirs.filter(status=Status.ACTIVE, seat__isnull=False).exists()
+
+
+def seats_for(round: Round, person: Person) -> QuerySet[Seat]:
+    """The free seats whose texts are all new to them."""
+    free = round.seats.filter(taken=False)
+    if not person.selves:
+        return free
+    return free.exclude(batch__in=batches_had(round.study_id, person.selves))
+
+
+def batches_had(study_id: int, selves: Collection[int]) -> QuerySet[Placement, int]:
+    """The study's batches that hold a text that they were given, or have imported answers for."""
+    theirs = Assignment.objects.filter(annotator__in=selves)
+    given = Placement.objects.filter(batch__in=theirs.values("batch")).values("text")
+    imported = Answer.objects.filter(assignment__in=theirs.filter(batch=None)).values("text")
+    had = Placement.objects.filter(study=study_id, text__in=given.union(imported))
+    return had.values_list("batch", flat=True)
+
+
+def why_no_seat(round: Round) -> NoSeat:
+    """For someone who may sit, and for whom there is none."""
+    return NoSeat("nothing_new" if round.seats.filter(taken=False).exists() else "full")
+
+
+def check_room(round: Round, person: Person) -> None:
+    """Raise NoSeat where taking a seat would. Expire the leases first."""
+    if round.status != Round.Status.OPEN:
+        raise NoSeat("not_open")
+    check_may_sit(round, person)
+    if not seats_for(round, person).exists():
+        raise why_no_seat(round)

@@ -1,0 +1,1 @@
+"""One public link: for volunteers, a class, or another platform."""

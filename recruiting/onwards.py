@@ -1,0 +1,59 @@
+"""From the end of one batch to the next, for those who need not come through the door again."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_http_methods
+
+from annotation.models import MAY_CONTINUE, Annotator, Assignment, Round, Study
+from annotation.people import admission
+from annotation.people.admission import NoSeat, Person, Visitor
+from annotation.studies import lock
+from annotation.work import seats
+
+
+def latest_of(annotator: Annotator) -> Assignment | None:
+    return annotator.assignments.filter(round__isnull=False).order_by("pk").last()
+
+
+def first_with_room(rounds: Sequence[Round], annotator: Annotator) -> Round:
+    """Raises NoSeat, with the reason that says the most."""
+    seats.expire_leases(annotator.study_id)
+    refusals = []
+    for round in rounds:
+        try:
+            admission.check_room(round, Person.of(annotator))
+        except NoSeat as refusal:
+            refusals.append(refusal)
+        else:
+            return round
+    telling = [refusal for refusal in refusals if refusal.reason != "full"]
+    raise next(iter(telling + refusals), NoSeat("not_open"))
+
+
+@transaction.atomic
+def take_batch(study: Study, annotator: Annotator, rounds: Sequence[Round], browser: str = "") -> Assignment:
+    """Their unfinished batch, or else a new one. The study must be locked. Raises NoSeat."""
+    latest = latest_of(annotator)
+    if latest and latest.status in MAY_CONTINUE:
+        return latest
+    round = first_with_room(rounds, annotator)
+    return seats.seat_person(study, round, Person.of(annotator), Visitor(browser=browser))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def next_batch(request: HttpRequest, token: str) -> HttpResponse:
+    """If there is none, the last page shows again, and says why."""
+    seated = Assignment.objects.filter(round__isnull=False, token=token)
+    ended = get_object_or_404(seated)
+    if request.method == "POST":
+        with suppress(NoSeat), transaction.atomic():
+            study = lock(ended.study_id)
+            # Again, since a link may have been revoked or its owner erased while this waited.
+            ended = get_object_or_404(seated)
+            if rounds := study.recruiter.further_rounds(ended):
+                token = take_batch(study, ended.annotator, rounds, ended.browser).token
+    return redirect("work", token)

@@ -1,0 +1,1 @@
+"""People who are invited by name, each with a personal link."""

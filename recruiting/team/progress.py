@@ -1,0 +1,142 @@
+"""How far each member of a team is."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from django.db.models import Count, Max, Sum
+
+from annotation.models import (
+    COMPLETED,
+    MAY_CONTINUE,
+    Annotator,
+    Assignment,
+    Placement,
+    Round,
+    Status,
+    Study,
+)
+from annotation.people import admission
+from annotation.people.admission import NoSeat, Person
+from annotation.work.seats import expire_leases
+from recruiting import onwards
+from recruiting.team.members import team_of
+from recruiting.team.models import Member
+
+STATES = {
+    "revoked": "Link revoked",
+    "blocked": "Blocked",
+    "screened_out": "Failed the practice",
+    "working": "In a batch",
+    "lapsed": "Lost their seat",
+    "between": "Between batches",
+    "invited": "Not started",
+}
+
+
+@dataclass
+class Progress:
+    """For researchers. The counts are of the round if one was asked for, and else of the study."""
+
+    member: Member
+    batches: int = 0
+    parts: int = 0
+    # Their latest assignment in the study.
+    latest: Assignment | None = None
+
+    @property
+    def state(self) -> str:
+        latest = self.latest
+        if self.member.token is None:
+            return "revoked"
+        if latest and latest.status in MAY_CONTINUE:
+            return "working" if latest.status == Status.ACTIVE else "lapsed"
+        if self.member.annotator.blocked:
+            return "blocked"
+        if latest is None:
+            return "invited"
+        return "screened_out" if self.member.is_stopped_by(latest) else "between"
+
+    @property
+    def state_words(self) -> str:
+        return STATES[self.state]
+
+    @property
+    def percent_done(self) -> int:
+        """Of their latest batch. Gold texts are work too, which its size leaves out."""
+        if self.latest is None or self.latest.batch is None:
+            return 0
+        return min(99, 100 * self.latest.work_done // self.latest.batch.work)
+
+    @property
+    def last_active(self) -> datetime | None:
+        return datetime.fromtimestamp(self.latest.shown_at, UTC) if self.latest else None
+
+
+def of_team(study: Study, round: Round | None = None) -> list[Progress]:
+    expire_leases(study.pk)
+    found = {member.pk: Progress(member) for member in team_of(study)}
+    seated = study.assignments.filter(round__isnull=False, annotator__member__isnull=False)
+    completed = (seated.filter(round=round) if round else seated).filter(status__in=COMPLETED)
+    for pk, batches, parts in completed.values_list("annotator").annotate(
+        Count("pk"), Sum("batch__parts")
+    ):
+        if pk in found:
+            found[pk].batches, found[pk].parts = batches, parts
+    newest = seated.values("annotator").annotate(newest=Max("pk")).values("newest")
+    for latest in Assignment.objects.filter(pk__in=newest).select_related("batch", "round"):
+        if latest.annotator_id in found:
+            found[latest.annotator_id].latest = latest
+    return list(found.values())
+
+
+def seats_for_nobody(round: Round) -> int:
+    """The free seats that no member can take, mostly because each has had one of their texts."""
+    free = round.seats.filter(taken=False)
+    stuck = dict(free.values_list("batch").annotate(Count("pk")))
+    for member in team_of(round.study).exclude(token=None).filter(annotator__blocked=False):
+        if not stuck:
+            break
+        for batch in batches_open_to(round, member.annotator):
+            stuck.pop(batch, None)
+    return sum(stuck.values())
+
+
+def batches_open_to(round: Round, annotator: Annotator) -> list[int]:
+    seats = admission.seats_for(round, Person.of(annotator))
+    batches = list(seats.values_list("batch", flat=True).distinct())
+    most = admission.most_batches(round)
+    if most is None:
+        return batches
+    return batches[: max(most - round.assignments.filter(annotator=annotator).count(), 0)]
+
+
+class OwnProgress(NamedTuple):
+    """For a member, at the end of a batch. It tells nothing of a text that is unfinished."""
+
+    token: str
+    batches: int
+    texts: int
+    # The batches that they could take now.
+    waiting: int
+    has_unfinished: bool
+    # Why there is no next batch, as in NoSeat, or empty if there is one.
+    why_none: str
+
+
+def of_member(ended: Assignment) -> OwnProgress:
+    annotator = ended.annotator
+    completed = annotator.assignments.filter(round__isnull=False, status__in=COMPLETED)
+    texts = Placement.objects.filter(batch__in=completed.values("batch")).count()
+    rounds = ended.study.recruiter.further_rounds(ended)
+    latest = onwards.latest_of(annotator)
+    has_unfinished = latest is not None and latest.status in MAY_CONTINUE
+    waiting, why_none = 0, ""
+    if not has_unfinished:
+        try:
+            onwards.first_with_room(rounds, annotator)
+        except NoSeat as refusal:
+            why_none = refusal.reason
+        else:
+            waiting = sum(len(batches_open_to(round, annotator)) for round in rounds)
+    return OwnProgress(ended.token, completed.count(), texts, waiting, has_unfinished, why_none)

@@ -1,0 +1,53 @@
+"""A team's answers to what the rules ask."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_noop
+
+from annotation.models import Annotator, Assignment, Round
+from annotation.people.admission import NoSeat
+from annotation.recruiters import Recruiter
+from recruiting.onwards import latest_of
+from recruiting.team.models import Member
+
+LEASE_DAYS = 14
+
+
+class Team(Recruiter):
+    id_name = "name"
+    has_regulars = True
+    pages = "recruiting/team/pages"
+    tab = ("team", "Team")
+    terms = gettext_noop(
+        "**Time.** The texts come in batches of up to about {minutes} minutes. You can stop on any "
+        "page, even for days: your personal link brings you back to where you were."
+    )
+    privacy = gettext_noop(
+        "**Your data.** We store your answers, how long they took, and your name. "
+        "Only the researchers see your name. "
+        "Your answers may be published for research, without it.\n\n"
+        "**Your choice.** Taking part is voluntary. "
+        "For questions, or to have your data erased, contact the person who invited you."
+    )
+
+    def enter(self, request: HttpRequest, round: Round) -> HttpResponse:
+        raise NoSeat("by_invitation")
+
+    def lease_minutes(self, minutes: int) -> int:
+        return LEASE_DAYS * 24 * 60
+
+    def how_to_recruit(self, round: Round) -> str:
+        return (
+            "Members use their personal links, and not this one: "
+            f"partwise invite {round.study} NAME..."
+        )
+
+    def further_rounds(self, ended: Assignment) -> list[Round]:
+        member = Member.objects.filter(annotator=ended.annotator_id).exclude(token=None).first()
+        if member is None or member.is_stopped_by(latest_of(ended.annotator)):
+            return []
+        return open_rounds(ended.annotator)
+
+
+def open_rounds(annotator: Annotator) -> list[Round]:
+    rounds = Round.objects.filter(study=annotator.study_id, status=Round.Status.OPEN)
+    return list(rounds.order_by("number"))

@@ -20,8 +20,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis import merges
 from analysis.question_types import MOST_STEPS, TYPES, Metric
+from annotation.protocols import merges
 from annotation.protocols.questions.base import CodebookEntry, Shape
 from partwise.errors import Refused
 

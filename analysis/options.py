@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from analysis import merges
 from analysis.contents import StoredOptions
 from annotation.models import Answer, Study
+from annotation.protocols import merges
 from partwise.errors import Refused
 from results.exports.choices import LABELS
 
@@ -23,6 +23,7 @@ class ReportOptions:
     # Blank means raw, unless the study has only adjudicated labels.
     labels: str = ""
     experiencer: str = ""
+    # Blank means the study's own.
     merge: str = ""
     resamples: int = 1000
     seed: int = 0

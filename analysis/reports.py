@@ -30,9 +30,10 @@ class JobResult(TypedDict):
 
 
 def settled(study: Study, options: ReportOptions) -> ReportOptions:
-    """The options, checked, and with the kind of labels decided."""
+    """The options, checked, and with the kind of labels and the merge decided."""
     options.check(study)
-    return replace(options, labels=Export(study, labels=options.labels).labels)
+    labels = Export(study, labels=options.labels).labels
+    return replace(options, labels=labels, merge=options.merge or study.protocol.merge)
 
 
 def size(study: Study, options: ReportOptions) -> int:

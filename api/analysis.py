@@ -38,7 +38,7 @@ class ReportOptionsSerializer(StrictSerializer):
     merge = serializers.CharField(
         required=False,
         max_length=2000,
-        help_text="`thesis`, `paper` or `good=joy+relief`.",
+        help_text="By default the study's. `none`, `thesis`, `paper` or `good=joy+relief`.",
     )
     resamples = serializers.IntegerField(required=False, min_value=0, max_value=MOST_RESAMPLES)
     seed = serializers.IntegerField(required=False, min_value=0)

@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from analysis.merges import NAMED
+from annotation.protocols.merges import NAMED
 from results.importing import xenvent
 from training.engine.examples import prepare
 from training.engine.folds import fold_numbers

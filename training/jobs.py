@@ -19,7 +19,7 @@ from training.engine.outcomes import Curves, Outcome
 from training.engine.texts import NewText
 from training.isolation import Progressed, in_fresh_process
 from training.models import Run
-from training.sources import examples_from
+from training.sources import examples_from, with_agreement
 
 if TYPE_CHECKING:
     from training.engine.examples import Data
@@ -86,7 +86,9 @@ def _save_curves(run: Run, by_fold: dict[int, Curves]) -> None:
 def _summarise(run: Run, data: "Data") -> None:
     from training.engine.scoring.summary import summarise
 
-    results = summarise(data, run.recipe_settings, storage.outcomes(run), run.dataset_hash)
+    settings = run.recipe_settings
+    data = with_agreement(data, run.dataset, settings)
+    results = summarise(data, settings, storage.outcomes(run), run.dataset_hash)
     Run.objects.filter(pk=run.pk).update(results={"run": run.pk, **results})
 
 

@@ -1,6 +1,7 @@
 """The frozen datasets that runs train on."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from annotation.models import Study
@@ -9,6 +10,7 @@ from partwise.errors import Refused
 from results.adjudication.settling import is_settled
 from results.datasets import content, freezing
 from results.datasets.models import Dataset
+from results.exports.choices import Export
 
 from training.engine.families import Settings
 
@@ -37,5 +39,15 @@ def examples_from(dataset: Dataset, settings: Settings) -> "Data":
     from training.engine.datasets import Frozen
 
     manifest = content.manifest(dataset)
-    rows = list(content.rows(dataset))
+    rows = content.rows(dataset)
     return Frozen(rows, dataset.protocol.codebook(), dataset.sha256, manifest).examples(settings)
+
+
+def with_agreement(data: "Data", dataset: Dataset, settings: Settings) -> "Data":
+    """Adjudicated or combined labels hide their annotators, so the study's answers stand in."""
+    from training.engine.examples import pairs_for
+
+    if dataset.labels == "raw":
+        return data
+    records = Export(dataset.study, labels="raw").build().records()
+    return replace(data, pairs=pairs_for(data, records, dataset.protocol.codebook(), settings))

@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header, urlencode
 
-from analysis import merges, rendering, reports
+from analysis import rendering, reports
 from analysis.models import Report
 from analysis.options import MARKED, ReportOptions, experiencers
 from annotation.admin.pages import study_page, study_view
 from annotation.models import Study
+from annotation.protocols import merges
 from annotation.protocols.schema import Protocol
 from partwise.errors import Refused
 from partwise.membership import researcher
@@ -91,6 +92,8 @@ def _shown(experiencer: str, protocol: Protocol) -> str:
 
 
 def _example_merges(protocol: Protocol) -> str:
+    if protocol.merge not in merges.NO_MERGE:
+        return f"The study's: {protocol.merge}. Or none"
     offered = []
     for question in protocol.questions:
         offered += [option.key for option in question.options]

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from partwise.errors import Refused
 from pydantic import Field, field_validator, model_validator
 
+from annotation.protocols import merges
 from annotation.protocols.about import About, Topic
 from annotation.protocols.link import Link
 from annotation.protocols.parts import ExamplePart, GoldPart, GoldText, PracticePart
@@ -69,6 +70,15 @@ class Protocol(Section):
             "Pages", "The questions of a part can take several pages.", Topic.PAGES, refers="pages"
         ),
     ] = ()
+    merge: Annotated[
+        str,
+        About(
+            "Options that count as one class",
+            "In the report and in training, never in the answers: thesis, paper, maia, or your "
+            "own, such as good=joy+relief,bad=fear+anger.",
+            Topic.OTHER,
+        ),
+    ] = Field("", max_length=1000)
     questionnaire: Annotated[
         tuple[AnyQuestion, ...],
         About(
@@ -301,7 +311,11 @@ class Protocol(Section):
 
     def codebook(self) -> list[CodebookEntry]:
         """The questions as plain data, for statistics, training and data cards."""
-        return [question.codebook_entry() for question in self.questions]
+        entries = [question.codebook_entry() for question in self.questions]
+        for entry in entries:
+            if self.merge and "options" in entry:
+                entry["merge"] = self.merge
+        return entries
 
     @property
     def placed_questions(self) -> dict[str, Question]:
@@ -354,6 +368,14 @@ class Protocol(Section):
         if self.pages and (sorted(listed) != sorted(keys) or not all(self.pages)):
             wrong = ", ".join(key for key in keys if listed.count(key) != 1) or "an empty page"
             raise ValueError(f"pages: put every question on exactly one page (look at {wrong})")
+        return self
+
+    @model_validator(mode="after")
+    def check_merge(self) -> Self:
+        try:
+            merges.for_codebook(self.merge, self.codebook())
+        except Refused as error:
+            raise ValueError(f"merge: {str(error).rstrip('.')}") from None
         return self
 
     @model_validator(mode="after")

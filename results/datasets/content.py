@@ -53,6 +53,7 @@ def manifest(dataset: Dataset) -> Manifest:
         simulated=dataset.simulated,
         columns=dict(dataset.columns),
         skipped_parts=list(skipped.values()),
+        kind=dataset.facts["corpus"]["kind"],
     )
 
 

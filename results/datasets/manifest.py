@@ -29,6 +29,8 @@ class Manifest(BaseModel):
     # Each column's kind, in their order.
     columns: dict[str, str]
     skipped_parts: list[SkippedPart]
+    # The corpus's.
+    kind: str | None = None
 
 
 def read_manifest(file: File) -> Manifest:

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 
 from annotation.models import Study
-from annotation.protocols.loading import preset
+from annotation.protocols.loading import preset, with_settings
 from annotation.studies import create_study
 from corpora.models import Corpus, Text
 from corpora.preparing import content_digest
@@ -21,7 +21,8 @@ def new_study(slug: str, user: User | None) -> Study:
         )
     if user:
         corpus.members.add(user)
-    return create_study(slug, corpus, preset("events"), user)
+    # The paper's eight classes are those of every published figure.
+    return create_study(slug, corpus, with_settings(preset("events"), ["merge=paper"]), user)
 
 
 def add_texts(corpus: Corpus, events: list[Event], user: User | None) -> None:

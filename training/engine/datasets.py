@@ -1,8 +1,9 @@
 """A dataset as training data, by one function on the server and on a machine with a download."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ from results.datasets.manifest import ANSWERS, CODEBOOK, MANIFEST, Manifest, rea
 from training.engine import inputs
 from training.engine.examples import Data, prepare
 from training.engine.families import Settings
-from training.engine.rows import Record
+from training.engine.rows import Record, share_column
 
 TAKE_THE_ZIP = "Freeze a dataset, and train from its zip."
 
 
 class Frozen(NamedTuple):
-    rows: Sequence[Record]
+    rows: Iterable[Record]
     codebook: Sequence[CodebookEntry]
     sha256: str
     # An export has none.
@@ -30,7 +31,7 @@ class Frozen(NamedTuple):
         if self.manifest is None:
             return prepare(self.rows, self.codebook, settings)
         skipped = [part.model_dump() for part in self.manifest.skipped_parts]
-        data = prepare([*self.rows, *skipped], self.codebook, settings)
+        data = prepare(chain(self.rows, skipped), self.codebook, settings, self.manifest.kind)
         return replace(data, simulated=self.manifest.simulated)
 
 
@@ -50,7 +51,10 @@ def read_download(path: Path, codebook: Path | None) -> Frozen:
 def _read(answers: File, codebook: File, manifest_file: File | None) -> Frozen:
     source = load(answers)
     questions = inputs.read_codebook(codebook)
-    rows = inputs.read_export(source, [question["key"] for question in questions])
+    keys = [question["key"] for question in questions]
+    for question in questions:
+        keys += [share_column(question["key"], option["key"]) for option in question["options"]]
+    rows = inputs.read_export(source, keys)
     digest = hashlib.sha256(source.data).hexdigest()
     manifest = read_manifest(manifest_file) if manifest_file else None
     # An export may lie beside the files of a dataset, whose manifest says nothing about it.

@@ -2,43 +2,44 @@
 
 import random
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
 
+from training.engine import selecting
 from training.engine.families import Settings
-from training.engine.questions import Question, width
+from training.engine.opinions import Opinions, Unit
+from training.engine.questions import Question, encode
 from training.engine.rows import Record, Row, counted_rows
 from training.engine.targets import choose_questions
-from training.engine.texts import Example, Slot, messages, span_of
+from training.engine.texts import Example, Slot
 
 # One annotator's rows for one text.
 Reading = list[Row]
+NO_ANSWERS = "There are no answers to train on yet. Only finished work that counts is used."
 
 
 @dataclass(frozen=True)
 class Data:
     questions: list[Question]
     examples: list[Example]
+    # A row for each slot: the labels that a model is scored against,
     gold: np.ndarray
-    # Two people's answers to the same slot, shaped (pairs, 2, columns), in both orders.
+    # and what it learns, which for a consensus is the share of people behind each class.
+    targets: np.ndarray
+    # What the annotators' agreement is scored on: a reference and one person's answers to the
+    # same slot, shaped (pairs, 2, columns).
     pairs: np.ndarray
     simulated: bool
-
-    @property
-    def kind(self) -> str:
-        """How a new text must be split to look like these."""
-        parts = (part for example in self.examples for part in example.parts if part)
-        if all(map(messages, parts)):
-            return "dialogue"
-        if all(len(example.parts) == 1 for example in self.examples):
-            return "event"
-        return "narrative"
+    # The corpus's kind, which says how to split a new text.
+    kind: str
+    # Whether each part's answers are about whoever speaks in it.
+    by_turns: bool
+    notices: list[str]
 
 
 def rows_of(examples: Iterable[Example]) -> np.ndarray:
@@ -46,109 +47,112 @@ def rows_of(examples: Iterable[Example]) -> np.ndarray:
 
 
 def prepare(
-    records: Iterable[Record], codebook: Sequence[CodebookEntry], settings: Settings
+    records: Iterable[Record],
+    codebook: Sequence[CodebookEntry],
+    settings: Settings,
+    kind: str | None = None,
 ) -> Data:
-    rows = counted_rows(records, [entry["key"] for entry in codebook])
+    rows = counted_rows(records, codebook)
     if not rows:
-        raise Refused(
-            "There are no answers to train on yet. Only finished work that counts is used."
-        )
+        raise Refused(NO_ANSWERS)
+    texts = selecting.texts_of(rows)
+    kind = kind or selecting.guess_kind(rows)
+    rows = [row for row in rows if row.answers]
+    by_turns = kind == "conversation" and selecting.are_about_speakers(rows)
+    rows = selecting.in_arms(rows, settings.reveal)
+    rows = selecting.about_experiencer(rows, settings, by_turns)
+    rows = selecting.once_for_each_text(rows, codebook, texts)
     questions = choose_questions(codebook, rows, settings)
-    keys = {question.key for question in questions}
-    answered = [row for row in rows if not keys.isdisjoint(row.answers)]
-    readings = _readings(_about_experiencer(answered, settings))
-    texts = _texts(rows)
+    rows = _answering(rows, questions)
 
-    examples, pairs = [], []
-    gold: list[list[float]] = []
-    groups: dict[str, int] = {}
-    for text_id in sorted(readings):
-        group = groups.setdefault(_wording(texts[text_id]), len(groups))
-        for reading in _pick(text_id, readings[text_id], settings):
-            slots = []
-            for row in sorted(reading, key=lambda row: (row.part, row.experiencer)):
-                slots.append(Slot(len(gold), row.part - 1, row.experiencer))
-                gold.append(_encode(questions, row))
-            examples.append(Example(text_id, texts[text_id], slots, group))
-        pairs += _pairs(questions, readings[text_id])
+    readings: Sequence[Sequence[Row | Unit]]
+    if settings.pick == "consensus":
+        readings, gold, targets = _consensus(questions, rows)
+    else:
+        readings, gold = _picked(questions, rows, settings)
+        targets = gold
     return Data(
         questions,
-        examples,
-        np.array(gold, dtype=np.float32),
-        np.array(pairs, dtype=np.float32).reshape(-1, 2, width(questions)),
+        _examples(readings, texts),
+        gold,
+        targets,
+        _pairs(questions, rows, settings),
         simulated=any(row.source == "simulated" for row in rows),
+        kind=kind,
+        by_turns=by_turns,
+        notices=selecting.other_views(rows),
     )
 
 
-def _texts(rows: Iterable[Row]) -> dict[str, list[str]]:
-    """Each text's parts. One that no row holds is empty."""
-    texts: dict[str, list[str]] = defaultdict(list)
-    for row in rows:
-        parts = texts[row.text_id]
-        while len(parts) < row.part:
-            parts.append("")
-        parts[row.part - 1] = row.text
-    return texts
+def pairs_for(
+    data: Data, records: Iterable[Record], codebook: Sequence[CodebookEntry], settings: Settings
+) -> np.ndarray:
+    """`Data.pairs` from raw answers, for data that holds only what was settled or combined."""
+    texts = {example.text_id: example.parts for example in data.examples}
+    everyone = {slot.experiencer for example in data.examples for slot in example.slots}
+    rows = [row for row in counted_rows(records, codebook) if row.text_id in texts]
+    if settings.experiencer or settings.follows_one_person:
+        rows = [row for row in rows if row.experiencer in everyone]
+    if settings.reveal:
+        rows = [row for row in rows if row.reveal in settings.reveal]
+    rows = selecting.once_for_each_text(rows, codebook, texts)
+    return _pairs(data.questions, _answering(rows, data.questions), settings)
 
 
-def _wording(parts: list[str]) -> str:
-    """The same for texts that differ in nothing but case or spacing."""
-    text = unicodedata.normalize("NFKC", "".join(parts))
-    return "".join(text.casefold().split())
+def _answering(rows: Sequence[Row], questions: Sequence[Question]) -> list[Row]:
+    keys = {question.key for question in questions}
+    return [row for row in rows if not keys.isdisjoint(row.answers)]
 
 
-def _readings(rows: Iterable[Row]) -> dict[str, list[Reading]]:
-    """Each text's readings, in the order of their annotators' names."""
-    by_annotator = defaultdict(list)
-    for row in rows:
-        by_annotator[row.text_id, row.annotator].append(row)
-    readings = defaultdict(list)
-    for text_id, annotator in sorted(by_annotator):
-        readings[text_id].append(by_annotator[text_id, annotator])
-    return readings
+def _pairs(questions: Sequence[Question], rows: Sequence[Row], settings: Settings) -> np.ndarray:
+    """An annotator faces what the model does: one other person, or all the others together."""
+    opinions = Opinions(questions, [row for row in rows if not row.is_adjudicated])
+    if settings.pick == "consensus":
+        return opinions.each_against_the_rest()
+    return opinions.each_against_each()
 
 
-def _encode(questions: Sequence[Question], row: Row) -> list[float]:
-    values = []
-    for question in questions:
-        values += question.encode(row.answers.get(question.key))
-    return values
+def _consensus(
+    questions: Sequence[Question], rows: Sequence[Row]
+) -> tuple[list[list[Unit]], np.ndarray, np.ndarray]:
+    """One reading of each text, with all that anyone rated in it. Then its labels and shares."""
+    opinions = Opinions(questions, _settled_first(rows))
+    by_text = defaultdict(list)
+    for unit in opinions.units:
+        by_text[unit.text_id].append(unit)
+    readings = [sorted(units, key=_in_reading_order) for units in by_text.values()]
+    order = [opinions.units[unit] for reading in readings for unit in reading]
+    return readings, opinions.consensus()[order], opinions.shares()[order]
 
 
-def named_experiencers(experiencers: Iterable[str]) -> list[str]:
-    """Those that are no marked span, the commonest first."""
-    counts = Counter(experiencers)
-    named = [name for name in counts if span_of(name) is None]
-    return sorted(named, key=lambda name: (-counts[name], name))
+def _picked(
+    questions: Sequence[Question], rows: Sequence[Row], settings: Settings
+) -> tuple[list[Reading], np.ndarray]:
+    """The single annotators' readings that `pick` asks for, and their answers."""
+    by_text: dict[str, dict[str, Reading]] = defaultdict(lambda: defaultdict(list))
+    for row in sorted(_settled_first(rows), key=_in_reading_order):
+        by_text[row.text_id][row.annotator].append(row)
+    picked = []
+    for text_id, by_annotator in sorted(by_text.items()):
+        readings = [by_annotator[name] for name in sorted(by_annotator)]
+        if settings.pick == "all":
+            picked += readings
+            continue
+        random.Random(f"{settings.fold_seed}:{text_id}").shuffle(readings)
+        if settings.pick == "confidence":
+            readings.sort(key=_confidence)
+        picked.append(readings[-1])
+    return picked, encode(questions, [row.answers for reading in picked for row in reading])
 
 
-def _about_experiencer(rows: list[Row], settings: Settings) -> list[Row]:
-    """Recipes that follow one person take the subject or the writer, unless told otherwise."""
-    if not settings.experiencer and not settings.follows_one_person:
-        return rows
-    named = named_experiencers(row.experiencer for row in rows)
-    if not settings.experiencer and not named:
-        raise Refused(
-            f"Every answer is about a marked span, which {settings.recipe} cannot follow. "
-            "Use joint."
-        )
-    wanted = settings.experiencer or named[0]
-    if wanted not in named:
-        known = ", ".join(sorted(named)) or "spans"
-        raise Refused(f"No answer is about the experiencer {wanted!r}. The data has: {known}.")
-    return [row for row in rows if row.experiencer == wanted]
+def _settled_first(rows: Sequence[Row]) -> list[Row]:
+    """Where a text is adjudicated, that takes the place of its annotators' answers."""
+    settled = {row.text_id for row in rows if row.is_adjudicated}
+    return [row for row in rows if row.is_adjudicated or row.text_id not in settled]
 
 
-def _pick(text_id: str, readings: list[Reading], settings: Settings) -> list[Reading]:
-    """A text's adjudicated reading if it has one, and otherwise those that `pick` asks for."""
-    adjudicated = [reading for reading in readings if reading[0].is_adjudicated]
-    candidates = adjudicated or list(readings)
-    if settings.pick == "all":
-        return candidates
-    random.Random(f"{settings.fold_seed}:{text_id}").shuffle(candidates)
-    if settings.pick == "confidence":
-        candidates.sort(key=_confidence)
-    return candidates[-1:]
+def _in_reading_order(place: Row | Unit) -> tuple[int, str]:
+    return place.part, place.experiencer
 
 
 def _confidence(reading: Reading) -> float:
@@ -156,12 +160,24 @@ def _confidence(reading: Reading) -> float:
     return -1 if confidence is None else confidence
 
 
-def _pairs(questions: Sequence[Question], readings: list[Reading]) -> list[tuple[list[float], ...]]:
-    if len(readings) == 1:
-        return []
-    by_slot = defaultdict(list)
+def _examples(
+    readings: Sequence[Sequence[Row | Unit]], texts: dict[str, list[str]]
+) -> list[Example]:
+    examples, first_row = [], 0
+    groups: dict[str, int] = {}
     for reading in readings:
-        for row in reading:
-            if not row.is_adjudicated:
-                by_slot[row.part, row.experiencer].append(_encode(questions, row))
-    return [pair for answers in by_slot.values() for pair in permutations(answers, 2)]
+        text_id = reading[0].text_id
+        group = groups.setdefault(_wording(texts[text_id]), len(groups))
+        slots = [
+            Slot(row, place.part - 1, place.experiencer)
+            for row, place in enumerate(reading, first_row)
+        ]
+        examples.append(Example(text_id, texts[text_id], slots, group))
+        first_row += len(slots)
+    return examples
+
+
+def _wording(parts: list[str]) -> str:
+    """The same for texts that differ in nothing but case or spacing."""
+    text = unicodedata.normalize("NFKC", "".join(parts))
+    return "".join(text.casefold().split())

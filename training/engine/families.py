@@ -50,6 +50,7 @@ class Settings(BaseModel):
     # The module that trains and predicts (see `running.Trainer`). It imports PyTorch, which the
     # web process must not, so it goes by its name.
     trainer: ClassVar[str]
+    # Whether it gives one answer for each part: for the subject, or for whoever is speaking.
     follows_one_person: ClassVar[bool] = True
     # What is learnt unless `questions` says otherwise: the first choice alone, or everything.
     learns_one_choice: ClassVar[bool] = False
@@ -58,8 +59,11 @@ class Settings(BaseModel):
     encoder: Name = DISTILROBERTA
     questions: Several[str] = []
     experiencer: str = ""
-    merge: str | dict[str, str | list[str]] = "auto"
-    pick: Literal["random", "confidence", "all"] = "random"
+    # The arms of an experiment to learn from. By default, all.
+    reveal: Several[Literal["so_far", "part", "whole"]] = []
+    # Blank is the study's own.
+    merge: str | dict[str, str | list[str]] = ""
+    pick: Literal["consensus", "random", "confidence", "all"] = "consensus"
     folds: Folds = 5
     test_ids: Several[str] = []
     validation: float = Field(0, ge=0, le=0.5)

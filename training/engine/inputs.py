@@ -3,12 +3,12 @@
 from argparse import ArgumentParser
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import orjson
 from annotation.protocols.questions.base import CodebookEntry
 from corpora.options import ImportOptions
-from corpora.parts import part_text
+from corpora.parts import part_text, speakers_of
 from corpora.preparing import Preparer
 from corpora.readers.files import File, Source, load, read_text
 from corpora.readers.records import JSON, Record, read_records
@@ -35,6 +35,7 @@ class _Row(BaseModel):
     experiencer: str
     text: str
     confidence: float | None = None
+    changed: list[str] | None = None
 
 
 class _Option(BaseModel):
@@ -49,6 +50,9 @@ class _Question(BaseModel):
     required: bool = True
     min: int = 0
     max: int = 0
+    per: Literal["part", "text"] = "part"
+    exclusive: list[str] = []
+    merge: str = ""
 
     @field_validator("type")
     @classmethod
@@ -75,6 +79,9 @@ class _Question(BaseModel):
             "options": [{"key": option.key, "label": option.key} for option in self.options],
             "min": self.min,
             "max": self.max,
+            "per": self.per,
+            "exclusive": self.exclusive,
+            "merge": self.merge,
         }
 
 
@@ -108,7 +115,7 @@ def settings_from_arguments(
 
 
 def read_export(source: Source, keys: Collection[str]) -> list[rows.Record]:
-    """`keys` are those of the questions, which keep their case."""
+    """`keys` are the columns that come of the questions, which keep their case."""
     if source.suffix not in JSON:
         raise Refused(
             f"{source.name} is not JSON Lines. "
@@ -144,11 +151,14 @@ def read_new_texts(file: Path | Source, kind: str, language: str = "en") -> list
             raise Refused(
                 f"{raw.where}: the text has {draft.part_count} parts, and needs 1 to {MOST_PARTS}."
             )
+        parts = orjson.loads(draft.parts)
         text = NewText(
             id=draft.key or str(number),
-            parts=[part_text(part) for part in orjson.loads(draft.parts)],
+            parts=[part_text(part) for part in parts],
             experiencers=[_notation(who) for who in orjson.loads(draft.experiencers)],
         )
+        if kind == "conversation":
+            text["speakers"] = speakers_of(parts)
         texts.append(text)
     if not texts:
         raise Refused("There are no texts to predict for.")

@@ -13,7 +13,7 @@ from training.engine.families import FineTuning
 from training.engine.questions import Kind, Question, choices, decide
 from training.engine.running import out_of_memory_refused, trainer_of
 from training.engine.saved import Manifest, read_manifest
-from training.engine.texts import Example, NewText, Slot, span_of
+from training.engine.texts import Example, NewText, Slot, span_of, subject_first
 
 
 class Prediction(TypedDict):
@@ -31,6 +31,8 @@ def predict(folder: Path, texts: Sequence[NewText], cache: Path) -> list[Predict
     model = read_manifest(folder)
     questions, settings = model.questions, model.settings
     examples = _examples(model, texts)
+    if not examples:
+        return []
     with out_of_memory_refused():
         outputs = trainer_of(settings).predict(model, examples, pick_device("auto"), cache)
     threshold = settings.threshold if isinstance(settings, FineTuning) else 0.5
@@ -38,13 +40,14 @@ def predict(folder: Path, texts: Sequence[NewText], cache: Path) -> list[Predict
     predictions = []
     for example in examples:
         for slot in example.slots:
+            asked = _asked_at(slot, example, questions)
             prediction = Prediction(
                 text_id=example.text_id,
                 part=slot.part + 1,
                 experiencer=slot.experiencer,
                 text=example.parts[slot.part],
-                answers={each.key: each.decode(decided[slot.row]) for each in questions},
-                scores={each.key: _scores(each, outputs[slot.row]) for each in choices(questions)},
+                answers={each.key: each.decode(decided[slot.row]) for each in asked},
+                scores={each.key: _scores(each, outputs[slot.row]) for each in choices(asked)},
             )
             predictions.append(prediction)
     return predictions
@@ -58,14 +61,26 @@ def _examples(model: Manifest, texts: Sequence[NewText]) -> list[Example]:
             for experiencer in _experiencers(model, text, part):
                 slots.append(Slot(row, part, experiencer))
                 row += 1
-        examples.append(Example(text["id"], text["parts"], slots))
+        if slots:
+            examples.append(Example(text["id"], text["parts"], slots))
     return examples
 
 
 def _experiencers(model: Manifest, text: NewText, part: int) -> list[str]:
+    if model.by_turns:
+        speaker = text["speakers"][part]
+        return [speaker] if model.settings.experiencer in ("", speaker) else []
     if model.settings.follows_one_person or not text["experiencers"]:
         return [model.experiencer]
     return [who for who in text["experiencers"] if _has_appeared(who, part)]
+
+
+def _asked_at(slot: Slot, example: Example, questions: list[Question]) -> list[Question]:
+    """Those about the whole text are answered once, where they were learnt."""
+    at_the_end = [each for each in example.slots if each.part == len(example.parts) - 1]
+    if at_the_end and slot == min(at_the_end, key=lambda each: subject_first(each.experiencer)):
+        return questions
+    return [question for question in questions if question.per == "part"]
 
 
 def _has_appeared(experiencer: str, part: int) -> bool:

@@ -1,7 +1,7 @@
 """Answers as numbers. Each question owns a range of columns in one row. NaN is no answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -44,6 +44,10 @@ class Question:
     high: float = 1
     # Where a multiple choice is not required, no option at all is an answer.
     required: bool = True
+    # The classes of a multiple choice that go with no other.
+    exclusive: list[str] = field(default_factory=list)
+    # A question about the whole text is answered only at its last part.
+    per: str = "part"
 
     @property
     def kind(self) -> Kind:
@@ -67,6 +71,13 @@ class Question:
         else:
             chosen = {self._class_of(answer)}
         return [float(name in chosen) for name in self.classes]
+
+    def encode_shares(self, by_option: Mapping[str, float]) -> list[float]:
+        by_class = dict.fromkeys(self.classes, 0.0)
+        for option, share in by_option.items():
+            by_class[self._class_of(option)] += share
+        # One person can tick two options of a class.
+        return [min(share, 1) for share in by_class.values()]
 
     def _encode_number(self, answer: Answer) -> float:
         if not isinstance(answer, int | float) or not self.low <= answer <= self.high:
@@ -95,19 +106,35 @@ def lay_out(
     """Codebook entries side by side. `merges` maps a question's options to their classes."""
     questions: list[Question] = []
     for entry in entries:
-        common = (entry["key"], entry["type"], entry["label"], width(questions))
-        if KINDS[entry["type"]] is Kind.NUMBER:
-            questions.append(Question(*common, low=entry["min"], high=entry["max"]))
-            continue
-        merge = merges.get(entry["key"], {})
-        class_of = {option: merge.get(option, option) for option in option_keys(entry)}
-        classes = list(dict.fromkeys(class_of.values()))
-        questions.append(Question(*common, classes, class_of, required=entry.get("required", True)))
+        question = Question(entry["key"], entry["type"], entry["label"], width(questions))
+        question = replace(question, per=entry.get("per", "part"))
+        if question.kind is Kind.NUMBER:
+            questions.append(replace(question, low=entry["min"], high=entry["max"]))
+        else:
+            questions.append(_with_classes(question, entry, merges.get(question.key, {})))
     return questions
 
 
-def option_keys(entry: CodebookEntry) -> list[str]:
-    return [option["key"] for option in entry["options"]]
+def encode(questions: Sequence[Question], answers: Sequence[Mapping[str, Value]]) -> np.ndarray:
+    """A row for each set of answers."""
+    rows = np.empty((len(answers), width(questions)), dtype=np.float32)
+    for question in questions if answers else ():
+        rows[:, question.columns] = [question.encode(own.get(question.key)) for own in answers]
+    return rows
+
+
+def _with_classes(question: Question, entry: CodebookEntry, merge: Mapping[str, str]) -> Question:
+    options = [option["key"] for option in entry["options"]]
+    class_of = {option: merge.get(option, option) for option in options}
+    classes = list(dict.fromkeys(class_of.values()))
+    sociable = {class_of[option] for option in options if option not in entry.get("exclusive", [])}
+    return replace(
+        question,
+        classes=classes,
+        class_of=class_of,
+        required=entry.get("required", True),
+        exclusive=[name for name in classes if name not in sociable],
+    )
 
 
 def choices(questions: Iterable[Question]) -> list[Question]:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from partwise.errors import Refused
 
-from training.engine.examples import Data, named_experiencers
+from training.engine.examples import Data
 from training.engine.families import Settings
 from training.engine.outcomes import Notes
 from training.engine.questions import Question
+from training.engine.selecting import named_experiencers
 from training.engine.settings import settings_for
 
 MANIFEST = "partwise.json"
@@ -24,6 +25,8 @@ class Manifest:
     experiencer: str
     # How to split a new text: a corpus's kind.
     kind: str
+    # Whether each part's answers are about whoever speaks in it.
+    by_turns: bool
     notes: Notes
 
 
@@ -35,6 +38,7 @@ def write_manifest(folder: Path, data: Data, settings: Settings, notes: Notes) -
         "questions": [asdict(question) for question in data.questions],
         "experiencer": named[0] if named else "writer",
         "kind": data.kind,
+        "by_turns": data.by_turns,
         "notes": notes,
     }
     (folder / MANIFEST).write_text(json.dumps(content, indent=2), encoding="utf-8")
@@ -49,6 +53,7 @@ def read_manifest(folder: Path) -> Manifest:
             [Question(**question) for question in content["questions"]],
             content["experiencer"],
             content["kind"],
+            content.get("by_turns", False),
             content["notes"],
         )
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from analysis import merges
+from annotation.protocols import merges
 from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
 
 from training.engine.families import Settings
-from training.engine.questions import KINDS, Kind, Question, lay_out, option_keys
+from training.engine.questions import KINDS, Kind, Question, lay_out
 from training.engine.rows import Row
 
 
@@ -20,7 +20,7 @@ def choose_questions(
     numbers = [entry for entry in asked if KINDS[entry["type"]] is Kind.NUMBER]
     if settings.learns_one_choice and choices and not settings.questions:
         choices, numbers = choices[:1], []
-    return lay_out(choices + numbers, _classes(choices, settings))
+    return lay_out(choices + numbers, merges.for_codebook(settings.merge, codebook))
 
 
 def _asked(
@@ -28,7 +28,8 @@ def _asked(
 ) -> list[CodebookEntry]:
     """The wanted questions, or all that can be learnt."""
     usable = {}
-    for entry in codebook:
+    # The first choice gives the headline scores, so those about whole texts stand back.
+    for entry in sorted(codebook, key=lambda entry: entry.get("per") == "text"):
         is_answered = any(entry["key"] in row.answers for row in rows)
         if is_answered and KINDS[entry["type"]] is not Kind.NOT_LEARNT:
             usable[entry["key"]] = entry
@@ -41,15 +42,3 @@ def _asked(
             known = ", ".join(usable)
             raise Refused(f"{key!r} is not a choice or scale with answers. Choose from {known}.")
     return [usable[key] for key in dict.fromkeys(wanted or usable)]
-
-
-def _classes(choices: Sequence[CodebookEntry], settings: Settings) -> dict[str, dict[str, str]]:
-    mappings = {}
-    for entry in choices:
-        options = option_keys(entry)
-        if settings.merge == "auto":
-            mappings[entry["key"]] = merges.resolve(merges.suggest(options), options)
-        elif entry is choices[0]:
-            # A merge that is spelled out names one question's options.
-            mappings[entry["key"]] = merges.resolve(settings.merge, options)
-    return mappings

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
+
+from corpora.parts import speaker_label
 
 SIDES = ("agent", "customer")
 _SIDE = re.compile(r"^(Agent|Customer): ?", re.MULTILINE)
@@ -34,6 +36,8 @@ class NewText(TypedDict):
     id: str
     parts: list[str]
     experiencers: list[str]
+    # Of a conversation: whose turn each part is.
+    speakers: NotRequired[list[str]]
 
 
 class Span(NamedTuple):
@@ -59,6 +63,11 @@ def span_of(experiencer: str) -> Span | None:
     return Span(part - 1, start, end)
 
 
+def subject_first(experiencer: str) -> tuple[bool, str]:
+    """A key that sorts names before spans."""
+    return span_of(experiencer) is not None, experiencer
+
+
 def messages(part: str) -> list[Message]:
     """The messages of a dialogue's part. Any other part has none."""
     if not _SIDE.match(part):
@@ -68,3 +77,9 @@ def messages(part: str) -> list[Message]:
     return [
         Message(mark[1].lower(), mark.end(), end) for mark, end in zip(marks, ends, strict=True)
     ]
+
+
+def turn_of(speaker: str, part: str) -> Message | None:
+    """A conversation's part, if it is this speaker's turn."""
+    label = f"{speaker_label(speaker)}: "
+    return Message(speaker, len(label), len(part)) if part.startswith(label) else None

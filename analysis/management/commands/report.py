@@ -5,10 +5,11 @@ from typing import Any
 
 import orjson
 
-from analysis import merges, reports
+from analysis import reports
 from analysis.contents import Contents
 from analysis.options import ReportOptions
 from analysis.rendering import as_html
+from annotation.protocols import merges
 from annotation.review.standing import in_words
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand, output_file
@@ -29,7 +30,7 @@ class Command(PartwiseCommand):
         add("--experiencer", default="", help="only the subject, a speaker, or 'marked' spans")
         add("--labels", choices=LABELS, default="", help="raw, unless all are adjudicated")
         named = ", ".join(merges.NAMED)
-        add("--merge", default="", help=f"{named}, or your own: good=joy+relief,bad=fear+anger")
+        add("--merge", default="", help=f"in place of the study's: none, {named}, or a=joy+relief")
         resamples = ReportOptions.resamples
         add("--resamples", type=int, default=resamples, metavar="N", help="0 for no intervals")
         add("--seed", type=int, default=0, metavar="N")

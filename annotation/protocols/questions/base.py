@@ -91,6 +91,9 @@ class CodebookEntry(TypedDict):
     options: NotRequired[list[CodebookOption]]
     min: NotRequired[int]
     max: NotRequired[int]
+    exclusive: NotRequired[list[str]]
+    # The study's, as its protocol writes it.
+    merge: NotRequired[str]
 
 
 class WrongAnswer(ValueError):

@@ -110,7 +110,11 @@ class Multiple(Choice):
     control = "checkbox"
 
     def codebook_entry(self) -> CodebookEntry:
-        return super().codebook_entry() | {"required": self.required}
+        entry = super().codebook_entry()
+        entry["required"] = self.required
+        if self.exclusive:
+            entry["exclusive"] = list(self.exclusive)
+        return entry
 
     def in_order(self, chosen: set[str | None] | set[str]) -> list[str]:
         return [key for key in self.choices if key in chosen]

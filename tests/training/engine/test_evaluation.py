@@ -89,9 +89,12 @@ def test_one_reading_is_picked_by_confidence_unless_one_is_adjudicated():
     assert len(data.pairs) == 2
 
 
-def test_the_thesis_merge_applies_by_itself_and_can_be_turned_off():
+def test_the_merge_of_the_study_applies_by_itself_and_can_be_turned_off():
     codebook = [choice("emotion", "single", ["joy", "admiration", "gratitude", "relief", "desire", "fear"])]
     rows = [row("t", emotion="relief")]
+    assert len(prepared(rows, codebook=codebook)[0].questions[0].classes) == 6
+    assert prepared(rows, codebook=codebook, merge="auto")[0].questions[0].classes == ["positive", "fear"]
+    codebook[0]["merge"] = "thesis"
     assert prepared(rows, codebook=codebook)[0].questions[0].classes == ["positive", "fear"]
     assert len(prepared(rows, codebook=codebook, merge="none")[0].questions[0].classes) == 6
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from training.engine.devices import uses_bf16
-from training.engine.examples import Data, rows_of
+from training.engine.examples import rows_of
 from training.engine.families import Recurrent
 from training.engine.losses import slot_losses
 from training.engine.questions import Question
@@ -78,18 +78,24 @@ class Sequences:
     """Where the examples' parts are in the table. `features` has a row for each, in order."""
 
     def __init__(
-        self, data: Data, features: np.ndarray, settings: Recurrent, device: torch.device
+        self,
+        examples: Sequence[Example],
+        targets: np.ndarray,
+        features: np.ndarray,
+        questions: Sequence[Question],
+        settings: Recurrent,
+        device: torch.device,
     ) -> None:
-        self.longest = max(len(example.parts) for example in data.examples)
+        self.longest = max(len(example.parts) for example in examples)
         # By identity, since two readings of a text can be equal.
         self.first_row: dict[int, int] = {}
-        gold = np.full((len(features), data.gold.shape[1]), np.nan, dtype=np.float32)
+        gold = np.full((len(features), targets.shape[1]), np.nan, dtype=np.float32)
         first = 0
-        for example in data.examples:
+        for example in examples:
             self.first_row[id(example)] = first
-            gold[[first + slot.part for slot in example.slots]] = data.gold[rows_of([example])]
+            gold[[first + slot.part for slot in example.slots]] = targets[rows_of([example])]
             first += len(example.parts)
-        self.table = Table(features, gold, data.questions, settings, device)
+        self.table = Table(features, gold, questions, settings, device)
 
     def steps(
         self, examples: Sequence[Example], shuffler: np.random.Generator | None = None

@@ -113,7 +113,7 @@ def embed(
 ) -> Sequences:
     parts = [part for example in data.examples for part in example.parts]
     features = embed_parts(parts, how, settings.encoder, device, cache, tick)
-    return Sequences(data, features, settings, device)
+    return Sequences(data.examples, data.targets, features, data.questions, settings, device)
 
 
 def plan_fits(
@@ -125,7 +125,7 @@ def plan_fits(
     shapes = dict.fromkeys((point["units"], point["dropout"], point["batch"]) for point in grid)
     fits = {}
     for fold in folds:
-        gold = data.gold[rows_of(fold.train)]
+        gold = data.targets[rows_of(fold.train)]
         weights = class_weights(data.questions, gold, settings.class_weights)
         is_compared = settings.compares_orders and fold.number != FINAL
         for order in ORDERS if is_compared else ORDERS[:1]:
@@ -170,7 +170,9 @@ def predict(
 ) -> np.ndarray:
     assert isinstance(model.settings, Recurrent)
     unknown = np.full((len(rows_of(examples)), width(model.questions)), np.nan, dtype=np.float32)
-    data = Data(model.questions, examples, unknown, pairs=unknown[:0], simulated=False)
-    parts = embed(data, model.settings, model.notes["embedding"], device, cache)
+    texts = [part for example in examples for part in example.parts]
+    how, encoder = model.notes["embedding"], model.settings.encoder
+    features = embed_parts(texts, how, encoder, device, cache, lambda: None)
+    parts = Sequences(examples, unknown, features, model.questions, model.settings, device)
     weights = lstm.Weights(**load_file(model.folder / WEIGHTS_FILE, device=str(device)))
     return parts.outputs(weights, examples)[0]

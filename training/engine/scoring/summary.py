@@ -49,7 +49,7 @@ def summarise(
         "test_hash": _test_hash(data, folds),
         "simulated": data.simulated,
         "devices": sorted({outcome.notes["device"] for outcome in outcomes}),
-        "notices": _notices(outcomes),
+        "notices": data.notices + _notices(outcomes),
         "versions": _versions(outcomes),
         "seconds": sum(outcome.notes["seconds"] for outcome in outcomes),
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from training.engine.texts import Example, Slot, messages, span_of
+from training.engine.texts import Example, Slot, messages, span_of, turn_of
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -191,8 +191,7 @@ def _own_words(example: Example, slot: Slot, tokens: Sequence[Token]) -> list[in
     if span := span_of(slot.experiencer):
         part, ranges = span.part, [(span.start, span.end)]
     else:
-        part, said = slot.part, messages(example.parts[slot.part])
-        ranges = [(start, end) for speaker, start, end in said if speaker == slot.experiencer]
+        part, ranges = slot.part, _said_by(slot.experiencer, example.parts[slot.part])
     if part > slot.part:
         return []
 
@@ -200,3 +199,10 @@ def _own_words(example: Example, slot: Slot, tokens: Sequence[Token]) -> list[in
         return any(token.start < end and start < token.end for start, end in ranges)
 
     return [at for at, token in enumerate(tokens) if token.part == part and is_own(token)]
+
+
+def _said_by(speaker: str, part: str) -> list[tuple[int, int]]:
+    if said := messages(part):
+        return [(message.start, message.end) for message in said if message.speaker == speaker]
+    turn = turn_of(speaker, part)
+    return [(turn.start, turn.end)] if turn else []

@@ -35,7 +35,7 @@ def train(
             torch.manual_seed(int(rng.integers(2**31)))
             encoder = load_encoder(settings.encoder)
             framer, reader = start_reader(encoder, data.questions, settings, place.device)
-            tuner = Tuner(reader, questions, data.gold, framer.windows(fold.train), settings)
+            tuner = Tuner(reader, questions, data.targets, framer.windows(fold.train), settings)
             curves[task] = Curve(train=[], validation=[])
             for share in _tune(tuner, framer.windows(fold.validation), rng, curves[task]):
                 of_fold = (number + share) / len(tasks)

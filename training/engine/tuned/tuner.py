@@ -148,7 +148,7 @@ class Tuner:
         target[np.isnan(answers).all(axis=0)] = np.nan
         for question in self.questions:
             if question.kind is Kind.SOME_CLASSES:
-                target[question.columns] = np.ceil(target[question.columns])
+                target[question.columns] = np.fmax.reduce(answers[:, question.columns])
         return target
 
 

@@ -1,13 +1,10 @@
 """Label merges: which options of a choice count as one class. Stored answers never change."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from partwise.errors import Refused
 
-# The training engine imports this module on machines that lack the protocol's libraries.
-if TYPE_CHECKING:
-    from annotation.protocols.questions.base import CodebookEntry
+from annotation.protocols.questions.base import CodebookEntry
 
 # Each maps a class to the options that join it. Any other option stays a class of its own.
 NAMED: dict[str, dict[str, list[str]]] = {
@@ -41,12 +38,18 @@ def resolve(merge: Merge, options: Iterable[str]) -> dict[str, str]:
     return classes | pairs
 
 
-def for_codebook(merge: Merge, codebook: Iterable["CodebookEntry"]) -> dict[str, dict[str, str]]:
-    """Resolve a merge for each choice. It applies to those that offer every option it names."""
+def for_codebook(merge: Merge, codebook: Sequence[CodebookEntry]) -> dict[str, dict[str, str]]:
+    """Resolve a merge for each choice. It applies to those that offer every option it names.
+
+    Without a merge, the study's own applies. "auto" takes the named one that fits each question.
+    """
+    merge = merge or next((entry["merge"] for entry in codebook if entry.get("merge")), None)
     offered = {}
     for entry in codebook:
         if entry.get("options"):
             offered[entry["key"]] = [option["key"] for option in entry["options"]]
+    if merge == "auto":
+        return {key: resolve(suggest(options), options) for key, options in offered.items()}
     named = _pairs(merge).keys()
     fitting = [key for key, options in offered.items() if named <= set(options)]
     if not fitting:

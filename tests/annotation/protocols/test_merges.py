@@ -1,6 +1,6 @@
 import pytest
 
-from analysis import merges
+from annotation.protocols import merges
 from partwise.errors import Refused
 
 THESIS = ["joy", "admiration", "gratitude", "relief", "desire", "fear", "anger", "sadness", "surprise", "neutral"]

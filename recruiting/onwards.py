@@ -35,7 +35,12 @@ def first_with_room(rounds: Sequence[Round], annotator: Annotator) -> Round:
 
 
 @transaction.atomic
-def take_batch(study: Study, annotator: Annotator, rounds: Sequence[Round], browser: str = "") -> Assignment:
+def take_batch(
+    study: Study,
+    annotator: Annotator,
+    rounds: Sequence[Round],
+    browser: str = "",
+) -> Assignment:
     """Their unfinished batch, or else a new one. The study must be locked. Raises NoSeat."""
     latest = latest_of(annotator)
     if latest and latest.status in MAY_CONTINUE:

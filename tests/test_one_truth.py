@@ -115,11 +115,20 @@ class History:
                 return self.finish(work)
 
     def finish(self, work):
-        work.failed, work.ended, holder = not work.person.attentive, self.clock, self.holder(work.seat)
+        work.failed, work.ended = not work.person.attentive, self.clock
+        if work.state != "active" and work.usable:
+            self.move_to_a_free_seat(work)
+        holder = self.holder(work.seat)
         may_take_over = work.usable and not (holder and holder.state == "finished")
         if holder and holder is not work and may_take_over:
             holder.state = "replaced"
         work.state = "finished" if holder is work or may_take_over else "surplus"
+
+    def move_to_a_free_seat(self, work):
+        """Of the same batch, unless their own is free."""
+        if work.seat and self.holder(work.seat):
+            alike = self.round.seats.filter(batch__seats=work.seat).order_by("pk").values_list("pk", flat=True)
+            work.seat = next((seat for seat in alike if not self.holder(seat)), work.seat)
 
     def withdraw(self):
         if work := self.some(lambda work: work.state in UNFINISHED):
@@ -178,6 +187,8 @@ class History:
             assert response.status_code == 400
             return
         work.review = review
+        if work.state == "surplus":
+            self.move_to_a_free_seat(work)
         if work.state == "surplus" and not self.holder(work.seat):
             work.state = "finished"
         assert response.json()["changed"] == (before != (work.review, work.state))

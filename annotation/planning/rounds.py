@@ -25,14 +25,19 @@ def get_round(study: Study, number: int) -> Round:
     raise Refused(f"The study '{study}' has no round {number}. {remedy}")
 
 
+def check_takes_people(study: Study) -> None:
+    if study.simulated:
+        raise Refused(
+            f"The study '{study}' holds simulated answers, so it cannot take real people. "
+            "Create another."
+        )
+
+
 def check_ready(round: Round, *, simulated: bool = False) -> None:
     """Refuse a round that nobody should be sent to."""
     study = Study.objects.select_related("corpus").get(pk=round.study_id)
-    if study.simulated and not simulated:
-        raise Refused(
-            f"The study '{study}' holds simulated answers, "
-            "so it cannot take real people. Create another."
-        )
+    if not simulated:
+        check_takes_people(study)
     if round.opened_at is not None:
         return
     placed = Text.objects.filter(placements__batch__round=round)

@@ -1,4 +1,7 @@
-"""Asking Prolific about someone at the door. If it does not answer quickly, they may work, and are looked up later."""
+"""Asking Prolific about someone at the door.
+
+If it does not answer quickly, they may work, and are looked up later.
+"""
 
 import re
 from contextlib import suppress
@@ -22,7 +25,8 @@ from recruiting.prolific.study import secure_urls
 WAIT_SECONDS = 3.0
 # Waiting at every arrival would use up the server's threads, and hold up those who are working.
 REST = timedelta(seconds=30)
-# A preview's session has been seen to be short and not hexadecimal, where a real one has 24 hexadecimal digits.
+# A preview's session has been seen to be short and not hexadecimal, where a real one has 24
+# hexadecimal digits.
 PREVIEW_SESSION = re.compile(r"(?=.*[g-z])[0-9a-z]{11,12}")
 
 
@@ -34,7 +38,10 @@ class TurnedAway(Exception):
 
 
 def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | None:
-    """The visitor's running submission, or None if they may go on unchecked. Stores nothing about them."""
+    """The visitor's running submission, or None if they may go on unchecked.
+
+    It stores nothing about them.
+    """
     listing = listing_of(round)
     if listing is None:
         check_not_preview(request, visitor)
@@ -43,7 +50,8 @@ def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | Non
         try:
             record = ask(listing, visitor)
         except Refused as error:
-            # Anyone can provoke a 403 with a session from another account, so that alone opens no door for others.
+            # Anyone can provoke a 403 with a session from another account, so that alone opens
+            # no door for others.
             if getattr(error, "status", None) != 403:
                 listing.change(down_until=timezone.now() + REST)
         else:
@@ -71,7 +79,7 @@ def ask(listing: Listing, visitor: Visitor) -> Record:
 
 
 def is_preview(client: Client, listing: Listing, visitor: Visitor) -> bool:
-    """A participant's work in a preview would be lost, so it takes Prolific's word that there can be none."""
+    """A participant's work in a preview would be lost, so Prolific must say that there is none."""
     round = listing.round
     if listing.published or lifecycle.may_have_happened(round, Kind.PUBLISH):
         return False
@@ -96,7 +104,7 @@ def trust(request: HttpRequest, listing: Listing, visitor: Visitor) -> None:
     if not records.PLAIN_ID.fullmatch(visitor.session_id):
         raise TurnedAway("unknown")
     check_not_preview(request, visitor)
-    if secure_urls.can_check(listing) and request.session.get("vouched") != mark_of(listing, visitor):
+    if secure_urls.can_check(listing) and not is_remembered(request, listing, visitor):
         if not secure_urls.vouches(request.GET.get("prolific_token", ""), listing, visitor):
             raise TurnedAway("unreachable")
         remember(request, listing, visitor)
@@ -110,6 +118,10 @@ def remember(request: HttpRequest, listing: Listing, visitor: Visitor) -> None:
     """A secure link lives for two minutes, and reading the welcome page can take longer."""
     if listing.secure:
         request.session["vouched"] = mark_of(listing, visitor)
+
+
+def is_remembered(request: HttpRequest, listing: Listing, visitor: Visitor) -> bool:
+    return request.session.get("vouched") == mark_of(listing, visitor)
 
 
 def mark_of(listing: Listing, visitor: Visitor) -> str:

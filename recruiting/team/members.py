@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation import history
 from annotation.models import Annotator, Status, Study, new_token
 from annotation.people import identities
+from annotation.planning.rounds import check_takes_people
 from annotation.studies import lock
 from annotation.work import seats
 from partwise.errors import Refused
@@ -37,11 +38,7 @@ def check_has_team(study: Study) -> None:
             f"The study '{study}' has recruiting: {recruiting}, so it has no team. "
             "Set recruiting: team in its protocol before you plan it, or create a study with that."
         )
-    if study.simulated:
-        raise Refused(
-            f"The study '{study}' holds simulated answers, "
-            "so it cannot take real people. Create another."
-        )
+    check_takes_people(study)
 
 
 def checked_name(typed: str) -> str:

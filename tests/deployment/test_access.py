@@ -18,6 +18,8 @@ PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 # What fills a parameter, by the word before it. A new kind of address needs a line here.
 FILLINGS = {
     "studies": lambda world: world.study.slug,
+    "lab": lambda world: world.lab.slug,
+    "team": lambda world: world.member.pk,
     "rounds": lambda world: world.round.pk,
     "rounds number": lambda world: world.round.number,
     "s": lambda world: world.round.token,
@@ -41,12 +43,13 @@ FILLINGS = {
     "setup": lambda world: first.token(),
     # The token is itself the proof, so nobody is given a real one.
     "a": lambda world: world.assignment.token[:-1],
+    "t": lambda world: world.member.token[:-1],
 }
 FILL = {key: fill for keys, fill in FILLINGS.items() for key in keys.split("|")}
 # What anyone may open.
 PUBLIC = re.compile(r"/(s/.*|healthz|admin/login/|api/v1/(schema|docs)/)")
 # These find nothing even for the owner: by design, or because the run has no model and Prolific no token.
-ABSENT = re.compile(r"/(a/.*|admin/setup/.*|admin/auth/.*|.*/model\.zip)")
+ABSENT = re.compile(r"/([at]/.*|admin/setup/.*|admin/auth/.*|.*/model\.zip)")
 
 
 def patterns(entries=None, prefix="/"):
@@ -61,6 +64,8 @@ def filled(pattern, worlds):
 
     def fill(parameter):
         word = re.findall(r"\w+", PARAMETER.sub("", pattern[: parameter.start()]))[-1]
+        if word == "studies" and "/team/" in pattern:
+            word = "lab"
         filling = FILL.get(f"{word} {parameter[1] or parameter[2]}") or FILL.get(word)
         assert filling, f"FILLINGS does not say how to fill {parameter[0]} in {pattern}"
         return str(filling(next(worlds)))
@@ -82,6 +87,7 @@ def hidden(db):
     world.rows = {key: row for key, row in all_rows().items() if key not in before}
     assignments = world.study.assignments.values_list("token", "annotator__pseudonym")
     world.secrets = [world.round.token, world.round.codes["done"], *(each for pair in assignments for each in pair)]
+    world.secrets.append(world.member.token)
     return world
 
 
@@ -152,7 +158,14 @@ def test_the_same_walk_finds_everything_for_the_owner(hidden, client):
         found.update(shown)
         missing += [address] * (status == 404 and not ABSENT.fullmatch(address))
     assert not missing
-    assert {"hidden words", "hidden-person", "hidden feedback", "hidden job", hidden.round.token} <= set(found)
+    assert {
+        "hidden words",
+        "hidden-person",
+        "hidden-member",
+        "hidden feedback",
+        "hidden job",
+        hidden.round.token,
+    } <= set(found)
     assert ask(client, "post", f"/api/v1/rounds/{hidden.round.pk}/pause/", {}, hidden)[2]
 
 

@@ -12,6 +12,7 @@ from api.tokens import create_token
 from corpora import reviewing
 from partwise.jobs.models import Job
 from recruiting.prolific.models import Action, Hook, Listing, Payment, Payout, Ruling, Submission
+from recruiting.team import members
 from results.datasets.freezing import freeze
 from tests.annotators import Annotator
 from tests.factories import make_corpus, make_study, open_first_round
@@ -53,7 +54,11 @@ def populate(name):
     )
     run.folds.create(number=1, job=job)
     ModelChunk.objects.create(run=run, upload="upload", name="weights", data=bytes(range(256)))
+    lab = make_study(slug=f"{name}-lab", corpus=corpus, settings=["recruiting=team"], user=user)
+    (invitation,) = members.invite(lab, [f"{name}-member"], user)
     return SimpleNamespace(
+        lab=lab,
+        member=invitation.member,
         user=user,
         api_token=create_token(user, f"A {name} token"),
         hook=Hook.objects.create(workspace=f"workspace-{user.pk}", secret=f"{name}-secret"),

@@ -1,7 +1,9 @@
 import json
+from importlib import import_module
 from io import StringIO
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
 
@@ -160,3 +162,11 @@ def test_seating_does_no_more_work_in_a_larger_round():
 
     small = work_of_seating(6, "small")
     assert work_of_seating(90, "large") < 1.05 * small
+
+
+def test_the_upgrade_counts_the_seats_of_paired_rounds():
+    study = make_study([4] * 6)
+    make_plan(study, Options(capacity=4, paired=2, annotators=3))
+    study.rounds.update(seats_per_batch=1)
+    import_module("annotation.migrations.0012_several_batches").count_paired_seats(apps, None)
+    assert list(study.rounds.order_by("number").values_list("seats_per_batch", flat=True)) == [3, 1]

@@ -16,6 +16,7 @@ from annotation.models import Answer, Assignment, Study
 from annotation.studies import lock
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
+from partwise.jsontext import to_json
 from partwise.progress import Progress, quietly
 from results.exports.choices import Export
 
@@ -111,7 +112,7 @@ def _try_to_store(study: Study, options: ReportOptions, progress: Progress) -> R
     """None if someone was erased meanwhile. That deletes the stored reports, but not this one."""
     # Taken first, so that answers which arrive meanwhile make the report look old rather than new.
     before, erasures = fingerprint(study, options.labels), erasures_in(study)
-    content = orjson.dumps(build(study, options, progress)).decode()
+    content = to_json(build(study, options, progress))
     with transaction.atomic():
         lock(study.pk)
         if erasures_in(study) != erasures:
@@ -126,7 +127,7 @@ def _update_left_out(report: Report) -> None:
     left_out = dict(Export(report.study, labels=report.options["labels"]).left_out())
     if contents["assignments_left_out"] != left_out:
         contents["assignments_left_out"] = left_out
-        report.content = orjson.dumps(contents).decode()
+        report.content = to_json(contents)
         # Not save(), which would bring back a report that an erasure has just deleted.
         Report.objects.filter(pk=report.pk).update(content=report.content)
 

@@ -45,7 +45,9 @@ class ReportOptionsSerializer(StrictSerializer):
 
 
 class AnswersUploadSerializer(StrictSerializer):
-    file = serializers.FileField(help_text="An export, a table of your own, or the x-enVENT release.")
+    file = serializers.FileField(
+        help_text="An export, a table of your own, or the x-enVENT release."
+    )
     table = serializers.ChoiceField(list(TABLES), default="answers")
     adjudicated = serializers.BooleanField(default=False)
     encoding = serializers.CharField(required=False, max_length=40)

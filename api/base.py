@@ -1,11 +1,11 @@
 """What endpoints are built from."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import django_filters
 from django import forms
-from django.db.models import Func, IntegerField, QuerySet, Subquery
+from django.db.models import Func, IntegerField, Model, QuerySet, Subquery
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
@@ -13,18 +13,18 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 
 from annotation.models import Study
-from api.wire import refuse_unknown
+from api.wire import ID, refuse_unknown
 from partwise.membership import visible
 from partwise.searching import named
 
-ID = "[0-9]{1,18}"
+M = TypeVar("M", bound=Model)
 LARGEST_ID = 2**63 - 1
 
 
 class StrictSerializer(serializers.Serializer):
-    """For input. A misspelt option would otherwise be dropped, and its default used without a word."""
+    """For input. A misspelt option would otherwise be dropped, and its default used silently."""
 
-    def to_internal_value(self, data: Any) -> Any:
+    def to_internal_value(self, data: object) -> dict[str, Any]:
         if isinstance(data, Mapping):
             refuse_unknown(data, self.fields)
         return super().to_internal_value(data)
@@ -42,7 +42,7 @@ class IntegerFilter(django_filters.Filter):
 class NameFilter(django_filters.CharFilter):
     """A whole name, in any case. Where names differ in case alone, the exact one is meant."""
 
-    def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+    def filter(self, rows: QuerySet[M], value: str) -> QuerySet[M]:
         return named(rows, self.field_name, value) if value else rows
 
 
@@ -51,15 +51,18 @@ class InStudy(django_filters.FilterSet):
 
 
 class MemberViewSet(viewsets.ReadOnlyModelViewSet):
-    """Lists and shows the rows of `queryset` that the researcher may see. `through` leads to the study or corpus."""
+    """Lists and shows the rows of `queryset` that the researcher may see."""
 
+    # The way from a row to its study or corpus.
     through = ""
     lookup_value_regex = ID
     # For everything but the list, where it would cost a query for each row.
     detail_serializer_class: type[serializers.Serializer] | None = None
 
-    def get_serializer_class(self) -> Any:
-        return (self.action != "list" and self.detail_serializer_class) or super().get_serializer_class()
+    def get_serializer_class(self) -> type[serializers.BaseSerializer]:
+        if self.detail_serializer_class and self.action != "list":
+            return self.detail_serializer_class
+        return super().get_serializer_class()
 
     def get_queryset(self) -> QuerySet[Any]:
         return visible(super().get_queryset(), self.request.user, self.through)
@@ -70,12 +73,13 @@ def member_study(request: Request, slug: str) -> Study:
     return get_object_or_404(visible(Study.objects.all(), request.user), slug=slug)
 
 
-def count_of(rows: QuerySet[Any]) -> Subquery:
+def count_of(rows: QuerySet[M]) -> Subquery:
     """For an annotation. Unlike Count, it is worked out only for the rows on the page."""
-    return Subquery(rows.order_by().values(count=Func("pk", function="COUNT", output_field=IntegerField())))
+    count = Func("pk", function="COUNT", output_field=IntegerField())
+    return Subquery(rows.order_by().values(count=count))
 
 
-def validated(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+def validated(serializer: type[serializers.Serializer], data: object) -> dict[str, Any]:
     given = serializer(data=data)
     given.is_valid(raise_exception=True)
     return dict(given.validated_data)

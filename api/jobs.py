@@ -16,12 +16,16 @@ class JobSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Job
-        fields = ["id", "url", "title", "state", "finished", "done", "total", "message", "result", "error"]
-        fields += ["created_at", "finished_at"]
+        fields = [
+            *("id", "url", "title", "state", "finished", "done", "total", "message"),
+            *("result", "error", "created_at", "finished_at"),
+        ]
 
 
 class JobProgressSerializer(JobSerializer):
-    worker_running = serializers.SerializerMethodField(help_text="If false, a queued job waits until one starts.")
+    worker_running = serializers.SerializerMethodField(
+        help_text="If false, a queued job waits until one starts."
+    )
 
     class Meta(JobSerializer.Meta):
         fields = [*JobSerializer.Meta.fields, "worker_running"]
@@ -45,7 +49,10 @@ class JobViewSet(MemberViewSet):
     filterset_fields = ["state"]
 
     def get_queryset(self) -> QuerySet[Job]:
-        return queue.visible_jobs(self.request.user) if self.request.user.is_authenticated else Job.objects.none()
+        # The schema is made without anyone being logged in.
+        if not self.request.user.is_authenticated:
+            return Job.objects.none()
+        return queue.visible_jobs(self.request.user)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

@@ -6,7 +6,7 @@ from drf_spectacular import openapi
 from drf_spectacular.contrib.knox_auth_token import KnoxTokenScheme
 
 ERRORS = {
-    "400": "Bad input, or a step that is not allowed. `detail`, or each field's name, holds the reason.",
+    "400": "Bad input, or a step that is not allowed. The reason is in `detail`, or by field.",
     "401": "The token is missing, revoked or expired.",
     "403": "The token is read-only, or the account lacks a permission.",
     "404": "There is no such thing, or you are not a member of its study or corpus.",
@@ -19,7 +19,7 @@ class TokenScheme(KnoxTokenScheme):
 
 
 class AutoSchema(openapi.AutoSchema):
-    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
             for code, meaning in ERRORS.items():

@@ -11,7 +11,9 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 
 @cache
 def document() -> bytes:
-    return OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True), renderer_context={})
+    """Made once, where drf-spectacular's own view would make it for each request."""
+    described = SchemaGenerator().get_schema(public=True)
+    return OpenApiJsonRenderer().render(described, renderer_context={})
 
 
 @require_safe

@@ -39,8 +39,10 @@ class RunSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Run
-        fields = ["id", "url", "study", "recipe", "settings", "dataset", "dataset_hash"]
-        fields += ["status", "results", "created_at"]
+        fields = [
+            *("id", "url", "study", "recipe", "settings", "dataset", "dataset_hash"),
+            *("status", "results", "created_at"),
+        ]
 
     @extend_schema_field(RunStatusSerializer)
     def get_status(self, run: Run) -> dict[str, str | float | None]:
@@ -56,8 +58,12 @@ class FoldSerializer(serializers.ModelSerializer):
 class NewRunSerializer(StrictSerializer):
     study = serializers.SlugField()
     recipe = serializers.ChoiceField(list(RECIPES))
-    settings = serializers.DictField(default=dict, help_text='Changes to the defaults, such as {"epochs": 5}.')
-    dataset = serializers.IntegerField(required=False, help_text="By default, the answers so far are frozen.")
+    settings = serializers.DictField(
+        default=dict, help_text='Changes to the defaults, such as {"epochs": 5}.'
+    )
+    dataset = serializers.IntegerField(
+        required=False, help_text="By default, the answers so far are frozen."
+    )
 
 
 class NewTextsSerializer(StrictSerializer):
@@ -65,7 +71,7 @@ class NewTextsSerializer(StrictSerializer):
         child=serializers.DictField(),
         min_length=1,
         max_length=1000,
-        help_text="As in an import: `text`, `parts` or `messages`, and perhaps `id`, `experiencers`.",
+        help_text="As imported: `text`, `parts` or `messages`, with any `id` or `experiencers`.",
     )
 
 
@@ -93,14 +99,14 @@ class RunViewSet(MemberViewSet):
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a run that has ended, with its model."""
-        runs.delete(self.get_object())
+        runs.delete(self.get_object(), researcher(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
         """Stop the run. Its finished folds are kept."""
-        runs.cancel(self.get_object())
+        runs.cancel(self.get_object(), researcher(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
@@ -130,7 +136,8 @@ class RunViewSet(MemberViewSet):
         """Predict progressions for new texts, into the finished job's `result.predictions`."""
         from training.engine.inputs import read_new_texts
 
-        run, given = self.get_object(), validated(NewTextsSerializer, request.data)
+        run = self.get_object()
+        given = validated(NewTextsSerializer, request.data)
         corpus = run.study.corpus
         source = Source("texts.json", orjson.dumps(given["texts"]))
         texts = read_new_texts(source, corpus.kind, corpus.language)

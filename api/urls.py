@@ -31,7 +31,11 @@ urlpatterns = [
     path("schema/", schema.schema, name="schema"),
     path("docs/", schema.docs, name="docs"),
     path("studies/<slug:slug>/export.<slug:ending>", exports.ExportView.as_view(), name="export"),
-    path("datasets/<int:id>/download.<slug:ending>", datasets.DownloadView.as_view(), name="dataset-download"),
+    path(
+        "datasets/<int:id>/download.<slug:ending>",
+        datasets.DownloadView.as_view(),
+        name="dataset-download",
+    ),
     *analysis.urlpatterns,
     *link.urlpatterns,
     *team.urlpatterns,

@@ -1,6 +1,6 @@
 """Importing texts: the one function behind the command, the upload, the API and the demo."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from django.contrib.auth.models import User
@@ -18,8 +18,8 @@ from corpora.selecting import Stored, funnel, select
 from partwise.bulk import insert_rows
 from partwise.errors import Refused
 from partwise.membership import visible
+from partwise.progress import Progress, quietly
 
-Progress = Callable[[int, int, str], None]
 REPORT_EVERY = 500
 # The fields of a Draft that a Text has too.
 COPIED = (
@@ -38,10 +38,6 @@ COPIED = (
 )
 
 
-def _quiet(done: int, total: int, message: str) -> None:
-    pass
-
-
 def import_texts(
     paths: Sequence[File],
     corpus: str,
@@ -49,7 +45,7 @@ def import_texts(
     options: ImportOptions | None = None,
     *,
     user: User | None = None,
-    progress: Progress = _quiet,
+    progress: Progress = quietly,
     upload: str = "",
 ) -> Import:
     """Add the files' texts to the corpus of that name, which is created if need be.

@@ -17,7 +17,7 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.db import transaction
 
 from corpora.asking import Question
-from corpora.importing import Progress, import_texts
+from corpora.importing import import_texts
 from corpora.models import Import
 from corpora.options import LISTS, ImportOptions, is_set
 from corpora.readers.fields import Fields
@@ -25,6 +25,7 @@ from corpora.readers.files import check_size
 from corpora.speakers import UnknownSpeakers
 from partwise.jobs.models import UNFINISHED, Job
 from partwise.jobs.queue import enqueue
+from partwise.progress import Progress
 
 KEEP_SECONDS = 7 * 24 * 3600
 _FORM, _QUESTION = "form.json", "question.json"

@@ -38,7 +38,7 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
 def in_chunks(rows: QuerySet[M, Row], size: int) -> Iterator[list[Row]]:
     """Rows that start with their primary key, in its order.
 
-    Each chunk is a short query of its own, where `iterator()` would hold one open for a slow reader.
+    Each chunk is a short query, where `iterator()` would hold one open for a slow reader.
     """
     last = 0
     while chunk := list(rows.filter(pk__gt=last).order_by("pk")[:size]):

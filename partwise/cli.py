@@ -5,8 +5,11 @@ import sys
 
 from partwise.home import data_folder
 
-NO_DATABASE = {"help", "version", "check", "migrate", "makemigrations", "showmigrations", "sqlmigrate", "spectacular"}
-NO_DATABASE |= {"makemessages", "compilemessages", "restore"}
+NO_DATABASE = {
+    *("help", "version", "check", "spectacular", "makemessages", "compilemessages"),
+    # These see to the tables themselves.
+    *("migrate", "makemigrations", "showmigrations", "sqlmigrate", "restore"),
+}
 
 
 def main() -> None:
@@ -15,6 +18,7 @@ def main() -> None:
     if command == "demo":
         isolate_demo()
 
+    # Only now, since the settings read the environment.
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, get_commands
@@ -22,7 +26,8 @@ def main() -> None:
 
     try:
         django.setup()
-        if command in get_commands() and command not in NO_DATABASE and not {"-h", "--help"} & set(sys.argv):
+        wants_help = "-h" in sys.argv or "--help" in sys.argv
+        if command in get_commands() and command not in NO_DATABASE and not wants_help:
             from partwise.database import bring_up_to_date
 
             bring_up_to_date()
@@ -32,7 +37,7 @@ def main() -> None:
     except OperationalError as error:
         sys.exit(f"The database cannot be used: {' '.join(str(error).split())}")
     except BrokenPipeError:
-        # The reader of our output, such as `head`, has seen enough. Python flushes once more on its way out.
+        # A reader such as `head` has seen enough. Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
 

@@ -1,40 +1,61 @@
 """What stands between the network and Django's few threads.
 
-Granian sets no limit on a request body's size or time, and under WSGI a thread waits for the body: four idle
-connections would stop a process. Here an event loop receives the whole body first, and sends the response.
+Granian has a WSGI adapter of its own, but sets no limit on a request body's size or time, and there
+a thread waits for the body: four idle connections would stop a process. Here an event loop receives
+the whole body first, and sends the response. The benchmarks of load and faults depend on it.
 """
 
 import asyncio
 import io
 import logging
 import multiprocessing
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Protocol
+from wsgiref.types import WSGIEnvironment
 
 from django.conf import settings
 from django.contrib import auth
 from django.core.handlers.wsgi import WSGIRequest
 from django.db import close_old_connections
-from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError
+from django.http.response import HttpResponseBase
+from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError, Scope
 
 from partwise.processes import stop_after
 from partwise.wsgi import application as django_application
 
-Environ = dict[str, Any]
-
 THREADS = 4
-MAX_BODY_BYTES = 1_000_000
-MAX_UPLOAD_BYTES = 1_000_000_000
+MEGABYTE = 10**6
+MAX_BODY_BYTES = MEGABYTE
+MAX_UPLOAD_BYTES = 1000 * MEGABYTE
 # A client has this long to send each megabyte, and to take each piece of a download.
 PATIENCE_SECONDS = 60
 # A response up to this size is handed over whole, which frees its thread however slowly it is read.
-MAX_WHOLE_BYTES = 8_000_000
-# Reports, exports and password checks are slow, so they have threads of their own and never hold up an answer.
+MAX_WHOLE_BYTES = 8 * MEGABYTE
+# Reports, exports and password checks are slow, so they have threads of their own and never hold up
+# an answer.
 RESEARCHERS_PATHS = ("/admin/", "/api/")
 
 logger = logging.getLogger(__name__)
+Headers = list[tuple[str, str]]
+
+
+# Granian's own stubs describe these as they are without asyncio.
+class Reader(Protocol):
+    async def read(self) -> tuple[bytes, bool]: ...
+
+
+class Writer(Protocol):
+    async def write_bytes(self, data: bytes) -> None: ...
+    def abort(self) -> bool: ...
+
+
+class Client(Protocol):
+    def reader(self) -> Reader: ...
+    def writer(self, status: int, headers: Headers) -> Writer: ...
+    def write_str(self, status: int, headers: Headers, body: str) -> None: ...
+    def write_bytes(self, status: int, headers: Headers, body: bytes) -> None: ...
 
 
 class TurnedAway(Exception):
@@ -42,44 +63,52 @@ class TurnedAway(Exception):
 
 
 class Gateway:
-    def __init__(self, application: Callable[..., Any]) -> None:
+    def __init__(self, application: Callable[..., HttpResponseBase]) -> None:
         self.application = application
-        self.annotators, self.researchers = ThreadPoolExecutor(THREADS), ThreadPoolExecutor(THREADS)
+        self.annotators = ThreadPoolExecutor(THREADS)
+        self.researchers = ThreadPoolExecutor(THREADS)
 
     def __rsgi_init__(self) -> None:
         if parent := multiprocessing.parent_process():
             stop_after(parent.join)
 
-    async def __rsgi__(self, scope: Any, client: Any) -> None:
-        environ, loop = environ_of(scope), asyncio.get_running_loop()
+    async def __rsgi__(self, scope: Scope, client: Client) -> None:
+        environ = environ_of(scope)
+        has_body = environ.get("CONTENT_LENGTH", "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ
         with SpooledTemporaryFile(100_000, dir=str(settings.PARTWISE_HOME)) as body:
             try:
-                if environ.get("CONTENT_LENGTH", "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ:
+                if has_body:
                     await self.receive(environ, client, body)
             except TurnedAway as refusal:
                 status, message = refusal.args
-                return client.write_str(status, [("content-type", "text/plain"), ("connection", "close")], message)
-            threads = self.researchers if scope.path.startswith(RESEARCHERS_PATHS) else self.annotators
-            await loop.run_in_executor(threads, self.respond, environ | {"wsgi.input": body}, client, loop)
+                headers = [("content-type", "text/plain"), ("connection", "close")]
+                client.write_str(status, headers, message)
+                return
+            environ["wsgi.input"] = body
+            is_researchers = scope.path.startswith(RESEARCHERS_PATHS)
+            threads = self.researchers if is_researchers else self.annotators
+            loop = asyncio.get_running_loop()
+            await loop.run_in_executor(threads, self.respond, environ, client, loop)
 
-    async def receive(self, environ: Environ, client: Any, body: IO[bytes]) -> None:
-        loop, reader = asyncio.get_running_loop(), client.reader()
-        declared, size, limit, ended = int(environ.get("CONTENT_LENGTH", 0)), 0, MAX_BODY_BYTES, False
+    async def receive(self, environ: WSGIEnvironment, client: Client, body: IO[bytes]) -> None:
+        loop = asyncio.get_running_loop()
+        reader = client.reader()
+        declared = int(environ.get("CONTENT_LENGTH", 0))
+        limit = MAX_BODY_BYTES
+        size = 0
+        has_ended = False
         try:
             async with asyncio.timeout(PATIENCE_SECONDS) as clock:
-                while True:
-                    if max(declared, size) > limit:
-                        if limit == MAX_BODY_BYTES and await loop.run_in_executor(self.researchers, signed_in, environ):
-                            limit = MAX_UPLOAD_BYTES
-                            continue
-                        advice = "Sign in to send more." if limit == MAX_BODY_BYTES else "Send it in several goes."
-                        raise TurnedAway(413, f"The request is larger than {limit // 10**6:,} MB. {advice}\n")
-                    if ended:
-                        break
-                    data, ended = await reader.read()
-                    if (size + len(data)) // 10**6 > size // 10**6:
+                if declared > limit:
+                    limit = await self.higher_limit(environ, declared)
+                while not has_ended:
+                    data, has_ended = await reader.read()
+                    if (size + len(data)) // MEGABYTE > size // MEGABYTE:
                         clock.reschedule(loop.time() + PATIENCE_SECONDS)
                     size += body.write(data)
+                    # A chunked body declares no length.
+                    if size > limit:
+                        limit = await self.higher_limit(environ, size)
             body.seek(0)
         except (TimeoutError, RSGIReadError):
             raise TurnedAway(408, "The request did not arrive in full. Try again.\n") from None
@@ -88,21 +117,50 @@ class Gateway:
             raise TurnedAway(507, "The server's disk is full.\n") from None
         environ["CONTENT_LENGTH"] = str(size)
 
-    def respond(self, environ: Environ, client: Any, loop: asyncio.AbstractEventLoop) -> None:
-        """One thread makes the whole response, since a streamed one reads from that thread's database connection."""
-        started: list[Any] = []
-        response = self.application(environ, lambda status, headers: started.extend([int(status[:3]), headers]))
+    async def higher_limit(self, environ: WSGIEnvironment, size: int) -> int:
+        """Only researchers have one. Asking takes a query, so small requests are not asked."""
+        loop = asyncio.get_running_loop()
+        if not await loop.run_in_executor(self.researchers, signed_in, environ):
+            raise too_large(MAX_BODY_BYTES, "Sign in to send more.")
+        if size > MAX_UPLOAD_BYTES:
+            raise too_large(MAX_UPLOAD_BYTES, "Send it in several goes.")
+        return MAX_UPLOAD_BYTES
+
+    def respond(
+        self, environ: WSGIEnvironment, client: Client, loop: asyncio.AbstractEventLoop
+    ) -> None:
+        """All in one thread, since a streamed response reads from that thread's connection."""
+        head = Head()
+        response = self.application(environ, head.start_response)
         try:
-            if getattr(response, "streaming", False) and float(response.get("Content-Length", "inf")) > MAX_WHOLE_BYTES:
-                stream(response, client.writer(*started), loop)
+            if is_long(response):
+                stream(response, client.writer(head.status, head.headers), loop)
             else:
-                client.write_bytes(*started, b"".join(response))
+                client.write_bytes(head.status, head.headers, b"".join(response))
         finally:
-            if hasattr(response, "close"):
-                response.close()
+            response.close()
 
 
-def stream(chunks: Iterable[bytes], writer: Any, loop: asyncio.AbstractEventLoop) -> None:
+class Head:
+    """Takes a response's status and headers, which WSGI hands over by a call."""
+
+    def start_response(self, status: str, headers: Headers) -> None:
+        self.status = int(status[:3])
+        self.headers = headers
+
+
+def too_large(limit: int, advice: str) -> TurnedAway:
+    return TurnedAway(413, f"The request is larger than {limit // MEGABYTE:,} MB. {advice}\n")
+
+
+def is_long(response: HttpResponseBase) -> bool:
+    if not response.streaming:
+        return False
+    length = response.get("Content-Length")
+    return length is None or int(length) > MAX_WHOLE_BYTES
+
+
+def stream(chunks: Iterable[bytes], writer: Writer, loop: asyncio.AbstractEventLoop) -> None:
     async def send(data: bytes) -> None:
         await asyncio.wait_for(writer.write_bytes(data), PATIENCE_SECONDS)
 
@@ -127,8 +185,9 @@ def gathered(chunks: Iterable[bytes]) -> Iterable[bytes]:
         yield bytes(waiting)
 
 
-def environ_of(scope: Any) -> Environ:
+def environ_of(scope: Scope) -> WSGIEnvironment:
     host, _, port = scope.server.rpartition(":")
+    # WSGI passes bytes as the Latin-1 characters with the same numbers.
     environ = {
         "REQUEST_METHOD": scope.method,
         "SCRIPT_NAME": "",
@@ -143,27 +202,30 @@ def environ_of(scope: Any) -> Environ:
     for name, value in scope.headers.items():
         if "_" in name:
             continue  # It could pass for a header that the proxy sets, such as X-Forwarded-Proto.
-        key = ("" if name in ("content-type", "content-length") else "HTTP_") + name.upper().replace("-", "_")
-        repeated = key in environ and key.startswith("HTTP_")
-        environ[key] = f"{environ[key]}{'; ' if name == 'cookie' else ','}{value}" if repeated else value
+        key = name.upper().replace("-", "_")
+        if name not in ("content-type", "content-length"):
+            key = f"HTTP_{key}"
+            if key in environ:
+                separator = "; " if name == "cookie" else ","
+                value = environ[key] + separator + value
+        environ[key] = value
     return environ
 
 
-def signed_in(environ: Environ) -> bool:
+def signed_in(environ: WSGIEnvironment) -> bool:
     """Whether a request's headers hold a researcher's session or API token."""
     from django.contrib.sessions.backends.db import SessionStore
     from rest_framework.exceptions import APIException
     from rest_framework.request import Request
-    from rest_framework.settings import api_settings
+    from rest_framework.views import APIView
 
     close_old_connections()
     request = WSGIRequest(environ | {"REQUEST_METHOD": "GET", "wsgi.input": io.BytesIO()})
     request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
-    classes: Sequence[Any] = api_settings.DEFAULT_AUTHENTICATION_CLASSES
+    if auth.get_user(request).is_active:
+        return True
     try:
-        return (
-            auth.get_user(request).is_active or Request(request, authenticators=[c() for c in classes]).user.is_active
-        )
+        return Request(request, authenticators=APIView().get_authenticators()).user.is_active
     except APIException:
         return False
 

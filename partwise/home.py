@@ -10,7 +10,8 @@ from platformdirs import user_data_path
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("PARTWISE_HOME") or user_data_path("partwise", appauthor=False)).expanduser().resolve()
+    folder = os.environ.get("PARTWISE_HOME") or user_data_path("partwise", appauthor=False)
+    return Path(folder).expanduser().resolve()
 
 
 def secret_key(folder: Path) -> str:

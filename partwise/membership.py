@@ -1,8 +1,8 @@
 """Who may see a corpus or a study: its members, and superusers."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
@@ -15,8 +15,9 @@ def researcher(request: HttpRequest) -> User:
     return request.user
 
 
-def visible(rows: QuerySet[M], user: Any, through: str = "") -> QuerySet[M]:
-    """`through` leads to the corpus or study, as in `visible(Round.objects.all(), user, "study")`."""
+def visible(rows: QuerySet[M], user: User | AnonymousUser, through: str = "") -> QuerySet[M]:
+    """`through` leads to the corpus or study: `visible(Round.objects.all(), user, "study")`."""
     if user.is_superuser:
         return rows
-    return rows.filter(**{f"{through}__members" if through else "members": user.pk})
+    members = f"{through}__members" if through else "members"
+    return rows.filter(**{members: user.pk})

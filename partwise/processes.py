@@ -1,24 +1,35 @@
+"""Starting processes of our own, and ending with the one that started us."""
+
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 
-def python_command(module: str, *arguments: str) -> dict[str, Any]:
-    """Popen arguments that run a module of this very installation, whatever the working folder holds."""
-    path = [str(Path(__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return {
-        "args": [sys.executable, "-P", "-m", module, *arguments],
-        "env": {**os.environ, "PYTHONPATH": os.pathsep.join(path)},
-    }
+def start_partwise(*arguments: str) -> subprocess.Popen[bytes]:
+    """Run a command of this very installation, whatever the working folder holds.
+
+    Its standard input closes when this process ends, in whatever way.
+    """
+    path = [str(Path(__file__).parent.parent)]
+    if inherited := os.environ.get("PYTHONPATH"):
+        path.append(inherited)
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "partwise", *arguments],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(path)},
+        stdin=subprocess.PIPE,
+    )
 
 
 def stop_after(wait: Callable[[], object]) -> None:
-    """End this process once `wait` returns, as it does when the parent has died. An orphan would keep the port."""
+    """End this process once `wait` returns, as it does when the parent has died.
+
+    An orphan would keep the port.
+    """
 
     def watch() -> None:
         wait()

@@ -19,7 +19,8 @@ def progress_bar(unit: str) -> Iterator[Progress]:
     with tqdm(unit=f" {unit}", disable=None, leave=False, delay=0.5) as bar:
 
         def show(done: int, total: int, message: str) -> None:
-            bar.total, bar.desc = total or None, message
+            bar.total = total or None
+            bar.desc = message
             bar.update(done - bar.n)
 
         yield show

@@ -1,8 +1,9 @@
-"""`icontains` and `iexact` that ignore case in every alphabet, and alike on SQLite and PostgreSQL.
+"""`icontains` and `iexact` that ignore case in every alphabet, alike on SQLite and PostgreSQL.
 
 SQLite knows the case of ASCII letters only, and PostgreSQL of those that its locale knows. So each
 letter that is searched for becomes the set of its cases, as in `[éÉ][lL]`, and the database scans
-with that. A Python function called for each row would fight annotators' threads for the interpreter.
+with that. A Python function called for each row would fight annotators' threads for the
+interpreter.
 """
 
 import re
@@ -60,25 +61,28 @@ class CaseBlindContains(Lookup):
 
     def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> SQL:
         sets = self._sets()
-        column, parameters = self._column(compiler, connection, sets)
-        steps = [_glob_step(letters) for letters in sets]
-        if self.whole or not sets:
-            return f"{column} GLOB %s", [*parameters, "".join(steps) if self.whole else "*"]
-        # After a star, GLOB skips ahead quickly to a plain character, but tries a set at every place.
-        values: list[str | int] = []
-        for first in sets[0]:
-            values += [*parameters, f"*{_glob_step(first)}{''.join(steps[1:])}*"]
-        matches = " OR ".join([f"{column} GLOB %s"] * len(sets[0]))
-        # LIKE is quicker still, and rules out most rows by the letters whose cases are all ASCII.
-        outline = "".join(letters[0] if letters.isascii() and letters.isalnum() else "%" for letters in sets)
-        stored, _ = self.process_lhs(compiler, connection)
-        return f"({stored} LIKE %s AND ({matches}))", [*parameters, f"%{outline}%", *values]
+        stored, parameters = self.process_lhs(compiler, connection)
+        column = _comparable(stored, sets)
+        if self.whole:
+            return f"{column} GLOB %s", [*parameters, _glob(sets)]
+        if not sets:
+            return f"{column} GLOB %s", [*parameters, "*"]
+        # LIKE is quickest, and rules out most rows by the letters whose cases are all ASCII.
+        values = [*parameters, f"%{_outline(sets)}%"]
+        # After a star, GLOB skips ahead to a plain character, but would try a set at every place.
+        first_letters, *rest = sets
+        for first in first_letters:
+            values += [*parameters, f"*{_glob([first, *rest])}*"]
+        matches = " OR ".join([f"{column} GLOB %s"] * len(first_letters))
+        return f"({stored} LIKE %s AND ({matches}))", values
 
     def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> SQL:
         sets = self._sets()
-        column, parameters = self._column(compiler, connection, sets)
-        pattern = "".join(f"[{letters}]" if len(letters) > 1 else re.escape(letters) for letters in sets)
-        return f"{column} ~ %s", [*parameters, f"^{pattern}$" if self.whole else pattern]
+        stored, parameters = self.process_lhs(compiler, connection)
+        pattern = "".join(f"[{each}]" if len(each) > 1 else re.escape(each) for each in sets)
+        if self.whole:
+            pattern = f"^{pattern}$"
+        return f"{_comparable(stored, sets)} ~ %s", [*parameters, pattern]
 
     def _sets(self) -> list[str]:
         words = str(self.rhs)
@@ -87,22 +91,27 @@ class CaseBlindContains(Lookup):
             words = words.replace("\\", "\\\\").replace('"', '\\"')
         return letter_sets(words, self.whole)
 
-    def _column(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, sets: list[str]) -> SQL:
-        column, parameters = self.process_lhs(compiler, connection)
-        column = f"CAST({column} AS text)"
-        # The capitals of Straße are STRASSE.
-        if "ss" in "".join(_folded(letters[0]) for letters in sets):
-            column = f"REPLACE(REPLACE({column}, 'ß', 'ss'), 'ẞ', 'ss')"
-        return column, list(parameters)
-
 
 class CaseBlindEquals(CaseBlindContains):
     lookup_name = "iexact"
     whole = True
 
 
-def _glob_step(letters: str) -> str:
-    return f"[{letters}]" if len(letters) > 1 or letters in "*?[" else letters
+def _comparable(column: str, sets: list[str]) -> str:
+    column = f"CAST({column} AS text)"
+    # The capitals of Straße are STRASSE.
+    if "ss" in "".join(_folded(letters[0]) for letters in sets):
+        return f"REPLACE(REPLACE({column}, 'ß', 'ss'), 'ẞ', 'ss')"
+    return column
+
+
+def _glob(sets: list[str]) -> str:
+    # Brackets also take the meaning from GLOB's own signs.
+    return "".join(f"[{each}]" if len(each) > 1 or each in "*?[" else each for each in sets)
+
+
+def _outline(sets: list[str]) -> str:
+    return "".join(each[0] if each.isascii() and each.isalnum() else "%" for each in sets)
 
 
 for field in (CharField, TextField, JSONField):
@@ -112,6 +121,6 @@ for field in (CharField, TextField):
 
 
 def named(rows: QuerySet[M], field: str, name: str) -> QuerySet[M]:
-    """The rows with that name. Case counts only if one has exactly it, since names may differ in case alone."""
+    """The rows with that name. Names may differ in case alone, so an exact one comes first."""
     exact = rows.filter(**{field: name})
     return exact if exact.exists() else rows.filter(**{f"{field}__iexact": name})

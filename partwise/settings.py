@@ -1,4 +1,4 @@
-"""All settings. docs/settings.md lists the environment variables."""
+"""All settings. docs/commands.md lists the environment variables."""
 
 import gc
 from pathlib import Path
@@ -16,10 +16,11 @@ try:
     PARTWISE_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     SECRET_KEY = env.str("PARTWISE_SECRET_KEY", "") or secret_key(PARTWISE_HOME)
 except OSError as error:
-    raise ImproperlyConfigured(f"Cannot use {PARTWISE_HOME}: {error.strerror}. Set PARTWISE_HOME.") from error
+    problem = f"Cannot use {PARTWISE_HOME}: {error.strerror}. Set PARTWISE_HOME."
+    raise ImproperlyConfigured(problem) from error
 DEBUG = False
 
-# Imports and exports make many small objects. At Python's default, collecting them takes a quarter of the time.
+# Imports and exports make many small objects. By default, collecting takes a quarter of their time.
 gc.set_threshold(20_000)
 
 # The public address
@@ -27,7 +28,9 @@ gc.set_threshold(20_000)
 PARTWISE_URL = (env.str("PARTWISE_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 address = urlsplit(PARTWISE_URL)
 if address.scheme not in ("http", "https") or not address.hostname or address.path:
-    raise ImproperlyConfigured(f"PARTWISE_URL is {PARTWISE_URL!r}. Give an address like https://study.example.org.")
+    raise ImproperlyConfigured(
+        f"PARTWISE_URL is {PARTWISE_URL!r}. Give an address like https://study.example.org."
+    )
 ALLOWED_HOSTS = [address.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PARTWISE_URL]
 CSRF_COOKIE_HTTPONLY = True
@@ -55,7 +58,10 @@ CONTENT_SECURITY_POLICY = {
 if env.str("DATABASE_URL", ""):
     database = env.db_url("DATABASE_URL")
 else:
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(PARTWISE_HOME / "partwise.sqlite3")}
+    database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(PARTWISE_HOME / "partwise.sqlite3"),
+    }
 if database.get("ENGINE") == "django.db.backends.sqlite3":
     database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
@@ -63,7 +69,9 @@ if database.get("ENGINE") == "django.db.backends.sqlite3":
         "timeout": 30,
     }
 elif database.get("ENGINE") != "django.db.backends.postgresql":
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, or be unset.")
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME, or be unset."
+    )
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -73,7 +81,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or be unset.")
 JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
-# For a health check: a worker or scheduler touches this file each time that it has been through its schedule.
+# For a health check: a worker or scheduler touches this file after each pass through its schedule.
 HEARTBEAT_FILE = env.str("PARTWISE_HEARTBEAT_FILE", "")
 # A stored job has one of these names, which stay when the code moves.
 JOBS = {
@@ -86,8 +94,11 @@ JOBS = {
     "predict": "training.jobs.predict",
 }
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
-SCHEDULE = ["partwise.jobs.recovery.recover", "recruiting.prolific.following.syncing.queue_due"]
-SCHEDULE += ["partwise.forms.once.forget_old"]
+SCHEDULE = [
+    "partwise.jobs.recovery.recover",
+    "recruiting.prolific.following.syncing.queue_due",
+    "partwise.forms.once.forget_old",
+]
 
 # Recruiting
 
@@ -101,16 +112,19 @@ RECRUITERS = {
 OPINION_RANKING = "annotation.planning.opinions.fewest_opinions"
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
-PROLIFIC_API_URL = (env.str("PROLIFIC_API_URL", "") or "https://api.prolific.com/api/v1").rstrip("/")
+PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", "").rstrip("/") or "https://api.prolific.com/api/v1"
 PROLIFIC_POLL_SECONDS = env.float("PROLIFIC_POLL_SECONDS", 60)
 PROLIFIC_FEE = env.float("PROLIFIC_FEE", 0.333)
-PROLIFIC_MINIMUM_RATES = {"GBP": env.float("PROLIFIC_MINIMUM_GBP", 6), "USD": env.float("PROLIFIC_MINIMUM_USD", 8)}
+PROLIFIC_MINIMUM_RATES = {
+    "GBP": env.float("PROLIFIC_MINIMUM_GBP", 6),
+    "USD": env.float("PROLIFIC_MINIMUM_USD", 8),
+}
 
 # The admin's forms
 
 # Reviewing and adjudicating a long text take a field for each part.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
-# Buttons that ask first, by view, field and value: the question, its consequence, and the button for yes.
+# Buttons that ask first, by view, field and value: the question, its consequence, and the yes.
 ASK_FIRST = {
     ("prolific-act", "action", "delete"): (
         "Delete the draft on Prolific?",
@@ -132,7 +146,8 @@ ASK_FIRST = {
 # The API
 
 KNOX_TOKEN_MODEL = "api.Token"
-MIGRATION_MODULES = {"knox": None}  # Its migrations would make a table for the model that ours replaces.
+# Knox's migrations would make a table for the model that ours replaces.
+MIGRATION_MODULES = {"knox": None}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "api.access.TokenAuthentication",
@@ -152,12 +167,15 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Partwise API",
-    "DESCRIPTION": "Create a token in the admin or with `partwise token`. Send it as `Authorization: Token ...`.",
+    "DESCRIPTION": (
+        "Create a token in the admin or with `partwise token`. "
+        "Send it as `Authorization: Token ...`."
+    ),
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "AUTHENTICATION_WHITELIST": ["api.access.TokenAuthentication"],
-    # Choices stay beside their fields. Named ones would clash, since many things have a status or a kind.
+    # Choices stay beside their fields. Named ones would clash, since many things have a status.
     "POSTPROCESSING_HOOKS": [],
 }
 
@@ -249,7 +267,11 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"()": "partwise.logs.WithoutTokens", "fmt": "{asctime} {levelname} {name}: {message}", "style": "{"}
+        "plain": {
+            "()": "partwise.logs.WithoutTokens",
+            "fmt": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},

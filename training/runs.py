@@ -1,9 +1,11 @@
 """Starting, cancelling, resuming and deleting runs, and asking one for predictions."""
 
+from annotation import history
 from annotation.models import Study
 from annotation.studies import lock
 from django.contrib.auth.models import User
 from django.db import transaction
+from partwise.bulk import batched
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
@@ -45,6 +47,8 @@ def start(
         )
         Fold.objects.bulk_create(Fold(run=run, number=number) for number in numbers)
         _queue(run, numbers, user)
+        message = f"Started run {run.pk}: {run.recipe} on dataset {dataset.pk}."
+        history.record(user, study, message, run)
     return run
 
 
@@ -58,7 +62,7 @@ def _queue(run: Run, numbers: list[int], user: User | None) -> None:
 
 
 def _shares(numbers: list[int], size: int) -> list[list[int]]:
-    shares = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    shares = list(batched(numbers, size))
     if size > 1 and len(shares) > 1 and len(shares[-1]) == 1:
         # A lone last fold, usually the final model, joins a stack and needs no process of its own.
         lone = shares.pop()
@@ -70,10 +74,18 @@ def jobs_of(run: Run) -> list[Job]:
     return list(Job.objects.filter(pk__in=run.folds.values("job")).order_by("pk"))
 
 
-def cancel(run: Run) -> None:
-    """Finished folds are kept, so the run can be resumed."""
-    for job in jobs_of(run):
-        queue.cancel(job)
+@transaction.atomic
+def cancel(run: Run, user: User | None = None) -> bool:
+    """Finished folds are kept, so the run can be resumed. False if it had ended."""
+    was_going = _stop_jobs(run)
+    if was_going:
+        history.record(user, run.study, f"Cancelled run {run.pk}.", run)
+    return was_going
+
+
+def _stop_jobs(run: Run) -> bool:
+    stopped = [job for job in jobs_of(run) if queue.cancel(job)]
+    return bool(stopped)
 
 
 @transaction.atomic
@@ -85,7 +97,7 @@ def resume(run: Run, user: User | None = None) -> None:
         raise Refused(
             f"Run {run.pk} is {now.state}. Only a cancelled or failed run can be resumed."
         )
-    cancel(run)
+    _stop_jobs(run)
     Run.objects.filter(pk=run.pk).update(started_at=None)
     folds = run.folds.order_by("pk")
     # With every fold finished, one job is still needed to work out the results.
@@ -93,12 +105,15 @@ def resume(run: Run, user: User | None = None) -> None:
     numbers = [fold.number for fold in waiting]
     folds.update(job=None)
     _queue(run, numbers, user)
+    history.record(user, run.study, f"Resumed run {run.pk}.", run)
 
 
-def delete(run: Run) -> None:
+@transaction.atomic
+def delete(run: Run, user: User | None = None) -> None:
     if not current_status(run.pk).finished:
         raise Refused(f"Run {run.pk} is still going. Cancel it first.")
-    cancel(run)
+    _stop_jobs(run)
+    history.record(user, run.study, f"Deleted run {run.pk}.", run)
     run.delete()
 
 

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
 from partwise.membership import researcher
+from partwise.pages import number_in
 
 from training import charts, comparison, runs, storage, tables
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
@@ -87,12 +88,15 @@ def _act(request: HttpRequest, run: Run) -> HttpResponse:
     with showing_refusals(request):
         match request.POST.get("action"):
             case "cancel":
-                runs.cancel(run)
+                if runs.cancel(run, researcher(request)):
+                    messages.success(request, f"{run} was told to stop.")
+                else:
+                    messages.warning(request, "Nothing was cancelled: the run had ended already.")
             case "resume":
                 runs.resume(run, researcher(request))
             case "delete":
                 name = str(run)
-                runs.delete(run)
+                runs.delete(run, researcher(request))
                 messages.success(request, f"{name} has been deleted.")
                 return redirect("training", run.study.slug)
     return redirect(run)
@@ -109,8 +113,7 @@ def download(request: HttpRequest, study: Study, pk: int) -> HttpResponseBase:
 
 @study_view
 def compare(request: HttpRequest, study: Study) -> HttpResponse:
-    # A longer number would overflow the database's integers.
-    wanted = [pk for pk in request.GET.getlist("run") if pk.isdecimal() and len(pk) < 18]
+    wanted = [number_in(pk) for pk in request.GET.getlist("run")]
     ticked = study.runs.filter(pk__in=wanted[:RUNS_PER_PAGE]).order_by("pk")
     chosen: dict[str, Results] = {str(run): run.results for run in ticked if run.results}
     if not 2 <= len(chosen) <= comparison.MOST_RUNS:

@@ -11,6 +11,7 @@ from annotation.protocols.questions.base import Question
 from corpora.cleaning import one_line
 from corpora.models import Text
 from corpora.parts import part_words
+from partwise.pages import number_in
 from results.adjudication import cases as adjudication
 from results.adjudication.cases import Case
 from results.adjudication.settling import answered_texts
@@ -33,7 +34,7 @@ class Listed(NamedTuple):
 def text_list(request: HttpRequest, study: Study) -> HttpResponse:
     wanted, only_open = one_line(request.GET.get("id", "")), "open" in request.GET
     texts = answered_texts(study, only_open=only_open)
-    texts = texts.filter(key__icontains=wanted, pk__gt=_after(request))
+    texts = texts.filter(key__icontains=wanted, pk__gt=number_in(request.GET.get("after")))
     # One more than fits tells whether there is a next page.
     found = list(texts[: PAGE + 1])
     more = ""
@@ -56,12 +57,6 @@ def text_list(request: HttpRequest, study: Study) -> HttpResponse:
     }
     template = "analysis/texts.html"
     return study_page(request, study, template, "Progressions", "progressions", **context)
-
-
-def _after(request: HttpRequest) -> int:
-    """The last text of the page before. A longer number would not fit the database's integers."""
-    after = request.GET.get("after", "")
-    return int(after) if after.isdecimal() and len(after) < 19 else 0
 
 
 def _listed(text: Text, cases: list[Case], question: Question) -> Listed:

@@ -10,7 +10,7 @@ from annotation.review import monitoring
 from corpora.models import Corpus, Text
 from partwise.jobs.models import UNFINISHED
 from partwise.jobs.queue import visible_jobs, worker_is_running
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 
 SHOWN = 10
 
@@ -34,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     ]
     sizes = Text.objects.filter(corpus=OuterRef("pk")).values("corpus").annotate(size=Count("pk")).values("size")
     corpora = visible(Corpus.objects.all(), request.user).annotate(size=Subquery(sizes)).order_by("-pk")[:SHOWN]
-    jobs = list(visible_jobs(request.user).filter(state__in=UNFINISHED).order_by("pk")[:SHOWN])
+    jobs = list(visible_jobs(researcher(request)).filter(state__in=UNFINISHED).order_by("pk")[:SHOWN])
     no_worker = not all(map(worker_is_running, {job.queue for job in jobs}))
     context = {"page": page, "rows": rows, "corpora": corpora, "jobs": jobs, "no_worker": no_worker}
     return admin_page(request, "annotation/admin/home.html", "Studies", **context)

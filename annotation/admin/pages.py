@@ -9,11 +9,12 @@ from django.contrib import admin, messages
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 
 from annotation.models import Study
 from partwise.errors import Refused
 from partwise.membership import visible
+from partwise.pages import admin_page
 
 
 def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
@@ -25,10 +26,6 @@ def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
         return view(request, study, **arguments)
 
     return admin.site.admin_view(with_study)
-
-
-def admin_page(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
-    return render(request, template, {**admin.site.each_context(request), "title": title, **context})
 
 
 def study_page(request: HttpRequest, study: Study, template: str, title: str, tab: str, **context: Any) -> HttpResponse:

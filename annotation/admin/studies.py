@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation import history
 from annotation.admin.pages import admin_page, page_of, showing_refusals, study_page, study_view
+from annotation.members import change_members
 from annotation.models import Study
 from annotation.people import erasure
 from annotation.protocols.loading import PRESETS, preset
@@ -90,10 +90,8 @@ def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
     form = MembersForm(request.POST if "save" in request.POST else None, initial={"members": study.members.all()})
     if form.is_valid():
         confirm_leaving(request, f"the study {study}", form.cleaned_data["members"])
-        with transaction.atomic():
-            form.save_ticks("members", study.members)
-            members = ", ".join(map(str, study.members.order_by("username")))
-            history.record(researcher(request), study, f"Set the members: {members or 'nobody'}.")
+        added, removed = form.ticks("members")
+        change_members(study, researcher(request), added=added, removed=removed)
         messages.success(request, "The members are saved.")
         form.say_what_was_kept(request)
         stays = visible(Study.objects.filter(pk=study.pk), request.user).exists()

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from annotation.models import Round
 from api.access import Researcher
-from api.base import ID, StrictSerializer, validated
-from api.wire import Pagination
+from api.base import StrictSerializer, validated
+from api.wire import ID, Pagination
 from partwise.errors import Refused
 from partwise.membership import visible
 from recruiting.prolific.calls import lifecycle

@@ -2,10 +2,10 @@
 
 import hashlib
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -14,6 +14,7 @@ from corpora.admin.showing import shown_parts
 from corpora.models import Corpus, Text
 from partwise.errors import Refused
 from partwise.membership import researcher, visible
+from partwise.pages import admin_page, number_in
 
 
 def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> HttpResponse:
@@ -41,10 +42,8 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
 
     following = reviewing.next_in_queue(corpus, text) if text else None
     counts = corpus.status_counts()
-    selected = min(edits, default=0) or _number(request.GET.get("part")) or 1
+    selected = min(edits, default=0) or number_in(request.GET.get("part")) or 1
     context = {
-        **admin.site.each_context(request),
-        "title": f"Review {corpus.name}",
         "opts": Corpus._meta,
         "corpus": corpus,
         "text": text,
@@ -63,7 +62,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "reasons": reviewing.REASONS[corpus.kind],
         "last": reviewing.last_revision(corpus, user),
     }
-    return render(request, "corpora/review.html", context)
+    return admin_page(request, "corpora/review.html", f"Review {corpus.name}", **context)
 
 
 def _act(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
@@ -72,12 +71,12 @@ def _act(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
     if "undo" in posted:
         return _undo(request, corpus, text_pk)
     text = get_object_or_404(corpus.texts, pk=text_pk)
-    text.version = _number(posted.get("version"))
+    text.version = number_in(posted.get("version"))
     if "merge" in posted:
-        text, number = reviewing.edit_and_merge(text, edits, _number(posted["merge"]), user)
+        text, number = reviewing.edit_and_merge(text, edits, number_in(posted["merge"]), user)
         return _same_page(text, number, posted)
     if "save" in posted:
-        return _same_page(reviewing.edit_all(text, edits, user), _number(posted["save"]), posted)
+        return _same_page(reviewing.edit_all(text, edits, user), number_in(posted["save"]), posted)
     with transaction.atomic():
         text = reviewing.edit_all(text, edits, user)
         if posted.get("action") == "accept":
@@ -94,7 +93,7 @@ def _undo(request: HttpRequest, corpus: Corpus, text_pk: int | None) -> str:
         cause = "Nothing was undone, since an edit is not saved yet."
         raise Refused(f"{cause} Save it or take it back first.")
     last = reviewing.last_revision(corpus, researcher(request))
-    if last is None or last.pk != _number(request.POST["undo"]):
+    if last is None or last.pk != number_in(request.POST["undo"]):
         raise Refused("That step is no longer your last, so it was not undone.")
     text = reviewing.undo(last)
     return _same_page(text, 1, request.POST) if text.pk == text_pk else _url(corpus, text)
@@ -120,7 +119,3 @@ def _same_page(text: Text, number: int, posted: QueryDict) -> str:
 
 def _url(corpus: Corpus, text: Text | None) -> str:
     return reverse("admin:corpora_review", args=[corpus.pk, text.pk] if text else [corpus.pk])
-
-
-def _number(value: str | None) -> int:
-    return int(value) if value and value.isdecimal() and len(value) < 19 else 0

@@ -11,6 +11,7 @@ from corpora.parts import AGENT, Part, segments, speaker_label
 from corpora.readers.fields import Json
 from corpora.readers.reading import Findings
 from corpora.reviewing import editable
+from partwise.jsontext import to_json
 
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 5, 40, 90
 
@@ -77,7 +78,7 @@ def shown_rows(findings: Findings) -> ShownTable | None:
 def _cell(value: Json) -> str:
     if isinstance(value, list | dict):
         try:
-            value = orjson.dumps(value).decode()
+            value = to_json(value)
         except orjson.JSONEncodeError:  # It is nested too deeply, which the import will say.
             value = "…"
     text = "" if value is None else str(value)

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import orjson
-from django.contrib import admin
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.forms import BoundField
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from corpora.admin import upload_form
@@ -32,6 +31,7 @@ from corpora.uploads import Failure, Upload
 from partwise.errors import Refused
 from partwise.jobs.models import Job
 from partwise.membership import researcher
+from partwise.pages import admin_page
 
 
 def upload_page(request: HttpRequest) -> HttpResponse:
@@ -191,8 +191,6 @@ class _Page:
             parts = shown_parts(orjson.loads(draft.parts), orjson.loads(draft.experiencers))
             texts.append((draft, parts))
         context = {
-            **admin.site.each_context(self.request),
-            "title": "Import texts",
             "opts": Corpus._meta,
             "form": form,
             "token": self.upload.token,
@@ -213,7 +211,7 @@ class _Page:
             "preview": texts,
             "preview_notices": [reworded(notice, labels) for notice in shown.notices],
         }
-        return render(self.request, "corpora/upload.html", context)
+        return admin_page(self.request, "corpora/upload.html", "Import texts", **context)
 
     def _problem(self, form: UploadForm) -> tuple[str, str]:
         """What stands in the way, and the field that it is shown beside."""

@@ -9,6 +9,7 @@ import orjson
 
 from corpora.cleaning import one_line
 from partwise.errors import Refused
+from partwise.jsontext import to_json
 
 Json = str | int | float | bool | list["Json"] | dict[str, "Json"] | None
 Fields = dict[str, Json]
@@ -60,7 +61,7 @@ def scalar(value: Json, what: str) -> str:
     if isinstance(value, list | dict):
         found = "a list" if isinstance(value, list) else "an object"
         raise Refused(f"{what} must be a string, not {found}.")
-    return "" if is_blank(value) else orjson.dumps(value).decode()
+    return "" if is_blank(value) else to_json(value)
 
 
 def is_blank(value: Json) -> bool:

@@ -1,6 +1,6 @@
-"""The first account. Only someone who can read the server's output has the link that creates it."""
+"""The first account. Only whoever can read the server's output has the link that creates it."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -8,6 +8,10 @@ from django.db import connection, transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from partwise.errors import Refused
+
+# The admin site loads this module before any model can be imported.
+if TYPE_CHECKING:
+    from django.contrib.auth.models import User
 
 
 def is_needed() -> bool:
@@ -29,7 +33,7 @@ def is_valid(given: str) -> bool:
 
 
 @transaction.atomic
-def create(user: Any) -> None:
+def create(user: "User") -> None:
     """Save `user` as a superuser, unless another request was faster."""
     if connection.vendor == "postgresql":  # A transaction on SQLite is alone already.
         with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""Deactivating an account ends its logins for good, so that reactivating it lets no old browser back in."""
+"""Deactivating an account ends its logins for good. Reactivating it lets no old browser in."""
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
@@ -12,8 +12,10 @@ logins_ended = Signal()
 
 
 @receiver(pre_save, sender=User)
-def end_logins_on_change(instance: User, update_fields: frozenset[str] | None, **signal: object) -> None:
-    """On reactivation too, for a login that raced the deactivation or an account that SQL deactivated."""
+def end_logins_on_change(
+    instance: User, update_fields: frozenset[str] | None, **signal: object
+) -> None:
+    """On reactivation too: a login may have raced the deactivation, or SQL may have done that."""
     if update_fields is not None and "is_active" not in update_fields:
         return
     if User.objects.filter(pk=instance.pk, is_active=not instance.is_active).exists():

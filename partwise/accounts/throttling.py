@@ -1,11 +1,10 @@
 """Whose failed logins django-axes counts together.
 
-Behind a proxy, everybody has the same address. So failures count per account, and a browser that has logged in to an
-account before has a count of its own, which no stranger can use up.
+Behind a proxy, everybody has the same address. So failures count per account, and a browser that
+has logged in to an account before has a count of its own, which no stranger can use up.
 """
 
 import secrets
-from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -28,7 +27,7 @@ def remember_browser(request: HttpRequest, response: HttpResponse) -> None:
     )
 
 
-def counted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+def counted_name(request: HttpRequest, credentials: dict[str, str | None] | None) -> str:
     username = (credentials or {}).get("username") or ""
     browser = request.get_signed_cookie(COOKIE, default="", salt=username, max_age=YEAR)
     # The prefix keeps a typed name from ever matching a known browser's.

@@ -1,13 +1,13 @@
-from django.contrib import admin
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from partwise.accounts import first, throttling
 from partwise.errors import Refused
+from partwise.pages import admin_page
 
 
 @never_cache
@@ -28,5 +28,4 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             response = redirect("admin:index")
             throttling.remember_browser(request, response)
             return response
-    context = {**admin.site.each_context(request), "title": "Create your account", "form": form}
-    return render(request, "admin/setup.html", context)
+    return admin_page(request, "admin/setup.html", "Create your account", form=form)

@@ -2,12 +2,11 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from typing import IO
 
-import pydantic
 from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
@@ -17,35 +16,28 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from partwise.backup import FORMAT, MANIFEST
+from partwise.backup.manifest import FORMAT, MANIFEST, Manifest, Version, file_of
 from partwise.backup.tables import Migration, Table, parse, stored_fields, tables_at
 from partwise.bulk import insert_rows
 from partwise.database import migration_lock
 from partwise.errors import Refused
 from partwise.jobs.models import UNFINISHED, Job
+from partwise.progress import Progress, quietly
 
 # These fill up in an installation that nobody has used yet.
-NOT_DATA = ("django_content_type", "django_session", "auth_permission", "auth_group", "jobs_", "axes_")
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, LookupError, TypeError, ValueError)
+NOT_DATA = (
+    *("django_migrations", "django_content_type", "django_session"),
+    *("auth_permission", "auth_group", "jobs_", "axes_"),
+)
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError),
+    *(LookupError, TypeError, ValueError, ValidationError),
+)
+NEWER = "The backup comes from a newer version of Partwise. Upgrade, then restore it."
 
 
-class Listing(pydantic.BaseModel):
-    columns: list[str]
-    rows: int
-
-
-class Manifest(pydantic.BaseModel):
-    made: str
-    migrations: list[Migration]
-    tables: dict[str, Listing]
-
-
-class Version(pydantic.BaseModel):
-    format: int
-
-
-def restore(file: IO[bytes], progress: Callable[[int, int], object] = lambda done, total: None) -> Manifest:
-    """The tables are built as the backup had them, filled, and then migrated, all in one transaction."""
+def restore(file: IO[bytes], progress: Progress = quietly) -> Manifest:
+    """The tables are built as the backup had them, filled, and migrated, all in one transaction."""
     try:
         with zipfile.ZipFile(file) as archive, migration_lock():
             manifest, tables = read_manifest(archive)
@@ -53,47 +45,69 @@ def restore(file: IO[bytes], progress: Callable[[int, int], object] = lambda don
                 drop_empty_tables()
                 migrate(manifest.migrations)
                 fill(archive, manifest, tables, progress)
-                migrate(MigrationLoader(None).graph.leaf_nodes())
-                ContentType.objects.clear_cache()
-                # With nothing left to apply, this adds the content types and permissions of newer models.
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-                # Since the backup was made, such a job may have run, and perhaps paid someone.
-                Job.objects.filter(state__in=UNFINISHED).update(
-                    state=Job.State.FAILED, finished_at=timezone.now(), error="It was unfinished in a restored backup."
-                )
-    except (*DAMAGE, ValidationError) as error:
-        raise Refused("The file is cut short, damaged, or no Partwise backup. Nothing was restored.") from error
+                upgrade()
+                fail_unfinished_jobs()
+    except DAMAGE as error:
+        raise Refused(
+            "The file is cut short, damaged, or no Partwise backup. Nothing was restored."
+        ) from error
     except (DataError, IntegrityError) as error:
-        raise Refused(f"The database refused the backup, and nothing was restored: {error}") from error
+        raise Refused(
+            f"The database refused the backup, and nothing was restored: {error}"
+        ) from error
     return manifest
 
 
 def read_manifest(archive: zipfile.ZipFile) -> tuple[Manifest, dict[str, Table]]:
     with archive.open(MANIFEST) as member:
         text = member.read(50_000_000)
-    newer = Refused("The backup comes from a newer version of Partwise. Upgrade, then restore it.")
     if Version.model_validate_json(text).format > FORMAT:
-        raise newer
-    manifest, loader = Manifest.model_validate_json(text), MigrationLoader(None)
+        raise Refused(NEWER)
+    manifest = Manifest.model_validate_json(text)
+    loader = MigrationLoader(None)
     if not all(migration in loader.graph.nodes for migration in manifest.migrations):
-        raise newer
+        raise Refused(NEWER)
     tables = tables_at(loader, manifest.migrations)
-    expected = {name: {field.name for field in stored_fields(model)} for name, model in tables.items()}
-    if not tables or expected != {name: set(listing.columns) for name, listing in manifest.tables.items()}:
-        raise Refused("The backup's tables do not match its migrations. Restore it with the version that made it.")
+    expected = {name: column_names(model) for name, model in tables.items()}
+    listed = {name: set(listing.columns) for name, listing in manifest.tables.items()}
+    if not tables or expected != listed:
+        raise Refused(
+            "The backup's tables do not match its migrations. "
+            "Restore it with the version that made it."
+        )
     return manifest, tables
+
+
+def column_names(model: Table) -> set[str]:
+    return {field.name for field in stored_fields(model)}
+
+
+def upgrade() -> None:
+    migrate(MigrationLoader(None).graph.leaf_nodes())
+    ContentType.objects.clear_cache()
+    # With nothing left to apply, this adds the content types and permissions of newer models.
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def fail_unfinished_jobs() -> None:
+    """Since the backup was made, such a job may have run, and perhaps paid someone."""
+    Job.objects.filter(state__in=UNFINISHED).update(
+        state=Job.State.FAILED,
+        finished_at=timezone.now(),
+        error="It was unfinished in a restored backup.",
+    )
 
 
 @contextmanager
 def schema_transaction() -> Iterator[None]:
-    # SQLite alters tables only with its foreign keys off, and cannot turn them off inside a transaction.
+    # SQLite alters tables only with its foreign keys off, which cannot change in a transaction.
     with connection.constraint_checks_disabled(), transaction.atomic():
         yield
 
 
 def migrate(targets: list[Migration]) -> None:
     def settle(action: str, *details: object) -> None:
-        # On PostgreSQL, a migration counts on a commit to run the deferred checks and to defer them again.
+        # On PostgreSQL, a migration counts on a commit to run the deferred checks.
         if action == "apply_success" and connection.vendor == "postgresql":
             connection.check_constraints()
 
@@ -108,30 +122,33 @@ def drop_empty_tables() -> None:
     with connection.cursor() as cursor:
         for name in sorted(ours.intersection(connection.introspection.table_names())):
             table = connection.ops.quote_name(name)
-            if postgres:
+            if postgres:  # Or someone could add a row between the look and the drop.
                 cursor.execute(f"LOCK TABLE {table}")
             cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
-            if cursor.fetchall() and not name.startswith((*NOT_DATA, "django_migrations")):
+            if cursor.fetchall() and not name.startswith(NOT_DATA):
                 raise Refused(
-                    f"This installation already holds data (in {name}), which a restore never overwrites. "
-                    "Point PARTWISE_HOME or DATABASE_URL at an empty one."
+                    f"This installation already holds data (in {name}), which a restore never "
+                    "overwrites. Point PARTWISE_HOME or DATABASE_URL at an empty one."
                 )
-            cursor.execute(f"DROP TABLE {table}{' CASCADE' * postgres}")
+            cursor.execute(f"DROP TABLE {table} CASCADE" if postgres else f"DROP TABLE {table}")
 
 
 def fill(
-    archive: zipfile.ZipFile, manifest: Manifest, tables: dict[str, Table], progress: Callable[[int, int], object]
+    archive: zipfile.ZipFile, manifest: Manifest, tables: dict[str, Table], progress: Progress
 ) -> None:
-    done, total = 0, sum(listing.rows for listing in manifest.tables.values())
+    done = 0
     with connection.cursor() as cursor:
         for name, model in tables.items():
             listing = manifest.tables[name]
-            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # A migration may have added rows.
-            with BufferedReader(archive.open(f"tables/{name}.jsonl"), 2**18) as lines:  # type: ignore[type-var]
+            # A migration may have added rows.
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
+            # zipfile's own reading of lines is slow on long ones.
+            with BufferedReader(archive.open(file_of(name)), 2**18) as lines:  # type: ignore[type-var]
                 insert_rows(model, listing.columns, parse(model, listing.columns, lines))
             if model._base_manager.count() != listing.rows:
-                raise ValueError(name)
-            progress(done := done + listing.rows, total)
+                raise ValueError(f"{name} has other rows than the manifest lists")
+            done += listing.rows
+            progress(done, manifest.rows, "Restoring")
         connection.check_constraints()
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)

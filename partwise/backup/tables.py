@@ -1,10 +1,9 @@
-"""Any model's rows as lines of JSON, and back. A line is a list of rows, which is far quicker than a line each."""
+"""Any model's rows as lines of JSON, and back. Many rows to a line is far quicker than one."""
 
 import base64
 import datetime
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
@@ -16,49 +15,61 @@ from partwise.bulk import batched
 Table = type[models.Model]
 Migration = tuple[str, str]
 ROWS_PER_LINE = 500
-# Both databases take these as JSON gives them. A JSON field travels as its text, which keeps null apart from NULL.
-PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.BooleanField)
+# Both databases take these as JSON gives them. A JSON field travels as its text, which keeps null
+# apart from NULL.
+PLAIN = (
+    *(models.CharField, models.TextField, models.JSONField),
+    *(models.IntegerField, models.FloatField, models.BooleanField),
+)
 
 
 def tables_at(loader: MigrationLoader, migrations: Sequence[Migration]) -> dict[str, Table]:
     """Every table as those migrations leave it, many-to-many tables included."""
     found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
-    return {model._meta.db_table: model for model in found if model._meta.managed and not model._meta.proxy}
+    stored = [model for model in found if model._meta.managed and not model._meta.proxy]
+    return {model._meta.db_table: model for model in stored}
 
 
 def stored_fields(model: Table) -> list[models.Field]:
-    return [field for field in model._meta.fields if field.model is model and field.concrete and not field.generated]
+    own = [field for field in model._meta.fields if field.model is model]
+    return [field for field in own if field.concrete and not field.generated]
 
 
 def dump(model: Table) -> Iterator[tuple[int, bytes]]:
     """Each line, after its number of rows."""
     fields = stored_fields(model)
-    columns = [
-        Cast(field.name, models.TextField()) if isinstance(field, models.JSONField) else field.attname
-        for field in fields
-    ]
-    size = 1 if any(isinstance(field, models.BinaryField) for field in fields) else ROWS_PER_LINE
-    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(size)
+    # A binary field holds megabytes.
+    is_heavy = any(isinstance(field, models.BinaryField) for field in fields)
+    size = 1 if is_heavy else ROWS_PER_LINE
+    rows = model._base_manager.order_by("pk").values_list(*map(selected, fields)).iterator(size)
     for chunk in batched(rows, size):
         # Not orjson, which writes an infinite number as null.
         yield len(chunk), json.dumps(chunk, default=as_text, separators=(",", ":")).encode() + b"\n"
 
 
-def as_text(value: Any) -> str:
+def selected(field: models.Field) -> Cast | str:
+    if isinstance(field, models.JSONField):
+        return Cast(field.name, models.TextField())
+    return field.attname
+
+
+def as_text(value: object) -> str:
     """The form that the value's field reads with `to_python`."""
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
-    return duration_iso_string(value) if isinstance(value, datetime.timedelta) else str(value)
+    if isinstance(value, datetime.timedelta):
+        return duration_iso_string(value)
+    return str(value)
 
 
-def parse(model: Table, columns: Sequence[str], lines: Iterable[bytes]) -> Iterator[list[Any]]:
+def parse(
+    model: Table, columns: Sequence[str], lines: Iterable[bytes]
+) -> Iterator[list[str | float | None]]:
     """Rows as this database takes them."""
+    # A foreign key's value is of the kind that it points to.
     fields = {field.name: getattr(field, "target_field", field) for field in stored_fields(model)}
-    special = [
-        (index, fields[name])
-        for index, name in enumerate(columns)
-        if not isinstance(fields[name], (*PLAIN, models.JSONField))
-    ]
+    in_order = enumerate(fields[name] for name in columns)
+    special = [(index, field) for index, field in in_order if not isinstance(field, PLAIN)]
     for line in lines:
         for row in json.loads(line):
             for index, field in special:

@@ -1,38 +1,38 @@
 """Writing a backup, without holding up annotators."""
 
-import json
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from partwise.backup import FORMAT, MANIFEST
+from partwise.backup.manifest import FORMAT, MANIFEST, Listing, Manifest, file_of
 from partwise.backup.tables import dump, stored_fields, tables_at
+from partwise.progress import Progress, quietly
 
-# A session is a login, and is worthless without the secret key, which stays behind. So is a form's receipt.
+# Logins and the receipts of forms are worthless without the secret key, which stays behind.
 LEFT_OUT = {"django_session", "forms_receipt"}
 
 
-def back_up(file: IO[bytes], progress: Callable[[int], object] = lambda rows: None) -> dict[str, Any]:
-    """Returns the manifest. `progress` is told of each further lot of rows."""
+def back_up(file: IO[bytes], progress: Progress = quietly) -> Manifest:
     loader = MigrationLoader(None)
     migrations = loader.graph.leaf_nodes()
-    manifest: dict[str, Any] = {"format": FORMAT, "made": str(timezone.now()), "migrations": migrations, "tables": {}}
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with snapshot():
-            for name, model in sorted(tables_at(loader, migrations).items()):
-                count = 0
-                with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-                    for rows, line in () if name in LEFT_OUT else dump(model):
-                        member.write(line)
-                        count += rows
-                        progress(rows)
-                manifest["tables"][name] = {"columns": [field.name for field in stored_fields(model)], "rows": count}
-        archive.writestr(MANIFEST, json.dumps(manifest))
+    manifest = Manifest(format=FORMAT, made=str(timezone.now()), migrations=migrations, tables={})
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, snapshot():
+        for name, model in sorted(tables_at(loader, migrations).items()):
+            columns = [field.name for field in stored_fields(model)]
+            listing = manifest.tables[name] = Listing(columns=columns, rows=0)
+            with archive.open(file_of(name), "w", force_zip64=True) as member:
+                if name in LEFT_OUT:
+                    continue
+                for rows, line in dump(model):
+                    member.write(line)
+                    listing.rows += rows
+                    progress(manifest.rows, 0, "Backing up")
+        archive.writestr(MANIFEST, manifest.model_dump_json())
     return manifest
 
 

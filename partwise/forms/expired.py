@@ -1,15 +1,16 @@
-"""A form that arrives after its login has ended waits inside the login page, and is then offered again."""
+"""A form whose login has ended waits inside the login page, and is then offered again."""
 
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from partwise.forms.sent import SentForm, page_in_between, page_of
+from partwise.pages import admin_page
 
 WAITING = "waiting"
 
@@ -22,15 +23,14 @@ def waiting_form(request: HttpRequest) -> SentForm | None:
 def hold(request: HttpRequest, form: SentForm) -> HttpResponse:
     """Asks for a login if that is needed, and otherwise for one press to send the form on."""
     if admin.site.has_permission(request):
-        return page_in_between(request, form, "resend", "Your form is not sent yet", 200)
+        return page_in_between(request, form, "resend", "Your form is not sent yet")
     context = {
-        **admin.site.each_context(request),
-        "title": "Log in",
         "form": AdminAuthenticationForm(request),
         "app_path": reverse("admin:login"),
         WAITING: form.packed(),
     }
-    response = render(request, "admin/login.html", context, status=403)
+    response = admin_page(request, "admin/login.html", "Log in", **context)
+    response.status_code = 403
     add_never_cache_headers(response)
     return response
 
@@ -50,6 +50,7 @@ def after_csrf_failure(request: HttpRequest) -> HttpResponse | None:
         return redirect("admin:login")
     if request.path != reverse("admin:login"):
         return hold(request, SentForm.of(request))
+    # What is left is a login page that stood open during a login in another tab.
     if form := waiting_form(request):
         return hold(request, form)
     if not logged_in:

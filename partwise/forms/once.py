@@ -25,9 +25,11 @@ from partwise.forms.sent import SentForm, fingerprint, page_in_between, page_of
 # How long after its first arrival a repeat waits for the outcome.
 PATIENCE = timedelta(seconds=30)
 # Messages may name someone who is erased later, so they go long before the receipt does.
-KEEP_MESSAGES, KEEP_RECEIPTS = timedelta(minutes=15), timedelta(days=30)
+KEEP_MESSAGES = timedelta(minutes=15)
+KEEP_RECEIPTS = timedelta(days=30)
 # Tells static/partwise/forms.js that a page's form has taken effect, so that its draft can go.
-SAVED_COOKIE, SAVED_LENGTH = "partwise_saved", 16
+SAVED_COOKIE = "partwise_saved"
+SAVED_LENGTH = 16
 REPEATED = "This form had been sent already, so nothing was done a second time."
 
 
@@ -51,13 +53,14 @@ def act_once(request: HttpRequest, view: Callable[[], HttpResponseBase]) -> Http
         response = HttpResponseRedirect(receipt.location) if receipt.location else view()
     refused = any(message.level >= messages.ERROR for message in receipt.messages or [])
     if receipt.state == Receipt.State.DONE and not refused:
-        saved, path = page_of(request)[:SAVED_LENGTH], reverse("admin:index")
+        saved = page_of(request)[:SAVED_LENGTH]
+        path = reverse("admin:index")
         response.set_cookie(SAVED_COOKIE, saved, KEEP_RECEIPTS, path=path, samesite="Lax")
     return response
 
 
 def _arrive(key: str) -> Arrival:
-    """Of requests that arrive together, in whichever processes, the primary key lets one be first."""
+    """Of requests that arrive together, in any processes, the primary key lets one be first."""
     while True:
         receipt, is_first = Receipt.objects.get_or_create(key=key)
         overdue = timezone.now() > receipt.created_at + PATIENCE
@@ -66,8 +69,11 @@ def _arrive(key: str) -> Arrival:
         time.sleep(0.05)
 
 
-def _act(request: HttpRequest, arrival: Arrival, view: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    receipt, earlier = arrival.receipt, len(_waiting_messages(request))
+def _act(
+    request: HttpRequest, arrival: Arrival, view: Callable[[], HttpResponseBase]
+) -> HttpResponseBase:
+    receipt = arrival.receipt
+    earlier = len(_waiting_messages(request))
     try:
         response = view()
     except (Http404, PermissionDenied):
@@ -89,6 +95,7 @@ def _act(request: HttpRequest, arrival: Arrival, view: Callable[[], HttpResponse
 
 
 def _waiting_messages(request: HttpRequest) -> list[Message]:
+    """They stay waiting, though reading them would mark them as shown."""
     storage = messages.get_messages(request)
     waiting = list(storage)
     storage.used = False  # type: ignore[union-attr]
@@ -104,8 +111,11 @@ def _repeat_messages(request: HttpRequest, receipt: Receipt) -> None:
 
 
 def _outcome_unknown(request: HttpRequest, receipt: Receipt) -> HttpResponse:
-    title, running = "This form was sent before", receipt.state == Receipt.State.RUNNING
-    return page_in_between(request, SentForm.of(request), "unknown", title, 409, running=running)
+    running = receipt.state == Receipt.State.RUNNING
+    form = SentForm.of(request)
+    page = page_in_between(request, form, "unknown", "This form was sent before", running=running)
+    page.status_code = 409
+    return page
 
 
 @dataclass

@@ -1,20 +1,20 @@
-"""A form as it was sent, which a page in between can hold and send on. The server keeps none of it."""
+"""A form as it was sent, which a page in between holds and sends on. The server keeps nothing."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from django.contrib import admin
 from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
+
+from partwise.pages import admin_page
 
 CSRF = "csrfmiddlewaretoken"
 # What a page in between adds: the name and the address of the page that the form first came from,
@@ -53,11 +53,12 @@ def fields_of(request: HttpRequest) -> list[tuple[str, str]]:
 
 
 def fingerprint(request: HttpRequest, purpose: str) -> str:
-    """The same only when the same person sends the same content from the same showing of a page."""
+    """The same only if the same person sends the same content from one showing of a page."""
     files = []
     for name in request.FILES:
         files += [(name, file.name, _digest(file)) for file in request.FILES.getlist(name)]
-    content = [request.user.pk, request.get_full_path(), page_of(request), fields_of(request), files]
+    sender = [request.user.pk, request.get_full_path(), page_of(request)]
+    content = [*sender, fields_of(request), files]
     return salted_hmac(f"{SALT}.{purpose}", json.dumps(content), algorithm="sha256").hexdigest()
 
 
@@ -106,10 +107,9 @@ class SentForm:
 
 
 def page_in_between(
-    request: HttpRequest, form: SentForm, template: str, title: str, status: int, **context: str | bool
+    request: HttpRequest, form: SentForm, template: str, title: str, **context: str | bool
 ) -> HttpResponse:
     """For a template that extends admin/forms/between.html."""
-    shared = {**admin.site.each_context(request), "title": title, "sent": form}
-    response = render(request, f"admin/forms/{template}.html", shared | context, status=status)
+    response = admin_page(request, f"admin/forms/{template}.html", title, sent=form, **context)
     add_never_cache_headers(response)
     return response

@@ -1,11 +1,11 @@
 """Queuing and cancelling jobs."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -16,17 +16,18 @@ logger = logging.getLogger(__name__)
 
 
 def enqueue(
-    function: Callable[..., Any],
-    arguments: dict[str, Any],
+    function: Callable[..., object],
+    arguments: Mapping[str, object],
     *,
     title: str,
-    user: Any = None,
+    user: User | None = None,
     queue: str = "default",
     key: str = "",
 ) -> Job:
-    """Have a worker call `function(progress, **arguments)`, once the current transaction has committed.
+    """Have a worker call `function(progress, **arguments)`, once the transaction has committed.
 
-    The function must be named in settings.JOBS, and safe to run again after a crash. It may return JSON.
+    The function must be named in settings.JOBS, and safe to run again after a crash. Its arguments
+    and what it returns are JSON. While a job with this `key` is unfinished, that one is returned.
     """
     fields = {
         "function": name_of(function),
@@ -36,7 +37,8 @@ def enqueue(
         "queue": queue,
     }
     if key:
-        job, created = Job.objects.filter(state__in=UNFINISHED).get_or_create(key=key, defaults=fields)
+        unfinished = Job.objects.filter(state__in=UNFINISHED)
+        job, created = unfinished.get_or_create(key=key, defaults=fields)
     else:
         job, created = Job.objects.create(**fields), True
     if created:
@@ -51,6 +53,7 @@ def name_of(function: Callable[..., object]) -> str:
 
 
 def send(job: Job) -> None:
+    # Imported here, since most commands queue nothing and Celery is slow to load.
     from kombu.exceptions import OperationalError
     from sqlalchemy.exc import SQLAlchemyError
 
@@ -63,10 +66,11 @@ def send(job: Job) -> None:
 
 
 def cancel(job: Job) -> bool:
-    """A queued job ends now, a running one when it next reports progress. False if it had ended."""
+    """A queued job ends now, a running one at its next report. False if it had ended."""
     jobs = Job.objects.filter(pk=job.pk)
     was_unfinished = jobs.filter(state__in=UNFINISHED).update(cancel_requested=True)
-    jobs.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    waiting = jobs.filter(state=Job.State.QUEUED)
+    waiting.update(state=Job.State.CANCELLED, finished_at=timezone.now())
     return bool(was_unfinished)
 
 
@@ -78,5 +82,5 @@ def worker_is_running(queue: str = "default") -> bool:
     return Worker.objects.filter(queue=queue, alive_at__gte=stale_before()).exists()
 
 
-def visible_jobs(user: Any) -> QuerySet[Job]:
+def visible_jobs(user: User) -> QuerySet[Job]:
     return Job.objects.all() if user.is_superuser else Job.objects.filter(user=user)

@@ -3,7 +3,7 @@
 import logging
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import TypedDict
 
 from django.conf import settings
 from django.db import Error, OperationalError, connection
@@ -22,63 +22,97 @@ class Cancelled(Exception):
     """The job was cancelled, or given to another worker."""
 
 
-class Progress:
-    """What a job's function calls to report: `progress(done, total, message)`. The call raises Cancelled to stop it.
+class Reported(TypedDict, total=False):
+    done: int
+    total: int
+    message: str
 
-    A call only sets attributes. The heartbeat thread stores them, so they show from inside a transaction too.
+
+class Ending(TypedDict, total=False):
+    state: Job.State
+    # Whatever JSON the function returned.
+    result: object
+    error: str
+
+
+class Reporter:
+    """The `Progress` that a job's function gets. A call raises Cancelled to stop the job.
+
+    A call only takes note. The heartbeat's thread stores it, so it shows during a transaction too.
     """
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.fields: dict[str, Any] = {}
-        self.stopped = False
+    def __init__(self) -> None:
+        self.latest: Reported = {}
+        self.is_stopped = False
 
     def __call__(self, done: int, total: int, message: str = "") -> None:
-        if self.stopped:
+        if self.is_stopped:
             raise Cancelled
-        self.fields = {"done": done, "total": total, "message": message}
+        self.latest = {"done": done, "total": total, "message": message}
 
 
 def run(job_id: int) -> None:
     """Run the job here, unless it is not waiting: a message that arrives twice finds it claimed."""
-    job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first()
+    job = claim(job_id)
     if job is None:
         return
-    waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempts=job.attempts)
-    if not waiting.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, alive_at=timezone.now()):
-        return
-    job.refresh_from_db()
     # The attempt number fences off a worker that was taken for dead and carries on.
     mine = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=job.attempts)
-    progress, over = Progress(job), threading.Event()
-    threading.Thread(target=beat, args=(mine, progress, over), daemon=True).start()
+    reporter = Reporter()
+    over = threading.Event()
+    threading.Thread(target=beat, args=(mine, reporter, over), daemon=True).start()
     try:
-        outcome = call(job, progress)
-        mine.update(**progress.fields, **outcome, finished_at=timezone.now())
+        ending = call(job, reporter)
+        mine.update(**reporter.latest, **ending, finished_at=timezone.now())
     finally:
         over.set()
 
 
-def call(job: Job, progress: Progress) -> dict[str, Any]:
+def claim(job_id: int) -> Job | None:
+    """Of workers that try at once, the conditional update lets one have it."""
+    queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    job = queued.first()
+    if job is None:
+        return None
+    is_mine = queued.filter(attempts=job.attempts).update(
+        state=Job.State.RUNNING, attempts=F("attempts") + 1, alive_at=timezone.now()
+    )
+    if not is_mine:
+        return None
+    job.refresh_from_db()
+    return job
+
+
+def call(job: Job, reporter: Reporter) -> Ending:
     try:
         function = import_string(settings.JOBS.get(job.function, job.function))
-        return {"state": Job.State.DONE, "result": function(progress, **job.arguments)}
+        return {"state": Job.State.DONE, "result": function(reporter, **job.arguments)}
     except Cancelled:
         return {"state": Job.State.CANCELLED}
     except Refused as error:
         return {"state": Job.State.FAILED, "error": str(error)}
     except Exception as error:
-        if isinstance(error, OperationalError) or (isinstance(error, Error) and not connection.is_usable()):
-            raise  # The database is gone, full or locked. The job stays claimed, and recovery queues it again.
+        if is_outage(error):
+            raise  # The job stays claimed, and recovery queues it again.
         logger.exception("Job %s failed", job.pk)
-        return {"state": Job.State.FAILED, "error": f"Unexpected {type(error).__name__}. The worker's log has details."}
+        message = f"Unexpected {type(error).__name__}. The worker's log has details."
+        return {"state": Job.State.FAILED, "error": message}
 
 
-def beat(mine: QuerySet[Job], progress: Progress, over: threading.Event) -> None:
+def is_outage(error: Exception) -> bool:
+    """Whether the database is gone, full or locked."""
+    if isinstance(error, OperationalError):
+        return True
+    return isinstance(error, Error) and not connection.is_usable()
+
+
+def beat(mine: QuerySet[Job], reporter: Reporter, over: threading.Event) -> None:
+    wanted = mine.filter(cancel_requested=False)
     while not over.wait(HEARTBEAT_SECONDS):
+        # A beat that fails is made up for by the next, on a new connection.
         with suppress(Error):
-            if not mine.filter(cancel_requested=False).update(alive_at=timezone.now(), **progress.fields):
-                progress.stopped = True
+            if not wanted.update(alive_at=timezone.now(), **reporter.latest):
+                reporter.is_stopped = True
         if connection.errors_occurred:
             connection.close()
     connection.close()

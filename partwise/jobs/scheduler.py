@@ -1,4 +1,4 @@
-"""The loop behind recurring work. Every worker runs it, and so may a process of its own; more than one does no harm."""
+"""The loop behind recurring work. Every worker runs it, and so may a process of its own."""
 
 import logging
 import time

@@ -1,13 +1,15 @@
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 
 from partwise.jobs.queue import cancel, visible_jobs, worker_is_running
+from partwise.membership import researcher
+from partwise.pages import admin_page
 
 
 def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     """Shows progress. A finished job whose result has a `url` leads there."""
-    job = get_object_or_404(visible_jobs(request.user), pk=pk)
+    job = get_object_or_404(visible_jobs(researcher(request)), pk=pk)
     if request.method == "POST":
         if cancel(job):
             messages.success(request, "The job was told to stop.")
@@ -17,5 +19,4 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     if job.finished and isinstance(job.result, dict) and "url" in job.result:
         return redirect(job.result["url"])
     no_worker = not job.finished and not worker_is_running(job.queue)
-    context = {**admin.site.each_context(request), "title": job.title, "job": job, "no_worker": no_worker}
-    return render(request, "jobs/job.html", context)
+    return admin_page(request, "jobs/job.html", job.title, job=job, no_worker=no_worker)

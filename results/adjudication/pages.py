@@ -7,6 +7,7 @@ from annotation.protocols.schema import Protocol
 from annotation.work.script import main_experiencer
 from annotation.work.spans import parse_span
 from corpora.models import Text
+from partwise.pages import number_in
 
 MOST_PARTS = 20
 MOST_CONTROLS = 600
@@ -35,7 +36,7 @@ def pages_of(protocol: Protocol, text: Text, experiencer: str) -> list[Page]:
 
 def page_with(pages: list[Page], part: str) -> Page:
     """The page that reaches this part. Anything else gives the first."""
-    number = int(part) if part.isdecimal() and len(part) < 10 else 1
+    number = number_in(part)
     return next((page for page in pages if number <= page.last), pages[0])
 
 

@@ -5,11 +5,11 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.admin.pages import admin_page
 from annotation.models import Study
 from corpora.uploads import Upload
 from partwise.errors import Refused
 from partwise.membership import researcher, visible
+from partwise.pages import admin_page
 from results.importing.annotations import TABLES
 from results.importing.uploads import Imported, queue_import
 

@@ -151,7 +151,7 @@ def test_annotators_carry_on_and_the_backup_shows_one_moment(transactional_db):
     annotator.submit()
     before = Answer.objects.count()
 
-    def meanwhile(rows):
+    def meanwhile(*progress):
         thread = threading.Thread(target=lambda: (annotator.finish(), connection.close()))
         thread.start()
         thread.join()

@@ -1,13 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from tqdm import tqdm
-
 from corpora.asking import flag
 from corpora.importing import import_texts
 from corpora.models import Import
 from corpora.options import BUILTIN, KINDS, OPTIONS, ImportOptions, Option
 from partwise.commands import PartwiseCommand
+from partwise.progress import progress_bar
 
 
 class Command(PartwiseCommand):
@@ -26,12 +25,7 @@ class Command(PartwiseCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         names = [option.name for option in OPTIONS if given[option.name] is not None]
         options = ImportOptions(**{name: given[name] for name in names})
-        with tqdm(unit=" texts", disable=None, leave=False, delay=0.5) as bar:
-
-            def progress(done: int, total: int, message: str) -> None:
-                bar.total, bar.desc = total, message
-                bar.update(done - bar.n)
-
+        with progress_bar("texts") as progress:
             files, corpus, kind = given["files"], given["corpus"], given["kind"]
             result = import_texts(files, corpus, kind, options, progress=progress)
         for notice in result.notices:

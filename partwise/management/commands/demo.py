@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -14,7 +15,7 @@ class Command(PartwiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         prepare_address("127.0.0.1", options["port"])
         links = {name: demo.annotator_link(name) for name in demo.KINDS}
         demo.simulated_study()
@@ -35,4 +36,5 @@ Be the researcher:
 
 For commands on the demo's data, set PARTWISE_HOME={settings.PARTWISE_HOME}
 """
-        serve("127.0.0.1", options["port"], worker=True, processes=1, announce=lambda: print(welcome, flush=True))
+        announce = partial(print, welcome, flush=True)
+        serve("127.0.0.1", options["port"], worker=True, processes=1, announce=announce)

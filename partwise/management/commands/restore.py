@@ -2,38 +2,42 @@ import shutil
 import sys
 import tempfile
 from argparse import ArgumentParser
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
 
 from django.conf import settings
-from tqdm import tqdm
 
 from partwise.backup.restoring import restore
 from partwise.commands import PartwiseCommand
 from partwise.errors import Refused
+from partwise.progress import progress_bar
 
 
 class Command(PartwiseCommand):
-    help = "Fill an empty installation from a backup, which may come from the other database or an older version."
+    help = "Fill an empty installation from a backup of either database, and any older version."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", help="a file that `partwise backup` wrote, or - for standard input")
+        parser.add_argument("file", help="what `partwise backup` wrote, or - for standard input")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         name = options["file"]
         try:
-            with (
-                tempfile.TemporaryFile(dir=settings.PARTWISE_HOME) if name == "-" else open(name, "rb") as file,
-                tqdm(unit=" rows", disable=None, leave=False) as bar,
-            ):
-                if name == "-":
-                    shutil.copyfileobj(sys.stdin.buffer, file)
-
-                def show(done: int, total: int) -> None:
-                    bar.total = total
-                    bar.update(done - bar.n)
-
-                manifest = restore(file, show)
+            with opened(name) as file, progress_bar("rows") as progress:
+                manifest = restore(file, progress)
         except OSError as error:
-            raise Refused(f"Cannot restore {name}: {error.strerror}. Nothing was restored.") from error
-        rows = sum(listing.rows for listing in manifest.tables.values())
-        self.notice(f"Restored {rows:,} rows, as of {manifest.made[:16]} UTC.")
+            problem = f"Cannot restore {name}: {error.strerror}."
+            raise Refused(f"{problem} Nothing was restored.") from error
+        self.notice(f"Restored {manifest.rows:,} rows, as of {manifest.made[:16]} UTC.")
+
+
+@contextmanager
+def opened(name: str) -> Iterator[IO[bytes]]:
+    if name != "-":
+        with open(name, "rb") as file:
+            yield file
+        return
+    # A zip is read from its end, which a pipe does not allow.
+    with tempfile.TemporaryFile(dir=settings.PARTWISE_HOME) as copy:
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+        yield copy

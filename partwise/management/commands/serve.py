@@ -13,17 +13,19 @@ class Command(PartwiseCommand):
     help = "Run the web server and a Celery worker."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
-        parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--no-worker", action="store_true", help="leave jobs to `partwise worker`")
-        parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4), help="web processes")
+        add = parser.add_argument
+        add("--host", default="127.0.0.1", help="where to listen (default: this machine only)")
+        add("--port", type=int, default=8000)
+        add("--no-worker", action="store_true", help="leave jobs to `partwise worker`")
+        add("--processes", type=int, default=min(os.cpu_count() or 1, 4), help="web processes")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         host, port = options["host"], options["port"]
         prepare_address(host, port)
         lines = [f"Partwise is running at {settings.PARTWISE_URL}/admin/"]
         if first.is_needed():
-            lines += ["There is no account yet. Create yours at this link, which works once:", first.link()]
+            lines.append("There is no account yet. Create yours at this link, which works once:")
+            lines.append(first.link())
         serve(
             host,
             port,

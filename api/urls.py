@@ -4,7 +4,7 @@ from rest_framework.routers import DefaultRouter
 from api import analysis, jobs, schema, training
 from api.annotation import annotators, assignments, rounds, studies
 from api.corpora import imports, texts
-from api.recruiting import link, payments, prolific, team
+from api.recruiting import link, payments, payouts, prolific, team
 from api.results import datasets, exports, progressions
 
 app_name = "api"
@@ -19,7 +19,7 @@ router.register("rounds", prolific.RecruitingViewSet, "recruiting")
 router.register("rounds", payments.PaymentsViewSet, "paying")
 # Last of the three, since the index lists a prefix by the last that it was registered for.
 router.register("rounds", rounds.RoundViewSet)
-router.register("payouts", payments.PayoutViewSet)
+router.register("payouts", payouts.PayoutViewSet)
 router.register("assignments", assignments.AssignmentViewSet)
 router.register("annotators", annotators.AnnotatorViewSet)
 router.register("progressions", progressions.ProgressionViewSet, "progression")

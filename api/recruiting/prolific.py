@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from annotation.models import Round
 from api.access import Researcher
 from api.base import StrictSerializer, validated
 from api.wire import ID, Pagination
 from partwise.errors import Refused
-from partwise.membership import visible
+from partwise.membership import researcher, visible
 from recruiting.prolific.calls import lifecycle
 from recruiting.prolific.following import handover, webhooks
 from recruiting.prolific.models import Action, Listing, listing_of
@@ -25,13 +27,15 @@ from recruiting.prolific.study import drafts, places, spending, terms
 class Payer(BasePermission):
     message = "This needs the permission to see Prolific IDs and make payments."
 
-    def has_permission(self, request: Request, view: Any) -> bool:
+    def has_permission(self, request: Request, view: APIView) -> bool:
         return request.user.has_perm("annotation.pay")
 
 
 def prolific_action(method: str, path: str, **options: Any) -> Callable[..., Any]:
+    """An endpoint under rounds/ID/prolific/. Unless `options` say otherwise, it is for payers."""
     options = {"permission_classes": [Researcher, Payer], **options}
-    return action([method], detail=True, url_path=f"prolific/{path}".rstrip("/"), **options)  # type: ignore[list-item]
+    url_path = f"prolific/{path}".rstrip("/")
+    return action([method], detail=True, url_path=url_path, **options)  # type: ignore[list-item]
 
 
 class RoundActions(viewsets.GenericViewSet):
@@ -40,13 +44,14 @@ class RoundActions(viewsets.GenericViewSet):
     pagination_class = None
     filter_backends = ()
 
-    def get_queryset(self) -> Any:
+    def get_queryset(self) -> QuerySet[Round]:
         return visible(super().get_queryset(), self.request.user, "study")
 
     def get_object(self) -> Round:
         round = super().get_object()
-        if round.protocol.recruiting != "prolific":
-            raise Refused(f"Round {round.number} has recruiting: {round.protocol.recruiting}, and not Prolific.")
+        way = round.protocol.recruiting
+        if way != "prolific":
+            raise Refused(f"Round {round.number} has recruiting: {way}, and not Prolific.")
         return round
 
 
@@ -72,23 +77,47 @@ class TermsSerializer(serializers.Serializer):
 
 
 class ActionSerializer(serializers.ModelSerializer):
-    words = serializers.CharField(help_text="What is known of it, as the pages and the history put it.")
+    words = serializers.CharField(
+        help_text="What is known of it, as the pages and the history put it."
+    )
 
     class Meta:
         model = Action
-        fields = ["id", "kind", "state", "words", "submission", "payout", "attempts", "created_at", "sent_at"]
+        fields = [
+            "id",
+            "kind",
+            "state",
+            "words",
+            "submission",
+            "payout",
+            "attempts",
+            "created_at",
+            "sent_at",
+        ]
 
 
 class ListingSerializer(serializers.ModelSerializer):
     id = serializers.CharField(source="remote_id", help_text="On Prolific.")
     filters = serializers.DictField(child=serializers.CharField())
     missing_places = serializers.SerializerMethodField()
-    spare_places = serializers.SerializerMethodField(help_text="Open places that have no free seat behind them.")
+    spare_places = serializers.SerializerMethodField(
+        help_text="Open places that have no free seat behind them."
+    )
 
     class Meta:
         model = Listing
-        fields = ["id", "internal_name", "status", "places", "missing_places", "filters", "synced_at", "error"]
-        fields += ["spare_places", "secure"]
+        fields = [
+            "id",
+            "internal_name",
+            "status",
+            "places",
+            "missing_places",
+            "filters",
+            "synced_at",
+            "error",
+            "spare_places",
+            "secure",
+        ]
 
     def get_missing_places(self, listing: Listing) -> int:
         return places.missing(listing)
@@ -99,20 +128,30 @@ class ListingSerializer(serializers.ModelSerializer):
 
 class RecruitingSerializer(serializers.Serializer):
     terms = TermsSerializer()
-    study = ListingSerializer(allow_null=True, help_text="The study that Partwise manages on Prolific, if any.")
-    unsettled = ActionSerializer(many=True, help_text="Actions on the study whose outcome `study` may not show yet.")
+    study = ListingSerializer(
+        allow_null=True, help_text="The study that Partwise manages on Prolific, if any."
+    )
+    unsettled = ActionSerializer(
+        many=True, help_text="Actions on the study whose outcome `study` may not show yet."
+    )
 
 
 class DraftSerializer(StrictSerializer):
-    project = serializers.CharField(default="", help_text="Its id or title. Not needed if the account has only one.")
+    project = serializers.CharField(
+        default="", help_text="Its id or title. Not needed if the account has only one."
+    )
     minutes = serializers.IntegerField(required=False, min_value=1, max_value=terms.LONGEST_MINUTES)
-    hourly_rate = serializers.FloatField(required=False, min_value=0, max_value=1000, help_text="In pounds or dollars.")
+    hourly_rate = serializers.FloatField(
+        required=False, min_value=0, max_value=1000, help_text="In pounds or dollars."
+    )
     screening = serializers.DictField(
         child=serializers.CharField(max_length=5000),
         required=False,
         help_text='Filters by name, such as {"Age": "18-55", "First language": "English; Welsh"}.',
     )
-    secure = serializers.BooleanField(default=False, help_text="Have Prolific sign the links, if the workspace can.")
+    secure = serializers.BooleanField(
+        default=False, help_text="Have Prolific sign the links, if the workspace can."
+    )
 
 
 class QuoteSerializer(serializers.Serializer):
@@ -122,7 +161,9 @@ class QuoteSerializer(serializers.Serializer):
     fees = serializers.IntegerField(help_text="With VAT.")
     cost = serializers.IntegerField()
     spare = serializers.IntegerField(help_text="Places that will have no seat behind them.")
-    returning = serializers.IntegerField(help_text="Places that come back if those who were asked to return do.")
+    returning = serializers.IntegerField(
+        help_text="Places that come back if those who were asked to return do."
+    )
     balance = serializers.IntegerField(allow_null=True)
     currency = serializers.CharField()
 
@@ -144,7 +185,7 @@ class RecruitingViewSet(RoundActions):
         shown = {
             "terms": terms.terms_of(round, listing.places if listing else None),
             "study": listing,
-            "unsettled": lifecycle.unsettled(round).filter(submission=None, payout=None),
+            "unsettled": lifecycle.unsettled_about_study(round),
         }
         return Response(RecruitingSerializer(shown).data, code)
 
@@ -156,7 +197,7 @@ class RecruitingViewSet(RoundActions):
     @extend_schema(responses=ActionSerializer(many=True))
     @prolific_action("GET", "actions", permission_classes=[Researcher], pagination_class=Pagination)
     def list_actions(self, request: Request, pk: str) -> Response:
-        """Everything that Partwise has done or tried to do on Prolific for this round, and what is known of it."""
+        """All that Partwise has done or tried on Prolific for this round, and what came of it."""
         round = self.get_object()
         lifecycle.lapse(round)
         page = self.paginate_queryset(round.actions.all())
@@ -166,14 +207,16 @@ class RecruitingViewSet(RoundActions):
     @prolific_action("POST", "draft")
     def draft(self, request: Request, pk: str) -> Response:
         """Create the round's draft study. This costs nothing."""
-        drafts.create_draft(self.get_object(), user=request.user, **validated(DraftSerializer, request.data))
+        round = self.get_object()
+        given = validated(DraftSerializer, request.data)
+        drafts.create_draft(round, user=researcher(request), **given)
         return self.state(status.HTTP_201_CREATED)
 
     @extend_schema(responses={200: RecruitingSerializer})
     @draft.mapping.delete
     def delete_draft(self, request: Request, pk: str) -> Response:
         """Delete the draft."""
-        drafts.delete_draft(self.get_object(), request.user)
+        drafts.delete_draft(self.get_object(), researcher(request))
         return self.state()
 
     @extend_schema(responses=QuoteSerializer)
@@ -186,7 +229,9 @@ class RecruitingViewSet(RoundActions):
     @publishing_quote.mapping.post
     def publish(self, request: Request, pk: str) -> Response:
         """Publish the study, which opens the round. A repeat changes nothing."""
-        spending.publish(self.get_object(), user=request.user, **validated(CostSerializer, request.data))
+        round = self.get_object()
+        given = validated(CostSerializer, request.data)
+        spending.publish(round, user=researcher(request), **given)
         return self.state()
 
     @extend_schema(responses=QuoteSerializer)
@@ -199,12 +244,17 @@ class RecruitingViewSet(RoundActions):
     @places_quote.mapping.post
     def add_places(self, request: Request, pk: str) -> Response:
         """Add the quoted places. A repeat adds none."""
-        spending.add_places(self.get_object(), user=request.user, **validated(PlacesSerializer, request.data))
+        round = self.get_object()
+        given = validated(PlacesSerializer, request.data)
+        spending.add_places(round, user=researcher(request), **given)
         return self.state()
 
     @prolific_action("POST", "refresh")
     def refresh(self, request: Request, pk: str) -> Response:
-        """Read the study, its submissions and their bonuses now. The job reads the bonuses of a large round."""
+        """Read the study, its submissions and their bonuses now.
+
+        The job reads the bonuses of a large round.
+        """
         handover.refresh(self.get_object())
         return self.state()
 

@@ -1,3 +1,5 @@
+from typing import NamedTuple
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -5,8 +7,11 @@ from django.utils import timezone
 
 from annotation.models import Assignment, Round
 from annotation.planning import pay
+from partwise.errors import Refused
 
-REWARD, TOP_UP = "reward", "top-up"
+# The purposes of payments that Partwise works out itself.
+REWARD = "reward"
+TOP_UP = "top-up"
 # The category of a return that is asked for only so that the reward is not paid twice.
 HAD_BONUS = "HAD_BONUS"
 # A study's statuses on Prolific.
@@ -30,7 +35,8 @@ class Listing(models.Model):
     places = models.PositiveIntegerField(default=0)
     # When the reading began that gave the status and the places.
     read_at = models.DateTimeField(null=True, blank=True)
-    # The state that the round last called for and got. A pause made on Prolific itself is therefore left alone.
+    # The state that the round last called for and got.
+    # A pause that was made on Prolific itself is thereby told apart, and left alone.
     carried = models.CharField(max_length=30, default="ACTIVE")
 
     # Whether Prolific signs the study's links, and its public keys for that.
@@ -69,23 +75,31 @@ class Listing(models.Model):
 
 
 class Submission(models.Model):
-    """Prolific's record of one visit. The participant's ID is not kept here, so someone who declines leaves none."""
+    """Prolific's record of one visit.
+
+    The participant's ID is not kept here, so someone who declines leaves none.
+    """
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="submissions", db_index=False)
-    assignment = models.OneToOneField(Assignment, models.PROTECT, null=True, blank=True, related_name="submission")
+    assignment = models.OneToOneField(
+        Assignment, models.PROTECT, null=True, blank=True, related_name="submission"
+    )
     # Emptied by erasure. Its digest stays, or the next poll would bring it back.
     remote_id = models.CharField(max_length=64, blank=True)
     digest = models.CharField(max_length=64, db_index=True)
     status = models.CharField(max_length=30)
-    # Whether it has ever been timed out or returned, when a finisher may have been paid by a bonus.
+    # Whether it has ever been timed out or returned, when a bonus may have paid the reward.
     has_left = models.BooleanField(default=False)
-    # Which of the round's codes was entered: an outcome, "other", or empty. People paste all sorts into that box.
+    # Which of the round's codes was entered: an outcome, "other", or empty.
+    # People paste all sorts into that box.
     outcome = models.CharField(max_length=20, blank=True)
     started_at = models.DateTimeField(null=True, blank=True)
     completed_at = models.DateTimeField(null=True, blank=True)
-    seconds = models.FloatField(null=True, blank=True, help_text="The time taken, by Prolific's clock.")
+    seconds = models.FloatField(
+        null=True, blank=True, help_text="The time taken, by Prolific's clock."
+    )
     return_requested = models.BooleanField(default=False)
-    # In pence or cents. Only a submission that is read alone shows them, which `bonuses_due` asks for.
+    # In pence or cents. They show only when the submission is read alone, as `bonuses_due` asks.
     bonuses = models.JSONField(default=list)
     bonuses_due = models.BooleanField(default=False)
     # Those of the bonuses that no payment of ours can explain.
@@ -93,16 +107,20 @@ class Submission(models.Model):
     read_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["round", "digest"], name="one_row_per_submission")]
+        constraints = [
+            models.UniqueConstraint(fields=["round", "digest"], name="one_row_per_submission")
+        ]
 
     def __str__(self) -> str:
         return f"Submission {self.pk}"
 
 
 class Ruling(models.Model):
-    """A researcher's word on whether someone is owed the reward. Whether their answers count is another matter."""
+    """A researcher's word on whether someone is owed the reward, and not on what counts."""
 
-    assignment = models.OneToOneField(Assignment, models.CASCADE, primary_key=True, related_name="ruling")
+    assignment = models.OneToOneField(
+        Assignment, models.CASCADE, primary_key=True, related_name="ruling"
+    )
     owed = models.BooleanField()
 
     def __str__(self) -> str:
@@ -134,6 +152,7 @@ class Payout(models.Model):
 
     @property
     def sending(self) -> "Action | None":
+        """Its action. Reading `action` itself raises while there is none."""
         return getattr(self, "action", None)
 
     @property
@@ -148,31 +167,46 @@ class Payout(models.Model):
     @property
     def problem(self) -> str:
         action = self.sending
-        return action.note if action and action.state != State.CONFIRMED else ""
+        if action is None or action.state == State.CONFIRMED:
+            return ""
+        return action.note
 
 
 class Payment(models.Model):
     """Money for one person and one purpose: a bonus in a payout or, with no payout, an approval.
 
-    The row exists for as long as the money may be paid, or has been. An approval and a late finisher's bonus both
-    have the purpose "reward", so nobody can have both.
+    The row exists for as long as the money may be paid, or has been. An approval and a late
+    finisher's bonus both have the purpose "reward", so nobody can have both.
     """
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="payments")
-    assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, blank=True, related_name="payments")
-    submission = models.ForeignKey(Submission, models.PROTECT, null=True, blank=True, related_name="payments")
-    payout = models.ForeignKey(Payout, models.PROTECT, null=True, blank=True, related_name="payments")
+    assignment = models.ForeignKey(
+        Assignment, models.PROTECT, null=True, blank=True, related_name="payments"
+    )
+    submission = models.ForeignKey(
+        Submission, models.PROTECT, null=True, blank=True, related_name="payments"
+    )
+    payout = models.ForeignKey(
+        Payout, models.PROTECT, null=True, blank=True, related_name="payments"
+    )
     purpose = models.CharField(max_length=60)
     amount = models.PositiveIntegerField(help_text="In pence or cents.")
     foreign_seen = models.PositiveIntegerField(
-        default=0, help_text="The sum of the person's bonuses from elsewhere that was known when this was decided."
+        default=0,
+        help_text="The sum of the person's bonuses from elsewhere that was known when this was decided.",
     )
-    arrived = models.BooleanField(default=False, help_text="Whether one of the bonuses on Prolific is this one.")
+    arrived = models.BooleanField(
+        default=False, help_text="Whether one of the bonuses on Prolific is this one."
+    )
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["assignment", "purpose"], name="an_assignment_is_paid_once"),
-            models.UniqueConstraint(fields=["submission", "purpose"], name="a_submission_is_paid_once"),
+            models.UniqueConstraint(
+                fields=["assignment", "purpose"], name="an_assignment_is_paid_once"
+            ),
+            models.UniqueConstraint(
+                fields=["submission", "purpose"], name="a_submission_is_paid_once"
+            ),
             models.CheckConstraint(
                 condition=Q(payout__isnull=False, assignment__isnull=False)
                 | Q(payout__isnull=True, submission__isnull=False, purpose=REWARD),
@@ -216,19 +250,26 @@ PAYOUT_STATES: dict[str, Payout.State] = {
     State.CONFIRMED: Payout.State.PAID,
     State.REFUSED: Payout.State.CANCELLED,
 }
-# For each kind: the verb once it is done, the verb until then, and what follows either.
-WORDING: dict[str, tuple[str, str, str]] = {
-    Kind.DRAFT: ("Created", "Creating", "the draft of round {round} on Prolific"),
-    Kind.DELETE: ("Deleted", "Deleting", "the draft of round {round} on Prolific"),
-    Kind.PUBLISH: ("Published", "Publishing", "round {round} on Prolific"),
-    Kind.PLACES: ("Set", "Setting", "round {round} to {places} places on Prolific"),
-    Kind.PAUSE: ("Paused", "Pausing", "the study of round {round} on Prolific"),
-    Kind.RESUME: ("Resumed", "Resuming", "the study of round {round} on Prolific"),
-    Kind.STOP: ("Stopped", "Stopping", "the study of round {round} on Prolific"),
-    Kind.APPROVE: ("Approved", "Approving", "submission {submission}"),
-    Kind.REJECT: ("Rejected", "Rejecting", "submission {submission} as {category}"),
-    Kind.RETURN: ("Asked for", "Asking for", "the return of submission {submission}"),
-    Kind.BONUS: ("Paid", "Paying", "the bonuses of payout {payout}"),
+
+
+class Wording(NamedTuple):
+    verb_once_done: str
+    verb_until_then: str
+    what: str
+
+
+WORDING: dict[str, Wording] = {
+    Kind.DRAFT: Wording("Created", "Creating", "the draft of round {round} on Prolific"),
+    Kind.DELETE: Wording("Deleted", "Deleting", "the draft of round {round} on Prolific"),
+    Kind.PUBLISH: Wording("Published", "Publishing", "round {round} on Prolific"),
+    Kind.PLACES: Wording("Set", "Setting", "round {round} to {places} places on Prolific"),
+    Kind.PAUSE: Wording("Paused", "Pausing", "the study of round {round} on Prolific"),
+    Kind.RESUME: Wording("Resumed", "Resuming", "the study of round {round} on Prolific"),
+    Kind.STOP: Wording("Stopped", "Stopping", "the study of round {round} on Prolific"),
+    Kind.APPROVE: Wording("Approved", "Approving", "submission {submission}"),
+    Kind.REJECT: Wording("Rejected", "Rejecting", "submission {submission} as {category}"),
+    Kind.RETURN: Wording("Asked for", "Asking for", "the return of submission {submission}"),
+    Kind.BONUS: Wording("Paid", "Paying", "the bonuses of payout {payout}"),
 }
 OUTCOMES: dict[str, str] = {
     State.INTENDED: "this has not been sent yet",
@@ -249,9 +290,15 @@ class Action(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     state = models.CharField(max_length=10, choices=State, default=State.INTENDED)
     # Empty for what Partwise does by itself, or finds done.
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
-    submission = models.ForeignKey(Submission, models.CASCADE, null=True, blank=True, related_name="actions")
-    payout = models.OneToOneField(Payout, models.CASCADE, null=True, blank=True, related_name="action")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    submission = models.ForeignKey(
+        Submission, models.CASCADE, null=True, blank=True, related_name="actions"
+    )
+    payout = models.OneToOneField(
+        Payout, models.CASCADE, null=True, blank=True, related_name="action"
+    )
     places = models.PositiveIntegerField(null=True, blank=True)
     category = models.CharField(max_length=30, blank=True)
     cost = models.PositiveIntegerField(null=True, blank=True, help_text="In pence or cents.")
@@ -274,7 +321,9 @@ class Action(models.Model):
                 name="one_unsettled_action_of_a_kind",
             ),
             models.UniqueConstraint(
-                fields=["submission"], condition=Q(state__in=UNSETTLED), name="one_unsettled_decision"
+                fields=["submission"],
+                condition=Q(state__in=UNSETTLED),
+                name="one_unsettled_decision",
             ),
         ]
 
@@ -284,8 +333,8 @@ class Action(models.Model):
     @property
     def words(self) -> str:
         """What pages, messages, the API and the history all say of it."""
-        done, doing, template = WORDING[self.kind]
-        what = template.format(
+        wording = WORDING[self.kind]
+        what = wording.what.format(
             round=self.round.number,
             places=self.places,
             submission=self.submission_id,
@@ -295,8 +344,10 @@ class Action(models.Model):
         if self.cost is not None:
             what += f", for {pay.money(self.cost, self.round.protocol.pay.currency)}"
         if self.state == State.CONFIRMED:
-            return f"{done} {what}. {self.note}".strip()
-        return f"{doing} {what}: {OUTCOMES[self.state]}. {self.note}".strip()
+            sentence = f"{wording.verb_once_done} {what}."
+        else:
+            sentence = f"{wording.verb_until_then} {what}: {OUTCOMES[self.state]}."
+        return f"{sentence} {self.note}".strip()
 
 
 class Hook(models.Model):
@@ -319,5 +370,14 @@ def listing_of(round: Round, *, unconfirmed: bool = False) -> Listing | None:
     listing = Listing.objects.filter(round=round).first()
     if listing is None or not (listing.remote_id or unconfirmed):
         return None
-    listing.round = round
+    listing.round = round  # So that the caller sees what is learnt of the round, such as its terms.
     return listing
+
+
+def required_listing(round: Round) -> Listing:
+    if listing := listing_of(round):
+        return listing
+    missing = f"Round {round.number} has no study that Partwise manages on Prolific."
+    if settings.PROLIFIC_API_TOKEN:
+        raise Refused(f"{missing} Create its draft first.")
+    raise Refused(f"{missing} That needs PROLIFIC_API_TOKEN.")

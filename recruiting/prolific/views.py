@@ -19,21 +19,21 @@ PLACEHOLDER = "In the study itself, a text appears here."
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def example_preview(request: HttpRequest, token: str) -> HttpResponse:
-    """Anyone with the round's link can open this, so it shows no real text, and no gold or practice answer."""
+    """Anyone with the round's link can open this, so it shows no real, gold or practice text."""
     round = get_object_or_404(Round, token=token)
     protocol = round.protocol.model_copy(update={"practice": (), "gold": ()})
     if request.method != "POST":
         return welcome_page(request, protocol, round.minutes, round.reward, preview=True)
-    return preview(request, protocol, [Reading(0, [stage.part for stage in protocol.example] or [PLACEHOLDER])])
+    parts = [stage.part for stage in protocol.example] or [PLACEHOLDER]
+    return preview(request, protocol, [Reading(0, parts)])
 
 
 @csrf_exempt
 @require_POST
 def events(request: HttpRequest, workspace: str) -> HttpResponse:
     hook = get_object_or_404(Hook, workspace=workspace)
-    timestamp, signature = (
-        request.headers.get(f"X-Prolific-Request-{name}", "") for name in ("Timestamp", "Signature")
-    )
+    timestamp = request.headers.get("X-Prolific-Request-Timestamp", "")
+    signature = request.headers.get("X-Prolific-Request-Signature", "")
     if not webhooks.is_signed(hook, timestamp, request.body, signature):
         return HttpResponse(status=403)
     try:

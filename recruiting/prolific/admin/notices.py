@@ -51,6 +51,7 @@ def is_anyone_short(round: Round, shortfall: int) -> bool:
     if not first:
         return False
     for group in (round.assignments.filter(pk__in=first), others.filter(pk__gt=first[-1])):
-        if group.exists() and bonuses.still_short(ledger.entries_of(round, group), shortfall):
+        people = ledger.entries_of(round, group) if group.exists() else []
+        if any(bonuses.is_short(entry, shortfall) for entry in people):
             return True
     return False

@@ -17,9 +17,13 @@ from recruiting.prolific.models import listing_of
 View = Callable[..., HttpResponse]
 
 
-def round_view(view: View) -> Callable[..., Any]:
+def round_view(view: View) -> View:
+    """Turns `view(request, round, ...)` into an admin view of a study's slug and a number."""
+
     @wraps(view)
-    def with_round(request: HttpRequest, study: Study, number: int, **arguments: Any) -> HttpResponse:
+    def with_round(
+        request: HttpRequest, study: Study, number: int, **arguments: int
+    ) -> HttpResponse:
         round = get_object_or_404(study.rounds, number=number)
         if round.protocol.recruiting != "prolific":
             raise Http404
@@ -28,11 +32,11 @@ def round_view(view: View) -> Callable[..., Any]:
     return study_view(with_round)
 
 
-def payer_view(view: View) -> Callable[..., Any]:
+def payer_view(view: View) -> View:
     """For every page that shows a Prolific ID or acts on Prolific."""
 
     @wraps(view)
-    def with_permission(request: HttpRequest, round: Round, **arguments: Any) -> HttpResponse:
+    def with_permission(request: HttpRequest, round: Round, **arguments: int) -> HttpResponse:
         if not request.user.has_perm("annotation.pay"):
             raise PermissionDenied
         return view(request, round, **arguments)
@@ -40,9 +44,16 @@ def payer_view(view: View) -> Callable[..., Any]:
     return round_view(with_permission)
 
 
-def round_page(request: HttpRequest, round: Round, template: str, title: str, **context: Any) -> HttpResponse:
-    context |= {"round": round, "listing": listing_of(round), "currency": round.protocol.pay.currency}
-    return study_page(request, round.study, f"recruiting/prolific/{template}.html", title, "rounds", **context)
+def round_page(
+    request: HttpRequest, round: Round, template: str, title: str, **context: Any
+) -> HttpResponse:
+    context |= {
+        "round": round,
+        "listing": listing_of(round),
+        "currency": round.protocol.pay.currency,
+    }
+    path = f"recruiting/prolific/{template}.html"
+    return study_page(request, round.study, path, title, "rounds", **context)
 
 
 def go_to(name: str, round: Round, *arguments: int) -> HttpResponse:
@@ -52,6 +63,7 @@ def go_to(name: str, round: Round, *arguments: int) -> HttpResponse:
 def posted(request: HttpRequest, form_class: type[forms.Form]) -> dict[str, Any]:
     """For small forms, whose first problem is shown as a message."""
     form = form_class(request.POST, request.FILES)
-    for name, errors in form.errors.items():
-        raise Refused(f"{form[name].label}: {errors[0]}")
+    for field in form:
+        if field.errors:
+            raise Refused(f"{field.label}: {field.errors[0]}")
     return form.cleaned_data

@@ -9,18 +9,20 @@ from annotation.admin.pages import page_of, showing_refusals
 from annotation.models import Round
 from partwise.errors import Refused
 from partwise.jobs.queue import worker_is_running
+from partwise.membership import researcher
 from recruiting.prolific.admin.forms import CostForm, DraftForm, PlacesForm
 from recruiting.prolific.admin.pages import go_to, payer_view, posted, round_page, round_view
 from recruiting.prolific.calls import lifecycle
 from recruiting.prolific.following import handover, webhooks
-from recruiting.prolific.models import Hook, Kind, listing_of
+from recruiting.prolific.models import Hook, Kind, listing_of, required_listing
 from recruiting.prolific.paying import reconciling
-from recruiting.prolific.study import drafts, spending, terms
+from recruiting.prolific.study import drafts, projects, spending, terms
 
 
 @round_view
 def overview(request: HttpRequest, round: Round) -> HttpResponse:
-    problems, listing = reconciling.about_round(round), listing_of(round)
+    problems = reconciling.about_round(round)
+    listing = listing_of(round)
     return round_page(
         request,
         round,
@@ -47,26 +49,32 @@ def draft(request: HttpRequest, round: Round) -> HttpResponse:
     form = DraftForm(request.POST or None, initial=initial)
     with showing_refusals(request):
         drafts.check_no_study(round)
-        form.fields["project"].choices = [(each.id, each.title) for each in drafts.projects()]  # type: ignore[attr-defined]
-        try:
-            if form.is_valid():
-                drafts.create_draft(round, user=request.user, **form.cleaned_data)
-                messages.success(request, "The draft is on Prolific. Nothing is charged until you publish it.")
-                return go_to("round", round)
-        except Refused as error:
-            form.add_error(None, str(error))
-        return round_page(request, round, "draft", "Create a draft", form=form)
+        form.offer(projects.of_account())
+        if not form.is_valid() or not create_draft(request, round, form):
+            return round_page(request, round, "draft", "Create a draft", form=form)
     return go_to("round", round)
+
+
+def create_draft(request: HttpRequest, round: Round, form: DraftForm) -> bool:
+    """A refusal goes into the form, which keeps what was typed."""
+    try:
+        drafts.create_draft(round, user=researcher(request), **form.cleaned_data)
+    except Refused as error:
+        form.add_error(None, str(error))
+        return False
+    messages.success(request, "The draft is on Prolific. Nothing is charged until you publish it.")
+    return True
 
 
 @payer_view
 def publish(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         if request.method == "POST":
-            spending.publish(round, user=request.user, **posted(request, CostForm))
+            spending.publish(round, user=researcher(request), **posted(request, CostForm))
             messages.success(request, f"Round {round.number} is published on Prolific.")
-        elif not spending.required(round).published:
-            return round_page(request, round, "spend", "Publish", quote=spending.publishing_quote(round))
+        elif not required_listing(round).published:
+            quote = spending.publishing_quote(round)
+            return round_page(request, round, "spend", "Publish", quote=quote)
     return go_to("round", round)
 
 
@@ -74,8 +82,9 @@ def publish(request: HttpRequest, round: Round) -> HttpResponse:
 def places(request: HttpRequest, round: Round) -> HttpResponse:
     with showing_refusals(request):
         if request.method != "POST":
-            return round_page(request, round, "spend", "Add places", quote=spending.places_quote(round), adding=True)
-        spending.add_places(round, user=request.user, **posted(request, PlacesForm))
+            quote = spending.places_quote(round)
+            return round_page(request, round, "spend", "Add places", quote=quote, adding=True)
+        spending.add_places(round, user=researcher(request), **posted(request, PlacesForm))
         messages.success(request, "The places are added.")
     return go_to("round", round)
 
@@ -86,11 +95,12 @@ def act(request: HttpRequest, round: Round) -> HttpResponse:
     action = request.POST.get("action")
     with showing_refusals(request):
         if action == "refresh":
-            unread = handover.refresh(round)
-            rest = f" The bonuses of {unread:,} more finishers are read in the background." if unread else ""
-            messages.success(request, f"This is what Prolific says now.{rest}")
+            message = "This is what Prolific says now."
+            if unread := handover.refresh(round):
+                message += f" The bonuses of {unread:,} more finishers are read in the background."
+            messages.success(request, message)
         elif action == "delete":
-            drafts.delete_draft(round, request.user)
+            drafts.delete_draft(round, researcher(request))
             messages.success(request, "The draft is deleted.")
         elif action == "webhooks":
             webhooks.subscribe(round)

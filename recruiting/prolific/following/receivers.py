@@ -1,6 +1,7 @@
-"""What the rest of Partwise announces. These run inside its transactions, so none calls Prolific."""
+"""What the rest of Partwise announces.
 
-from typing import Any
+These run inside its transactions, so none calls Prolific.
+"""
 
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
@@ -18,26 +19,27 @@ from recruiting.prolific.readings import tracking
 
 
 @receiver([rounds.status_changed, decisions.seats_reopened])
-def round_changed(round: Round, **_: Any) -> None:
+def round_changed(round: Round, **_: object) -> None:
     syncing.sync_soon(round)
 
 
 @receiver(erasure.erased)
-def annotator_erased(annotator: Annotator, **_: Any) -> None:
+def annotator_erased(annotator: Annotator, **_: object) -> None:
     tracking.forget(annotator)
 
 
 @receiver(studies.repricing)
-def keep_the_drafts_terms(round: Round, **_: Any) -> None:
+def keep_the_drafts_terms(round: Round, **_: object) -> None:
     if Listing.objects.filter(round=round).exists():
         raise Refused(
-            f"This changes how long round {round.number} takes, and its draft on Prolific has the old time and reward. "
-            "Delete the draft, change the protocol, and create the draft again."
+            f"This changes how long round {round.number} takes, and its draft on Prolific has "
+            "the old time and reward. Delete the draft, change the protocol, and create the "
+            "draft again."
         )
 
 
 @receiver(pre_delete, sender=Round)
-def round_discarded(instance: Round, **_: Any) -> None:
+def round_discarded(instance: Round, **_: object) -> None:
     """Participants would be sent to a link that no longer exists."""
     listing = listing_of(instance)
     if listing is None or listing.status in STOPPED:

@@ -10,11 +10,12 @@ from partwise.errors import Refused
 from recruiting.prolific.calls import records
 from recruiting.prolific.models import REWARD, TOP_UP, Kind
 from recruiting.prolific.paying import ledger
-from recruiting.prolific.paying.ledger import Entry
+from recruiting.prolific.paying.entry import Entry, Standing
 from recruiting.prolific.recruiter import PROLIFIC
 
 LARGEST = 1000_00
 LONGEST_PURPOSE = 60
+REWARDED = (Standing.PAYABLE, Standing.LATE, Standing.REFUSED, Standing.PAID)
 
 
 class Proposal(NamedTuple):
@@ -37,34 +38,81 @@ class Proposal(NamedTuple):
         return PROLIFIC.with_fee(self.total)
 
 
+def propose(
+    round: Round, purpose: str, amount: int | None = None, assignments: Collection[int] = ()
+) -> Proposal:
+    """`purpose` is "reward", "top-up" or a name of your own, which needs an `amount`.
+
+    `assignments` narrows the first two. For a bonus of your own it may name anyone who took part.
+    """
+    purpose = plain_purpose(purpose)
+    people = ledger.entries(round)
+    named = find(round, people, assignments)
+    if purpose not in (REWARD, TOP_UP):
+        recipients = named or [entry for entry in people if is_rewarded(entry)]
+        return own_bonus(round, purpose, amount, recipients)
+    if amount is not None:
+        raise Refused(
+            f"The amount of a {purpose} is worked out for you. Give your own bonus another name."
+        )
+    proposal = late_rewards(round, people) if purpose == REWARD else top_up(round, people)
+    if not named:
+        return proposal
+    return proposal._replace(people=[entry for entry in proposal.people if entry in named])
+
+
+def plain_purpose(typed: str) -> str:
+    """Nobody is paid twice for one purpose, so its spellings must come to the same."""
+    words = without_any_ids(typed).replace("\0", "").casefold().split()
+    purpose = " ".join(words).replace("top up", TOP_UP)
+    if not 0 < len(purpose) <= LONGEST_PURPOSE:
+        raise Refused(f"Say what the bonus is for, in up to {LONGEST_PURPOSE} characters.")
+    return purpose
+
+
+def find(round: Round, people: list[Entry], assignments: Collection[int]) -> list[Entry]:
+    by_number = {entry.assignment.pk: entry for entry in people if entry.assignment}
+    for number in assignments:
+        if number not in by_number:
+            raise Refused(f"Round {round.number} has no assignment {number}.")
+    return [by_number[number] for number in dict.fromkeys(assignments)]
+
+
+def own_bonus(round: Round, purpose: str, amount: int | None, recipients: list[Entry]) -> Proposal:
+    if amount is None or not 0 < amount <= LARGEST:
+        currency = round.protocol.pay.currency
+        least, most = pay.money(1, currency), pay.money(LARGEST, currency)
+        raise Refused(f"Give an amount from {least} to {most} a person.")
+    if any(entry.erased or entry.status == records.NOT_FOUND for entry in recipients):
+        raise Refused(
+            "One of these people is erased, or unknown to Prolific, and cannot be paid from here."
+        )
+    return Proposal(purpose, amount, [entry for entry in recipients if not entry.payment(purpose)])
+
+
 def late_rewards(round: Round, people: list[Entry]) -> Proposal:
-    """Someone who timed out or returned on Prolific cannot be approved there, so their reward is a bonus."""
-    return Proposal(REWARD, round.reward, [entry for entry in people if entry.standing == "late" and round.reward])
+    """Someone who timed out or returned cannot be approved, so their reward is a bonus."""
+    late = ledger.with_standing(people, Standing.LATE) if round.reward else []
+    return Proposal(REWARD, round.reward, late)
 
 
 def top_up(round: Round, people: list[Entry]) -> Proposal:
     """What brings the pay for the median time up to the rate that the study promised."""
-    amount = ledger.timing(round, people).shortfall
-    return Proposal(TOP_UP, amount, [entry for entry in still_short(people, amount) if not entry.payment(TOP_UP)])
-
-
-def still_short(people: list[Entry], shortfall: int) -> list[Entry]:
-    """Those whom a top-up is for, until it has been paid, here or on Prolific's site."""
+    shortfall = ledger.timing(round, people).shortfall
     if not shortfall:
-        return []
-    unpaid = [entry for entry in people if is_rewarded(entry) and entry.bonus_standing(TOP_UP) != "paid"]
-    return [entry for entry in unpaid if extra_from_elsewhere(entry) < shortfall]
+        return Proposal(TOP_UP, 0, [])
+    short = [entry for entry in people if is_short(entry, shortfall) and not entry.payment(TOP_UP)]
+    return Proposal(TOP_UP, shortfall, short)
 
 
-def extra_from_elsewhere(entry: Entry) -> int:
-    """A late finisher's bonuses from elsewhere stand for the reward first."""
+def is_short(entry: Entry, shortfall: int) -> bool:
+    """Whether a top-up is for them, and has not been paid yet, here or on Prolific's site."""
+    if not is_rewarded(entry) or entry.bonus_standing(TOP_UP) == Standing.PAID:
+        return False
+    extra = entry.foreign_bonuses
     if entry.has_gone and entry.has_foreign_reward:
-        return entry.foreign_bonuses - entry.round.reward
-    return entry.foreign_bonuses
-
-
-def finishers_without(purpose: str, people: list[Entry]) -> list[Entry]:
-    return [entry for entry in people if is_rewarded(entry) and not entry.payment(purpose)]
+        extra -= entry.round.reward  # A late finisher's bonuses stand for the reward first.
+    return extra < shortfall
 
 
 def is_rewarded(entry: Entry) -> bool:
@@ -73,31 +121,4 @@ def is_rewarded(entry: Entry) -> bool:
         return False
     if entry.payment(REWARD) or entry.deciding == Kind.APPROVE:
         return True
-    return entry.standing in ("payable", "late", "refused", "paid")
-
-
-def propose(round: Round, purpose: str, amount: int | None = None, assignments: Collection[int] = ()) -> Proposal:
-    """`purpose` is "reward", "top-up" or a name of your own, which needs an `amount`.
-
-    `assignments` narrows the first two. For a bonus of your own it may name anyone who took part.
-    """
-    people = ledger.entries(round)
-    purpose = " ".join(without_any_ids(purpose).replace("\0", "").casefold().split()).replace("top up", TOP_UP)
-    if not 0 < len(purpose) <= LONGEST_PURPOSE:
-        raise Refused(f"Say what the bonus is for, in up to {LONGEST_PURPOSE} characters.")
-    by_number = {entry.assignment.pk: entry for entry in people if entry.assignment}
-    if strangers := [number for number in assignments if number not in by_number]:
-        raise Refused(f"Round {round.number} has no assignment {strangers[0]}.")
-    named = [by_number[number] for number in dict.fromkeys(assignments)]
-    if purpose in (REWARD, TOP_UP):
-        if amount is not None:
-            raise Refused(f"The amount of a {purpose} is worked out for you. Give your own bonus another name.")
-        proposal = (late_rewards if purpose == REWARD else top_up)(round, people)
-        return proposal._replace(people=[each for each in proposal.people if not named or each in named])
-    if amount is None or not 0 < amount <= LARGEST:
-        currency = round.protocol.pay.currency
-        raise Refused(f"Give an amount from {pay.money(1, currency)} to {pay.money(LARGEST, currency)} a person.")
-    if any(entry.erased or entry.status == records.NOT_FOUND for entry in named):
-        raise Refused("One of these people is erased, or unknown to Prolific, and cannot be paid from here.")
-    chosen = [entry for entry in named if not entry.payment(purpose)] if named else finishers_without(purpose, people)
-    return Proposal(purpose, amount, chosen)
+    return entry.standing in REWARDED

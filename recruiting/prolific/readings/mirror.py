@@ -15,10 +15,9 @@ from recruiting.prolific.calls import evidence, lifecycle, records
 from recruiting.prolific.calls.client import Client, Declined
 from recruiting.prolific.models import PUBLISHED, UNDER_WAY, UNPUBLISHED, Kind, Listing, State
 
-Study = Mapping[str, Any]
 
-
-def read_back(client: Client, listing: Listing) -> Study:
+def read_back(client: Client, listing: Listing) -> Mapping[str, Any]:
+    """Read the study and store it. Returns it as Prolific sent it."""
     read_at = timezone.now()
     try:
         study = client.get(listing.path)
@@ -27,16 +26,19 @@ def read_back(client: Client, listing: Listing) -> Study:
             raise
         if confirm_deletion(listing):
             raise Refused("The draft is deleted.") from None
-        raise Refused("Prolific no longer has the draft. Delete it here too, and create it again.") from None
+        message = "Prolific no longer has the draft. Delete it here too, and create it again."
+        raise Refused(message) from None
     store(listing, study, read_at)
     return study
 
 
-def store(listing: Listing, study: Study, read_at: datetime) -> None:
+def store(listing: Listing, study: Mapping[str, Any], read_at: datetime) -> None:
     """Safe to repeat, in any order. What `study` leaves out stays as it is."""
     with lifecycle.deciding(listing.round):
-        if not listing.reload() or (listing.read_at and read_at < listing.read_at):
+        if not listing.reload():
             return
+        if listing.read_at and read_at < listing.read_at:
+            return  # A later reading overtook this one.
         was_published = listing.published
         status = records.plain_status(study.get("status", listing.status))
         if not was_published and status not in (*PUBLISHED, *UNPUBLISHED):
@@ -53,22 +55,22 @@ def store(listing: Listing, study: Study, read_at: datetime) -> None:
             follow_publishing(listing)
 
 
-def store_change(listing: Listing, **changed: object) -> None:
-    """Prolific has just said yes to this."""
+def store_change(listing: Listing, **changed: str | int) -> None:
+    """Prolific has just said yes to this. The names are those of its fields."""
     store(listing, changed, timezone.now())
 
 
-def follow_terms(round: Round, study: Study) -> None:
-    """A draft can be edited on Prolific, and participants are promised what it says there. So the round follows."""
+def follow_terms(round: Round, study: Mapping[str, Any]) -> None:
+    """A draft can be edited on Prolific, and participants are promised what it says there."""
     given = {
         "reward": int(study.get("reward") or 0),
         "minutes": int(study.get("estimated_completion_time") or 0),
         "lease_minutes": study.get("maximum_allowed_time"),
     }
-    terms = {name: value for name, value in given.items() if value and value != getattr(round, name)}
-    if terms:
-        Round.objects.filter(pk=round.pk).update(**terms)
-        vars(round).update(terms)
+    changed = [name for name, value in given.items() if value and value != getattr(round, name)]
+    for name in changed:
+        setattr(round, name, given[name])
+    round.save(update_fields=changed)
 
 
 def follow_publishing(listing: Listing) -> None:
@@ -88,7 +90,7 @@ def follow_publishing(listing: Listing) -> None:
 
 
 def open_planned(round: Round, user: User | None = None) -> str:
-    """Open the round, unless a researcher has paused or closed it. Returns why it cannot open, if so."""
+    """Open the round, unless a researcher has paused or closed it. Returns why it cannot open."""
     try:
         with lifecycle.deciding(round):
             round.refresh_from_db(fields=["status"])
@@ -102,12 +104,12 @@ def open_planned(round: Round, user: User | None = None) -> str:
 def confirm_deletion(listing: Listing) -> bool:
     """The draft is gone from Prolific. Returns whether a researcher had asked for that here."""
     with lifecycle.deciding(listing.round):
-        about_study = lifecycle.unsettled(listing.round).filter(submission=None, payout=None)
-        deletion = about_study.filter(kind=Kind.DELETE, state__in=UNDER_WAY).first()
+        unsettled = lifecycle.unsettled_about_study(listing.round)
+        deletion = unsettled.filter(kind=Kind.DELETE, state__in=UNDER_WAY).first()
         if deletion is None:
             return False
         lifecycle.move(deletion, State.CONFIRMED)
-        for other in about_study:
+        for other in unsettled:
             lifecycle.move(other, State.REFUSED, "The draft was deleted.")
         Listing.objects.filter(pk=listing.pk).delete()
         return True

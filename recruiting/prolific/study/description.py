@@ -1,4 +1,7 @@
-"""A study's description, in the few tags that Prolific keeps. It drops the others, a link's address included."""
+"""A study's description, in the few tags that Prolific keeps.
+
+It drops the others, and a link's address with them.
+"""
 
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -15,7 +18,7 @@ def as_description(markdown: str) -> str:
 
 
 def joined(nodes: Sequence[Node]) -> str:
-    return "".join(map(rendered, nodes))
+    return "".join(rendered(node) for node in nodes)
 
 
 def rendered(node: Node) -> str:
@@ -26,14 +29,15 @@ def rendered(node: Node) -> str:
     if node.type in ("fence", "code_block"):
         return "".join(f"<p>{escape(line, quote=False)}</p>" for line in node.content.splitlines())
     if node.type == "table":
-        return "<ul>" + "".join(f"<li>{row}</li>" for row in rows_of(node)) + "</ul>"
+        items = "".join(f"<li>{row}</li>" for row in rows_of(node))
+        return f"<ul>{items}</ul>"
     inside = joined(node.children)
     if node.type == "link":
         address = escape(str(node.attrs["href"]).removeprefix("mailto:"), quote=False)
         return inside if inside == address else f"{inside} ({address})"
     if node.type == "heading" and node.tag not in KEPT:
         return f"<p><strong>{inside}</strong></p>"
-    if node.tag in KEPT and not node.hidden:
+    if node.tag in KEPT and not node.hidden:  # The paragraphs of a tight list are hidden.
         return f"<{node.tag}>{inside}</{node.tag}>"
     return inside
 
@@ -45,5 +49,8 @@ def rows_of(table: Node) -> Iterator[str]:
     if not rest:
         yield "; ".join(headings)
     for row in rest:
-        cells = zip(headings, (joined(cell.children) for cell in row.children), strict=True)
-        yield "; ".join(f"{heading}: {cell}" if heading else cell for heading, cell in cells if cell)
+        cells = []
+        for heading, cell in zip(headings, row.children, strict=True):
+            if text := joined(cell.children):
+                cells.append(f"{heading}: {text}" if heading else text)
+        yield "; ".join(cells)

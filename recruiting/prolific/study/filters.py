@@ -1,67 +1,113 @@
-"""Screening filters by their labels. Prolific's choice ids differ between filters, so they come from its live list."""
+"""Screening filters by their labels.
+
+Prolific's choice ids differ between filters, so they come from its live list.
+"""
 
 import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from partwise.errors import Refused
 
-RANGE = re.compile(r"(\d{1,9})?\s*%?\s*(?:-|–|to)\s*(\d{1,9})?\s*%?")
+RANGE = re.compile(r"(?P<lower>\d{1,9})?\s*%?\s*(?:-|–|to)\s*(?P<upper>\d{1,9})?\s*%?")
+
+
+class Filter(TypedDict):
+    """As a study holds it."""
+
+    filter_id: str
+    selected_values: NotRequired[list[str]]
+    selected_range: NotRequired[dict[str, int]]
 
 
 def parse(text: str) -> dict[str, str]:
     """Lines such as "First language: English; Welsh" and "Age: 18-55"."""
     wanted: dict[str, str] = {}
-    for line in filter(str.strip, text.splitlines()):
-        title, _, values = map(str.strip, line.partition(":"))
+    for line in text.splitlines():
+        if not line.strip():
+            continue
+        title, _, values = (part.strip() for part in line.partition(":"))
         if not title or not values:
-            raise Refused(f"The filter '{line.strip()}' needs a name, a colon and its values, as in 'Age: 18-55'.")
+            raise Refused(
+                f"The filter '{line.strip()}' needs a name, a colon and its values, "
+                "as in 'Age: 18-55'."
+            )
         if title in wanted:
-            raise Refused(f"The filter '{title}' is given twice. Put its values on one line, with semicolons between.")
+            raise Refused(
+                f"The filter '{title}' is given twice. "
+                "Put its values on one line, with semicolons between."
+            )
         wanted[title] = values
     return wanted
 
 
-def resolve(wanted: Mapping[str, str], offered: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def resolve(wanted: Mapping[str, str], offered: Sequence[Mapping[str, Any]]) -> list[Filter]:
+    """`offered` is Prolific's list of filters."""
     resolved = []
     for title, values in wanted.items():
-        found = [each for each in offered if simple(each["filter_id"]) == simple(title)]
-        found = found or [each for each in offered if simple(each.get("title") or "") == simple(title)]
-        if not found:
-            titles = (each.get("title") or each["filter_id"] for each in offered)
-            raise Refused(f"Prolific has no filter named '{title}'.{nearest(title, titles)}")
-        if len(found) > 1:
-            ids = ", ".join(each["filter_id"] for each in found)
-            raise Refused(f"Prolific has several filters named '{title}'. Use one of these names instead: {ids}.")
-        select = select_range if found[0].get("type") == "range" else select_values
-        resolved.append({"filter_id": found[0]["filter_id"], **select(title, values, found[0])})
+        offer = find_offer(title, offered)
+        chosen = Filter(filter_id=offer["filter_id"])
+        if offer.get("type") == "range":
+            chosen["selected_range"] = select_range(
+                title, values, offer.get("min"), offer.get("max")
+            )
+        else:
+            chosen["selected_values"] = select_values(title, values, offer.get("choices") or {})
+        resolved.append(chosen)
     return resolved
 
 
-def select_values(title: str, values: str, offer: Mapping[str, Any]) -> dict[str, Any]:
-    choices = offer.get("choices") or {}
+def find_offer(title: str, offered: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """An id leads, because several filters can share a title."""
+    name = simple(title)
+    found = [offer for offer in offered if simple(offer["filter_id"]) == name]
+    if not found:
+        found = [offer for offer in offered if simple(offer.get("title") or "") == name]
+    if not found:
+        titles = [offer.get("title") or offer["filter_id"] for offer in offered]
+        raise Refused(f"Prolific has no filter named '{title}'.{nearest(title, titles)}")
+    if len(found) > 1:
+        ids = ", ".join(offer["filter_id"] for offer in found)
+        raise Refused(
+            f"Prolific has several filters named '{title}'. Use one of these names instead: {ids}."
+        )
+    return found[0]
+
+
+def select_values(title: str, values: str, choices: Mapping[str, str]) -> list[str]:
+    """The ids of the choices that `values` names, each once."""
     if not choices:
-        raise Refused(f"Prolific lists no choices for '{title}'. Add this filter to the draft on Prolific instead.")
+        raise Refused(
+            f"Prolific lists no choices for '{title}'. "
+            "Add this filter to the draft on Prolific instead."
+        )
     ids = {simple(label): str(key) for key, label in choices.items()}
-    labels = [label.strip() for label in values.split(";") if label.strip()] or [values]
-    for label in labels:
+    labels = [label.strip() for label in values.split(";") if label.strip()]
+    selected = []
+    for label in labels or [values]:
         if simple(label) not in ids:
-            hint = " Put semicolons between choices." if "," in label else ""
-            raise Refused(f"The filter '{title}' has no choice '{label}'.{nearest(label, choices.values())}{hint}")
-    return {"selected_values": list(dict.fromkeys(ids[simple(label)] for label in labels))}
+            hints = nearest(label, choices.values())
+            if "," in label:
+                hints += " Put semicolons between choices."
+            raise Refused(f"The filter '{title}' has no choice '{label}'.{hints}")
+        selected.append(ids[simple(label)])
+    return list(dict.fromkeys(selected))
 
 
-def select_range(title: str, values: str, offer: Mapping[str, Any]) -> dict[str, Any]:
+def select_range(
+    title: str, values: str, least: float | None, most: float | None
+) -> dict[str, int]:
     match = RANGE.fullmatch(values.strip())
-    ends = zip(("lower", "upper"), match.groups() if match else (), strict=False)
-    bounds = {name: int(value) for name, value in ends if value}
+    ends = match.groupdict() if match else {}
+    bounds = {name: int(value) for name, value in ends.items() if value}
     if not bounds:
         raise Refused(f"The filter '{title}' takes a range, such as 18-55 or 90-, not '{values}'.")
-    ordered = [end for end in (offer.get("min"), *bounds.values(), offer.get("max")) if isinstance(end, int | float)]
-    if ordered != sorted(ordered):
-        raise Refused(f"'{values}' is not a rising range for '{title}', from {offer.get('min')} to {offer.get('max')}.")
-    return {"selected_range": bounds}
+    # The limits of a filter on dates are texts.
+    in_order = [end for end in (least, *bounds.values(), most) if isinstance(end, int | float)]
+    if in_order != sorted(in_order):
+        raise Refused(f"'{values}' is not a rising range for '{title}', from {least} to {most}.")
+    return bounds
 
 
 def simple(label: str) -> str:
@@ -70,5 +116,8 @@ def simple(label: str) -> str:
 
 def nearest(label: str, known: Iterable[str]) -> str:
     by_simple = {simple(each): each for each in known}
-    close = [by_simple[each] for each in difflib.get_close_matches(simple(label), by_simple, cutoff=0.5)]
-    return f" The nearest: {'; '.join(close)}." if close else ""
+    close = difflib.get_close_matches(simple(label), by_simple, cutoff=0.5)
+    if not close:
+        return ""
+    names = "; ".join(by_simple[each] for each in close)
+    return f" The nearest: {names}."

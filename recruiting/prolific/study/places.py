@@ -15,7 +15,8 @@ class Places(NamedTuple):
     open: int
     # Free seats, less those for people who have a place and have not consented yet.
     seats: int
-    # People who have lost or given up their seat, and are still active on Prolific. Their places come back soon.
+    # People who have lost or given up their seat, and are still active on Prolific.
+    # Their places come back soon.
     leaving: int
     # People who have submitted and been asked to return. Their places come back if they do.
     returning: int
@@ -57,9 +58,10 @@ def missing(listing: Listing) -> int:
         return 0
     places = count(listing)
     wanted = places.seats - places.leaving
+    lacking = max(wanted - places.open, 0)
     if wanted > 0 and listing.status in STOPPED:
-        return max(wanted - places.open, 1)  # A stopped study starts again only if its places go up.
-    return max(wanted - places.open, 0)
+        return max(lacking, 1)  # A stopped study starts again only if its places go up.
+    return lacking
 
 
 def spare(listing: Listing) -> int:

@@ -1,6 +1,7 @@
 """Links that Prolific has signed. They vouch for an arrival while its API cannot be asked."""
 
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.utils import timezone
@@ -15,9 +16,10 @@ CLOCK_SKEW_SECONDS = 10
 
 
 def refresh_keys(client: Client, listing: Listing) -> None:
-    """They are stored ahead of time, because they come from the host that will be down when they are needed."""
+    """They are stored ahead of time: their host will be down when they are needed."""
     now = timezone.now()
-    if not listing.secure or (listing.keys_read_at and listing.keys_read_at > now - KEEP_KEYS):
+    are_fresh = listing.keys_read_at is not None and listing.keys_read_at > now - KEEP_KEYS
+    if not listing.secure or are_fresh:
         return
     keys = client.get(KEYS).get("keys")
     if not keys or not isinstance(keys, list):
@@ -31,27 +33,36 @@ def can_check(listing: Listing) -> bool:
 
 def vouches(token: str, listing: Listing, visitor: Visitor) -> bool:
     """Whether Prolific has just signed a link to this round, for this participant and session."""
+    claims = signed_claims(token, listing)
+    if claims is None:
+        return False
+    audience = claims["aud"][0] if isinstance(claims["aud"], list) else claims["aud"]
+    signed, ours = urlsplit(audience), urlsplit(listing.round.entry_url)
+    parameters = claims.get("prolific") or {}
+    is_this_round = signed.path == ours.path or parameters.get("STUDY_ID") == listing.remote_id
+    return (
+        signed.hostname == ours.hostname
+        and is_this_round
+        and claims["sub"] == visitor.session_id
+        and parameters.get("PROLIFIC_PID") == visitor.outside_id
+        and parameters.get("workspace_id") == listing.workspace
+    )
+
+
+def signed_claims(token: str, listing: Listing) -> dict[str, Any] | None:
+    """None unless the token is Prolific's, and still alive."""
     import jwt  # Only some workspaces have the feature.
 
     try:
-        key = jwt.PyJWKSet(listing.keys)[jwt.get_unverified_header(token).get("kid", "")]
-        claims = jwt.decode(
+        key_name = jwt.get_unverified_header(token).get("kid", "")
+        return jwt.decode(
             token,
-            key.key,
+            jwt.PyJWKSet(listing.keys)[key_name].key,
             algorithms=["RS256"],
             issuer=ISSUER,
             leeway=CLOCK_SKEW_SECONDS,
-            # The audience includes the link's query, so it is compared below.
+            # The audience includes the link's query, so `vouches` compares it.
             options={"require": ["exp", "aud", "sub"], "verify_aud": False},
         )
     except (jwt.PyJWTError, KeyError, TypeError):
-        return False
-    audience = claims["aud"][0] if isinstance(claims["aud"], list) else claims["aud"]
-    signed, ours, about = urlsplit(audience), urlsplit(listing.round.entry_url), claims.get("prolific") or {}
-    return (
-        signed.hostname == ours.hostname
-        and (signed.path == ours.path or about.get("STUDY_ID") == listing.remote_id)
-        and claims["sub"] == visitor.session_id
-        and about.get("PROLIFIC_PID") == visitor.outside_id
-        and about.get("workspace_id") == listing.workspace
-    )
+        return None

@@ -1,4 +1,4 @@
-"""What a round's study on Prolific must say. The same terms are typed in by hand or sent as a draft."""
+"""What a round's study on Prolific must say, whether it is typed in by hand or sent as a draft."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,12 +13,39 @@ from recruiting.prolific.study.description import as_description
 # Prolific replaces these, so they must reach it letter for letter.
 PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 LONGEST_MINUTES = 24 * 60 - 1
-# For each outcome: its name, Prolific's type of code, and the reason for which a return is requested.
-CODES = {
-    "done": ("Finished", "COMPLETED", ""),
-    "no_consent": ("No consent, or withdrew", "NO_CONSENT", "You did not consent, or withdrew from the study."),
-    "no_seat": ("No seat left", "OTHER", "No place was left for you. We are sorry for the wasted trip."),
-    "failed_practice": ("Failed the practice", "OTHER", "Your practice answers did not match what the study needs."),
+
+
+class Ending(NamedTuple):
+    """A way to leave the study, which has a completion code of its own."""
+
+    name: str
+    code_type: str
+    # If there is one, the code asks the participant to return their submission.
+    return_reason: str = ""
+
+    @property
+    def action_words(self) -> str:
+        return "Request a return" if self.return_reason else "Manually review"
+
+    @property
+    def action(self) -> dict[str, str]:
+        """A code proves nothing, since everyone gets the same. So none approves automatically."""
+        if self.return_reason:
+            return {"action": "REQUEST_RETURN", "return_reason": self.return_reason}
+        return {"action": "MANUALLY_REVIEW"}
+
+
+ENDINGS = {
+    "done": Ending("Finished", "COMPLETED"),
+    "no_consent": Ending(
+        "No consent, or withdrew", "NO_CONSENT", "You did not consent, or withdrew from the study."
+    ),
+    "no_seat": Ending(
+        "No seat left", "OTHER", "No place was left for you. We are sorry for the wasted trip."
+    ),
+    "failed_practice": Ending(
+        "Failed the practice", "OTHER", "Your practice answers did not match what the study needs."
+    ),
 }
 
 
@@ -47,7 +74,8 @@ class Terms(NamedTuple):
 
     @property
     def below_minimum(self) -> bool:
-        return self.reward < pay.reward_for(self.minutes, settings.PROLIFIC_MINIMUM_RATES[self.currency])
+        lowest_rate = settings.PROLIFIC_MINIMUM_RATES[self.currency]
+        return self.reward < pay.reward_for(self.minutes, lowest_rate)
 
     @property
     def estimated_cost(self) -> int:
@@ -64,8 +92,8 @@ def terms_of(round: Round, places: int | None = None) -> Terms:
         reward=round.reward,
         currency=round.protocol.pay.currency,
         codes=[
-            Code(outcome, name, round.codes[outcome], "Request a return" if reason else "Manually review")
-            for outcome, (name, _, reason) in CODES.items()
+            Code(outcome, ending.name, round.codes[outcome], ending.action_words)
+            for outcome, ending in ENDINGS.items()
         ],
         content_warnings=round.protocol.content_warnings,
         content_warning_details=round.protocol.content_warning_details,
@@ -74,7 +102,9 @@ def terms_of(round: Round, places: int | None = None) -> Terms:
 
 
 def time_limit(round: Round, minutes: int) -> int:
-    return min(max(PROLIFIC.lease_minutes(minutes), math.ceil(round.lease_minutes)), LONGEST_MINUTES)
+    """The round's lease, within what Prolific allows for this estimate."""
+    limit = max(math.ceil(round.lease_minutes), PROLIFIC.lease_minutes(minutes))
+    return min(limit, LONGEST_MINUTES)
 
 
 def default_rate(round: Round) -> float:
@@ -96,8 +126,12 @@ def as_study(round: Round, terms: Terms) -> dict[str, Any]:
         "reward": terms.reward,
         "study_labels": ["annotation"],
         "completion_codes": [
-            {"code": round.codes[outcome], "code_type": kind, "actions": [action_for(reason)]}
-            for outcome, (_, kind, reason) in CODES.items()
+            {
+                "code": round.codes[outcome],
+                "code_type": ending.code_type,
+                "actions": [ending.action],
+            }
+            for outcome, ending in ENDINGS.items()
         ],
     }
     if terms.submissions_each > 1:
@@ -106,10 +140,3 @@ def as_study(round: Round, terms: Terms) -> dict[str, Any]:
         study["content_warnings"] = list(terms.content_warnings)
         study["content_warning_details"] = terms.content_warning_details
     return study
-
-
-def action_for(return_reason: str) -> dict[str, str]:
-    """A code proves nothing, since everyone gets the same. So none approves automatically."""
-    if return_reason:
-        return {"action": "REQUEST_RETURN", "return_reason": return_reason}
-    return {"action": "MANUALLY_REVIEW"}

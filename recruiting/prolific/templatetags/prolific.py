@@ -18,7 +18,10 @@ TONES = {
 @register.filter
 def tone(state: str) -> str:
     """The colour of a badge, for a person's standing or an action's state."""
-    return next((name for name, states in TONES.items() if state in states), "")
+    for name, states in TONES.items():
+        if state in states:
+            return name
+    return ""
 
 
 @register.simple_tag

@@ -7,7 +7,7 @@ from partwise.errors import Refused
 from recruiting.prolific.calls.client import Client
 from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import Payment, Payout, listing_of
-from recruiting.prolific.paying import bonuses, payouts
+from recruiting.prolific.paying import bonuses, payouts, settling
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     at_once,
@@ -102,11 +102,11 @@ def test_an_unclear_payout_waits_for_a_person(prolific, round, late, how):
     pay(payout)
     assert (payout.state, prolific.count("POST", PAY)) == ("unclear", 1) and "payout_in_doubt" in findings(round)
     assert entry_of(round, late).standing == "in_doubt"
-    for attempt in (payouts.cancel, lambda payout: payouts.settle(payout, paid=False)):
+    for attempt in (payouts.cancel, lambda payout: settling.settle(payout, paid=False)):
         with pytest.raises(Refused):
             attempt(payout)
     pass_time(60)
-    payouts.settle(payout, paid=False)
+    settling.settle(payout, paid=False)
     pay(prepare(round, "reward"))
     assert prolific.earned(late.submission) == 150
 
@@ -117,7 +117,7 @@ def test_a_payout_that_did_arrive_cannot_be_recorded_as_unpaid(prolific, round, 
     pass_time(60)
     late.submission["bonus_payments"].append(150)
     with pytest.raises(Refused, match="Paid the bonuses"):
-        payouts.settle(payout, paid=False)
+        settling.settle(payout, paid=False)
     assert payout.state == "paid"
 
 

@@ -8,7 +8,7 @@ from annotation.review import decisions as review
 from partwise.errors import Refused
 from recruiting.prolific.following import handover
 from recruiting.prolific.models import Listing, Payout
-from recruiting.prolific.paying import bonuses, decisions, payouts
+from recruiting.prolific.paying import bonuses, decisions, settling
 from tests.recruiting.prolific.helpers import (
     assignment_of,
     at_once,
@@ -60,7 +60,7 @@ def test_one_bonus_on_prolific_settles_one_payout(prolific, round, person, admin
     assert payout_states() == ["unclear", "paid"] and findings(round) == ["payout_in_doubt"]
     assert f"Paid the bonuses of payout {second.pk}," in history_of(round)
     assert f"Paid the bonuses of payout {first.pk}," not in history_of(round)
-    payouts.settle(first, paid=False)
+    settling.settle(first, paid=False)
     pay(prepare(round, "thanks", 50))
     prolific.move_money()
     poll(round)
@@ -73,7 +73,7 @@ def test_a_bonus_that_two_payouts_could_claim_settles_neither(prolific, round, p
     first, _ = pay(prepare(round, "thanks", 50)), pay(prepare(round, "feedback", 50))
     assert payout_states() == ["unclear", "unclear"] and "foreign_bonus" not in findings(round)
     pass_time(60)
-    payouts.settle(first, paid=False)
+    settling.settle(first, paid=False)
     assert payout_states() == ["cancelled", "paid"]
 
 
@@ -90,7 +90,7 @@ def test_of_a_payout_that_shows_in_part_only_the_rest_can_be_paid_again(prolific
     payout = pay(prepare(round, "thanks", 50))
     person.submission["bonus_payments"].append(50)
     pass_time(60)
-    payouts.settle(payout, paid=False)
+    settling.settle(payout, paid=False)
     assert (payout.state, payout.amount) == ("paid", 50)
     pay(prepare(round, "thanks", 50))
     assert [prolific.earned(each.submission) for each in (person, other)] == [50, 50]
@@ -100,7 +100,7 @@ def test_a_payout_recorded_as_paid_that_prolific_does_not_show_is_a_disagreement
     prolific.fail("POST", PAY, 500)
     payout = pay(prepare(round, "thanks", 50))
     pass_time(60)
-    payouts.settle(payout, paid=True)
+    settling.settle(payout, paid=True)
     assert (payout.state, findings(round)) == ("paid", ["bonus_not_shown"])
 
 

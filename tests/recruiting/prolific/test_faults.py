@@ -16,7 +16,7 @@ from annotation.planning import rounds
 from annotation.review import decisions as review
 from recruiting.prolific.following import handover, syncing
 from recruiting.prolific.models import UNSETTLED, Kind, listing_of
-from recruiting.prolific.paying import bonuses, decisions, ledger, payouts
+from recruiting.prolific.paying import bonuses, decisions, ledger, settling
 from recruiting.prolific.study import drafts, places, spending
 from tests.recruiting.prolific.helpers import assignment_of, history_of, pass_time, planned_round, prepare, visitor
 from tests.recruiting.prolific.saboteur import READ_FAULTS, WRITE_FAULTS, Saboteur
@@ -174,9 +174,9 @@ class Story:
         for payout in round.payouts.select_related("action"):
             if payout.state == "prepared":
                 self.attempt(lambda payout=payout: handover.confirm_payout(payout, payout.cost, user))
-            elif payouts.overdue(payout):
+            elif settling.overdue(payout):
                 paid = payout.remote_id in self.prolific.transactions
-                self.attempt(lambda payout=payout, paid=paid: payouts.settle(payout, paid, user))
+                self.attempt(lambda payout=payout, paid=paid: settling.settle(payout, paid, user))
         if bonuses.late_rewards(round, people).people:
             self.give(round, "reward")
         for entry in people:
@@ -190,12 +190,12 @@ class Story:
         if entry.may_be_paid_twice and entry.returnable:
             self.insist(
                 lambda: decisions.request_return(round, number, entry.prolific_id, self.user),
-                until=lambda: not decisions.entry_for(round, number).returnable,
+                until=lambda: not ledger.entry_for(round, number).returnable,
             )
         elif fate == "careless" and entry.rejectable:
             self.insist(
                 lambda: decisions.reject(round, number, "LOW_EFFORT", "No effort. " * 10, self.user),
-                until=lambda: not decisions.entry_for(round, number).rejectable,
+                until=lambda: not ledger.entry_for(round, number).rejectable,
             )
         elif entry.has_gone and entry.standing == "decide":
             self.attempt(lambda: decisions.set_owed(round, entry.assignment.pk, True, self.user))

@@ -16,7 +16,7 @@ from partwise.errors import Refused
 from recruiting.prolific.admin import notices
 from recruiting.prolific.following import handover
 from recruiting.prolific.models import Payout
-from recruiting.prolific.paying import bonuses, decisions, ledger, payouts
+from recruiting.prolific.paying import bonuses, decisions, ledger, payouts, settling
 from recruiting.prolific.study import drafts, spending
 from tests.forms import Form, press
 from tests.recruiting.prolific.helpers import (
@@ -160,7 +160,7 @@ def test_an_erased_finisher_is_not_said_to_be_owed_nothing(round, late):
 
 def test_the_history_names_whoever_settled_a_payout(round, overdue):
     colleague = User.objects.create_user("colleague")
-    payouts.settle(overdue, paid=False, user=colleague)
+    settling.settle(overdue, paid=False, user=colleague)
     assert author_of(round, "this did not happen") == colleague
 
 

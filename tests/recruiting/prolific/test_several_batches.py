@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.planning.rounds import open_round
-from recruiting.prolific.paying import decisions, ledger
+from recruiting.prolific.paying import approvals, ledger
 from tests.annotators import Annotator
 from tests.factories import make_study, open_first_round
 from tests.recruiting.prolific.helpers import finisher, planned_round, poll, published_round, starter, visitor
@@ -29,7 +29,7 @@ def test_each_batch_has_its_own_submission_and_is_paid_once(prolific):
     poll(round)
     payable = [entry for entry in ledger.entries(round) if entry.standing == "payable"]
     assert [entry.submission.remote_id for entry in payable] == [first.session_id, second.session_id]
-    decisions.approve(round, [entry.submission.pk for entry in payable])
+    approvals.approve(round, [entry.submission.pk for entry in payable])
     poll(round)
     assert [prolific.earned(each.submission) for each in (first, second)] == [150, 150]
 

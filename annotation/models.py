@@ -31,6 +31,8 @@ class Study(models.Model):
     slug = models.SlugField(unique=True)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="studies")
     protocol_source = models.TextField()
+    # A digest of the protocol that a researcher last tried as an annotator.
+    previewed = models.CharField(max_length=64, blank=True, editable=False)
     # Unknown until the first assignment. Real and simulated answers never share a study.
     simulated = models.BooleanField(null=True, editable=False)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="studies")

@@ -85,6 +85,10 @@ class Recruiter(ABC):
         """The share that comes on top of rewards."""
         return 0
 
+    def minimum_rate(self, currency: str) -> float:
+        """The lowest hourly pay that is allowed, or 0."""
+        return 0
+
     def with_fee(self, amount: int) -> int:
         return round(amount * (1 + self.fee))
 

@@ -20,6 +20,11 @@ from partwise.errors import Refused
 FROZEN_KEYS = ("questions", "questionnaire", "pages", "subject", "experiencers")
 # What a plan depends on.
 PLANNED_KEYS = ("experiencers", "pay", "lease_minutes", "recruiting", "batches_per_person")
+OPENED = (
+    "The study has opened or holds answers, and all its answers must form one table. "
+    "To ask or recruit differently, create a new study from this one."
+)
+PLANNED = "The plan was made with these values. Discard the plan first, then plan again."
 # Sent with `round`, before its minutes and reward change. A receiver may refuse.
 repricing = Signal()
 
@@ -53,6 +58,19 @@ def lock(study_id: int) -> Study:
     return Study.objects.select_for_update(no_key=True).get(pk=study_id)
 
 
+def frozen_keys(study: Study) -> dict[str, str]:
+    """The protocol's keys that cannot change now, each with the reason."""
+    reasons: dict[str, str] = {}
+    if study.rounds.filter(opened_at__isnull=True).exists():
+        reasons |= dict.fromkeys(PLANNED_KEYS, PLANNED)
+    has_opened = study.rounds.filter(opened_at__isnull=False).exists()
+    if has_opened:
+        reasons["recruiting"] = OPENED
+    if has_opened or study.assignments.exists():
+        reasons |= dict.fromkeys(FROZEN_KEYS, OPENED)
+    return reasons
+
+
 @transaction.atomic
 def update_protocol(study: Study, protocol_source: str) -> list[Round]:
     """Rounds that have opened keep the protocol that they opened with. Later ones take this.
@@ -60,17 +78,9 @@ def update_protocol(study: Study, protocol_source: str) -> list[Round]:
     Returns the rounds whose minutes and reward have changed with it.
     """
     new, old = load_protocol(protocol_source), lock(study.pk).protocol
-    frozen = [key for key in FROZEN_KEYS if getattr(new, key) != getattr(old, key)]
-    if frozen and (study.rounds.filter(opened_at__isnull=False).exists() or study.assignments.exists()):
-        raise Refused(
-            f"{frozen[0]}: this cannot change, because the study has opened or holds answers. "
-            "Wording and settings can still change for later rounds. For other questions, create a new study."
-        )
-    if new.recruiting != old.recruiting and study.rounds.filter(opened_at__isnull=False).exists():
-        raise Refused("recruiting: this cannot change, because the study has opened. Create a new study.")
-    planned = [key for key in PLANNED_KEYS if getattr(new, key) != getattr(old, key)]
-    if planned and study.rounds.filter(opened_at__isnull=True).exists():
-        raise Refused(f"{planned[0]}: the plan was made with the old value. Discard the plan first, then plan again.")
+    for key, reason in frozen_keys(study).items():
+        if getattr(new, key) != getattr(old, key):
+            raise Refused(f"{key}: this cannot change. {reason}")
     if (new.questions, new.questionnaire) != (old.questions, old.questionnaire):
         new.check_columns()
     study.protocol_source = protocol_source

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.admin.guidance import next_step
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, Round, Study
-from annotation.planning import rounds
+from annotation.planning import checklist, rounds
 from annotation.review import monitoring
 from annotation.studies import lock
 from annotation.work.seats import expire_leases
@@ -71,6 +71,8 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
         "round": round,
         "may_change": rounds.may_change(round, researcher(request)),
         "currency": round.protocol.pay.currency,
+        "checklist": round.opened_at is None and checklist.checklist(round),
+        "freezes": checklist.FREEZES,
         "tally": tally,
         "cost": cost_of(round, tally),
         "pairs": has_partners and monitoring.complete_pairs(round),

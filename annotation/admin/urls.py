@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from annotation.admin import annotators, assignment, plan, protocol, review, rounds, studies
+from annotation.admin import annotators, assignment, plan, previewing, protocol, review, rounds, studies
 
 study = [
     path("", rounds.overview, name="study"),
@@ -9,7 +9,7 @@ study = [
     path("plan/more/", plan.plan, {"more": True}, name="study_plan_more"),
     path("plan/discard/", plan.discard, name="study_discard"),
     path("protocol/", protocol.edit, name="study_protocol"),
-    path("preview/", protocol.try_out, name="study_preview"),
+    path("preview/", previewing.try_out, name="study_preview"),
     path("review/", review.assignments, name="study_review"),
     path("review/<int:pk>/", assignment.assignment_page, name="study_assignment"),
     path("annotators/", annotators.annotators, name="study_annotators"),

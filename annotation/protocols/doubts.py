@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import yaml
-from partwise.errors import Refused
 
 from annotation.protocols.keys import keys_at
 from annotation.protocols.parsing import compose, parse, quoted
+from partwise.errors import Refused
 
 # With two spaces before it and one after, a # is plainly meant as a comment.
 CUT = re.compile(r"(?: #| +#(?=\S)).*")
@@ -27,9 +27,9 @@ class Doubt(NamedTuple):
 def refuse_doubtful(source: str, known: str = "", path: tuple[str, ...] = ()) -> None:
     """Lines that `known` has too came in earlier. `path` is where in a protocol `source` goes."""
     parse(source)  # It stops aliases without end.
-    lines, known_lines = source.splitlines(), set(known.splitlines())
+    lines, known_lines = source.splitlines(), {line.strip() for line in known.splitlines()}
     for doubt in [*swallowed_words(source), *doubts_in(compose(source), path, lines)]:
-        if lines[doubt.line] not in known_lines:
+        if lines[doubt.line].strip() not in known_lines:
             where = (
                 f"The value of {'.'.join(path)}"
                 if path

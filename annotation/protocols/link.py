@@ -46,11 +46,11 @@ class Link(Section):
     @model_validator(mode="after")
     def check_return_url(self) -> Self:
         if self.return_url and not WEB_ADDRESS.fullmatch(self.return_url):
-            raise ValueError("give 'return_url' as a whole address, like https://example.org/done")
+            raise ValueError("return_url: give a whole address, like https://example.org/done")
         if "{id}" in self.return_url and not self.id_parameter:
-            raise ValueError("'return_url' holds {id}, so name the 'id_parameter' that brings it")
+            raise ValueError("id_parameter: the return address holds {id}, so name what brings it")
         if "{code}" in self.return_url and not self.code:
-            raise ValueError("'return_url' holds {code}, so give a 'code'")
+            raise ValueError("code: the return address holds {code}, so give one")
         return self
 
     def return_address(self, outside_id: str) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from partwise.errors import Refused
-
 from annotation.protocols.questions.base import CodebookEntry
+from partwise.errors import Refused
 
 # Each maps a class to the options that join it. Any other option stays a class of its own.
 NAMED: dict[str, dict[str, list[str]]] = {

@@ -6,8 +6,10 @@ survive. Stored protocols are read here on every start, so what this accepts mus
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import yaml
+
 from partwise.errors import Refused
 
 Plain = str | list["Plain"] | dict[str, "Plain"]
@@ -24,7 +26,9 @@ def parse(source: str) -> Plain:
     return plain(compose(source), 0, iter(range(MAX_VALUES)))
 
 
+@lru_cache(maxsize=8)
 def compose(source: str) -> yaml.Node:
+    """The editor asks for the same few on every keystroke. Nobody changes the nodes."""
     if len(source) > MAX_CHARACTERS:
         raise Refused(f"The protocol is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
     try:

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Self
 
-from corpora.parts import Part
 from pydantic import Field, field_validator, model_validator
 
 from annotation.protocols.about import About
 from annotation.protocols.questions.base import Key, Section, Words
+from corpora.parts import Part
 
 CHATS = ("corpus", "dialogue")
 
@@ -18,12 +18,14 @@ class WrittenPart(Section):
         str, About("Speaker", is_short=True, only_with=("corpus", "conversation"))
     ] = Field("", max_length=100)
     text: Annotated[str, About("Text", lines=2, not_with=CHATS)] = ""
-    agent: Annotated[str, About("The agent says", lines=2, only_with=CHATS)] = ""
-    customer: Annotated[str, About("The customer says", lines=2, only_with=CHATS)] = ""
+    agent: Annotated[str, About("Agent's turn", lines=2, only_with=CHATS)] = ""
+    customer: Annotated[str, About("Customer's turn", lines=2, only_with=CHATS)] = ""
 
     @model_validator(mode="after")
     def check_one_form(self) -> Self:
-        if bool(self.text) == bool(self.customer) or (self.text and self.agent):
+        if not self.text and not self.customer:
+            raise ValueError("the part is empty. Give its 'text', or in a chat its 'customer'")
+        if self.text and (self.customer or self.agent):
             raise ValueError("give either 'text', or 'customer' with an optional 'agent'")
         if self.speaker and not self.text:
             raise ValueError("give what the 'speaker' says as 'text'")

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.protocols.keys import Place, keys_at
+from annotation.protocols.parsing import compose
 
 REMEDIES = {
     "missing": "is missing. Add it",
@@ -95,7 +96,7 @@ def line_of(refusal: str, source: str) -> int | None:
     path = REFUSED_PLACE.match(refusal)
     if path is None:  # It is about the whole file, which may not even parse.
         return None
-    node, line = yaml.compose(source, Loader=yaml.BaseLoader), None
+    node, line = compose(source), None
     for step in place_of(path[1]):
         children: dict[str | int, tuple[yaml.Node, yaml.Node]] = {}
         if isinstance(node, yaml.MappingNode):

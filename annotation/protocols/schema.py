@@ -6,8 +6,7 @@ A rule that compares keys begins its message with the place that it blames: `che
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from partwise.errors import Refused
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from annotation.protocols import merges
 from annotation.protocols.about import About, Topic
@@ -28,9 +27,12 @@ from annotation.protocols.questions.scale import Scale
 from annotation.protocols.questions.types import AnyQuestion
 from annotation.protocols.sections import Checks, Pay
 from annotation.protocols.wording import Wording
+from partwise.errors import Refused
 
 Reveal = Literal["so_far", "part", "whole"]
 LONGEST_LISTING = 200
+# The context of validation in which the editor previews a protocol.
+UNFINISHED = "unfinished"
 
 
 class Protocol(Section):
@@ -131,7 +133,6 @@ class Protocol(Section):
             "Batches for one person",
             "The most in a round.",
             Topic.RECRUITING,
-            is_short=True,
             blank="One, or any number in a team",
         ),
     ] = Field(None, ge=1, le=100_000)
@@ -423,10 +424,10 @@ class Protocol(Section):
         return self
 
     @model_validator(mode="after")
-    def check_practice_and_gold(self) -> Self:
+    def check_practice_and_gold(self, info: ValidationInfo) -> Self:
         for number, practice in enumerate(self.practice, 1):
             place = f"practice[{number}].expected"
-            if not practice.expected:
+            if not practice.expected and info.context != UNFINISHED:
                 raise ValueError(f"{place}: give every practice part at least one right answer")
             self.check_expected(place, practice)
         for text_number, text in enumerate(self.gold, 1):

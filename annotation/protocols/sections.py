@@ -39,7 +39,8 @@ class Checks(Section):
 
 class Pay(Section):
     hourly_rate: Annotated[
-        float, About("Hourly rate", "The reward is this times the estimate.", is_short=True)
+        float,
+        About("Hourly rate", "On Prolific, the reward is this times the estimate.", is_short=True),
     ] = Field(default=9, ge=0, le=1000)
     currency: Annotated[
         Literal["GBP", "USD"],

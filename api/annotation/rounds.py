@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Assignment, Round, Seat, Status
-from annotation.planning import rounds
+from annotation.planning import checklist, rounds
 from annotation.review import monitoring, quality
 from api.base import InStudy, IntegerFilter, MemberViewSet, count_of
 from partwise.membership import researcher
@@ -70,9 +70,15 @@ class FiguresSerializer(serializers.Serializer):
 
 class RoundDetailSerializer(RoundSerializer):
     figures = serializers.SerializerMethodField()
+    notices = serializers.SerializerMethodField(
+        help_text="Until it first opens, and as it does: what to look at, and what opening freezes."
+    )
 
     class Meta(RoundSerializer.Meta):
-        fields = [*RoundSerializer.Meta.fields, "figures"]
+        fields = [*RoundSerializer.Meta.fields, "figures", "notices"]
+
+    def get_notices(self, round: Round) -> list[str]:
+        return checklist.notices(round)
 
     @extend_schema_field(FiguresSerializer)
     def get_figures(self, round: Round) -> Any:
@@ -126,7 +132,10 @@ class RoundViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def open(self, request: Request, pk: str) -> Response:
         """Let annotators in. The first opening freezes the round's texts and protocol."""
-        return self.change(rounds.open_round)
+        notices = checklist.notices(self.get_object())
+        response = self.change(rounds.open_round)
+        response.data["notices"] = notices
+        return response
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

@@ -54,6 +54,9 @@ class Prolific(Recruiter):
     def fee(self) -> float:
         return settings.PROLIFIC_FEE
 
+    def minimum_rate(self, currency: str) -> float:
+        return settings.PROLIFIC_MINIMUM_RATES[currency]
+
     def status_spends(self, round: Round) -> bool:
         return Round.objects.filter(pk=round.pk, listing__isnull=False).exists()
 

@@ -15,13 +15,3 @@ for (const button of document.querySelectorAll("[data-copy]")) {
     button.textContent = "Copied";
   });
 }
-
-// Select the line that an error is about.
-for (const editor of document.querySelectorAll("textarea[data-line]")) {
-  const lines = editor.value.split("\n");
-  const index = Math.min(editor.dataset.line, lines.length) - 1;
-  const start = lines.slice(0, index).reduce((length, line) => length + line.length + 1, 0);
-  editor.focus({ preventScroll: true });
-  editor.setSelectionRange(start, start + lines[index].length);
-  editor.scrollTop = (index - 4) * parseFloat(getComputedStyle(editor).lineHeight);
-}

@@ -156,6 +156,7 @@
         setValue(field, change[side]);
         unfold(field);
       }
+      if (changes.length) this.form.dispatchEvent(new Event("restored"));
     }
 
     restore(draft) {

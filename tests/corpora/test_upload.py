@@ -13,9 +13,9 @@ from corpora.speakers import SIDE_OPTIONS
 from partwise.jobs import runner
 from partwise.jobs.models import Job
 from partwise.jobs.queue import cancel
-from tests.corpora.files import file, jsonl, run, workbook
-from tests.corpora.test_admin import UPLOAD, assert_accessible
-from tests.forms import Form, log_in_browser
+from tests.corpora.files import file, jsonl, run
+from tests.corpora.test_admin import UPLOAD
+from tests.forms import Form
 
 pytestmark = pytest.mark.django_db
 expect.set_options(timeout=60_000)
@@ -133,39 +133,3 @@ def test_the_english_list_is_refused_beside_its_field_for_german_texts(client, r
     source = jsonl({"id": 1, "text": "Ich sah einen Mord und lief weg."})
     page = previewed(client, source, corpus="mine", builtin="on")
     assert "list is English" in page.context["form"].errors["blocklist"][0]
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_spreadsheet_with_its_own_names_is_imported_without_typing_one(
-    page, live_server, client, researcher, monkeypatch
-):
-    monkeypatch.setattr("partwise.jobs.queue.send", lambda job: None)
-    log_in_browser(page, live_server, client)
-    page.goto(live_server.url + UPLOAD)
-    book = workbook(Export=[["Chats im März"], [], *ROWS])
-    page.get_by_label("Files", exact=True).set_input_files({"name": "März.xlsx", "mimeType": "", "buffer": book.data})
-    page.get_by_label("Kind").select_option("dialogue")
-    page.get_by_role("button", name="Preview").click()
-
-    expect(page.get_by_role("columnheader")).to_have_text(ROWS[0])
-    message, preview = page.get_by_label("Message", exact=True), page.locator("#preview")
-    expect(message).to_have_value("inhalt")
-    expect(page.get_by_label("Kundin")).to_have_value("customer")
-    expect(preview).to_contain_text("Weitergeleitet")
-    assert_accessible(page)
-
-    message.focus()
-    message.select_option(label="Notiz")
-    expect(preview).not_to_contain_text("Lampe")
-    expect(message).to_be_focused()
-    message.select_option(label="Inhalt")
-    expect(preview).to_contain_text("Lampe")
-    page.get_by_label("Automat", exact=True).select_option(label="Leave out")
-    expect(preview).to_contain_text("Left out the messages of Automat")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Import").click()
-    runner.run(Job.objects.get().pk)
-    expect(page.get_by_role("heading", name="März", exact=True)).to_be_visible()
-    assert parts("März")["V-1"] == [
-        "Agent: Guten Tag, was kann ich tun?\nCustomer: Meine Lampe kam kaputt an.\nCustomer: Ist da noch jemand?"
-    ]

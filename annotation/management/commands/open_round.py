@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation.planning import checklist
 from annotation.planning.rounds import get_round, open_round
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand
@@ -15,7 +16,10 @@ class Command(PartwiseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         round = get_round(get_study(options["slug"]), options["number"])
+        notices = checklist.notices(round)
         open_round(round)
+        for notice in notices:
+            self.notice(notice)
         seats = round.seats.filter(taken=False).count()
         self.notice(f"Round {round.number} is open. Free seats: {seats}. {round.recruiter.how_to_recruit(round)}")
         self.stdout.write(round.entry_url)

@@ -17,6 +17,7 @@ from pydantic import (
 
 from annotation.protocols import markdown
 from annotation.protocols.about import About
+from annotation.protocols.parsing import Plain
 from annotation.protocols.questions.cells import Cell
 
 Key = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,49}$")]
@@ -170,15 +171,8 @@ class Question(Section):
 
     @field_validator("options", mode="before")
     @classmethod
-    def expand_options(cls, options: object) -> object:
-        """Options may be written as `key: label` pairs, or as bare keys."""
-        if isinstance(options, dict):
-            return [{"key": key, "label": label or key} for key, label in options.items()]
-        if isinstance(options, list):
-            return [
-                {"key": each, "label": each} if isinstance(each, str) else each for each in options
-            ]
-        return options
+    def expand_options(cls, options: Plain) -> Plain:
+        return options_in_full(options)
 
     @model_validator(mode="after")
     def check_keys(self) -> Self:
@@ -259,6 +253,15 @@ class Question(Section):
     def simulate(self, mood: float, number: int, rng: random.Random) -> list[str]:
         """What someone in a mood from 0 to 1 posts. `number` is this question's place."""
         raise NotImplementedError
+
+
+def options_in_full(options: Plain) -> Plain:
+    """Options may be written as `key: label` pairs, or as bare keys."""
+    if isinstance(options, dict):
+        return [{"key": key, "label": label or key} for key, label in options.items()]
+    if isinstance(options, list):
+        return [{"key": each, "label": each} if isinstance(each, str) else each for each in options]
+    return options
 
 
 def as_posted(value: Value) -> list[str]:

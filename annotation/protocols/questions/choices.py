@@ -5,9 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from corpora.readers.fields import as_list, identifier, scalar
-from partwise.errors import Refused
-
 from annotation.protocols import markdown
 from annotation.protocols.questions import cells
 from annotation.protocols.questions.base import (
@@ -24,6 +21,8 @@ from annotation.protocols.questions.base import (
 )
 from annotation.protocols.questions.boxes import Boxes
 from annotation.protocols.questions.cells import NO_CHOICE, Cell
+from corpora.readers.fields import as_list, identifier, scalar
+from partwise.errors import Refused
 
 
 class Choice(Boxes):

@@ -50,7 +50,7 @@ def assert_accessible(page):
 
 
 def test_typed_work_survives_leaving_the_page_until_it_is_saved_or_discarded(visit, study):
-    page, typed = visit(f"{URL}protocol/"), study.protocol_source + "# Mine\n"
+    page, typed = visit(f"{URL}protocol/?tab=yaml"), study.protocol_source + "# Mine\n"
     editor = page.locator("#source")
     editor.fill("title: Wrong")
     press(page, "Save")
@@ -58,6 +58,7 @@ def test_typed_work_survives_leaving_the_page_until_it_is_saved_or_discarded(vis
     page.reload()
     follow(page, "History")
     follow(page, "Protocol")
+    page.get_by_role("button", name="YAML").click()
     expect(editor).to_have_value("title: Wrong")
     assert_accessible(page)
     page.get_by_role("button", name="Discard it").click()
@@ -74,7 +75,7 @@ def test_typed_work_survives_leaving_the_page_until_it_is_saved_or_discarded(vis
 
 
 def test_neither_a_draft_nor_the_back_button_covers_a_colleagues_change(visit, study):
-    page, source = visit(f"{URL}protocol/"), study.protocol_source
+    page, source = visit(f"{URL}protocol/?tab=yaml"), study.protocol_source
     editor = page.locator("#source")
     editor.fill(source + "# Saved\n")
     press(page, "Save and preview")
@@ -94,7 +95,7 @@ def test_neither_a_draft_nor_the_back_button_covers_a_colleagues_change(visit, s
 
 
 def test_another_tab_loses_nothing_that_was_typed_here_unless_it_logs_out(visit, study):
-    page, typed = visit(f"{URL}protocol/"), study.protocol_source + "# Mine\n"
+    page, typed = visit(f"{URL}protocol/?tab=yaml"), study.protocol_source + "# Mine\n"
     other = page.context.new_page()
     other.goto(page.url)
     page.locator("#source").fill(typed)
@@ -150,7 +151,7 @@ def test_ids_and_passwords_are_never_kept_and_logging_out_discards_the_rest(visi
 
 
 def test_without_storage_the_browser_asks_before_leaving(visit, study):
-    page = visit(f"{URL}protocol/")
+    page = visit(f"{URL}protocol/?tab=yaml")
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
     page.locator("#source").click()
     page.keyboard.type("# Mine")
@@ -162,7 +163,10 @@ def test_without_storage_the_browser_asks_before_leaving(visit, study):
 
 @pytest.mark.parametrize("scripts", [True, False])
 def test_typed_work_survives_an_expired_login(visit, study, scripts):
-    page, typed = visit(f"{URL}protocol/", java_script_enabled=scripts), "\n" + study.protocol_source + "# Mine\n"
+    page, typed = (
+        visit(f"{URL}protocol/?tab=yaml", java_script_enabled=scripts),
+        "\n" + study.protocol_source + "# Mine\n",
+    )
     page.locator("#source").fill(typed)
     Session.objects.all().delete()
     press(page, "Save")

@@ -21,6 +21,8 @@ def latest_of(annotator: Annotator) -> Assignment | None:
 
 def first_with_room(rounds: Sequence[Round], annotator: Annotator) -> Round:
     """Raises NoSeat, with the reason that says the most."""
+    if not rounds:
+        raise NoSeat("not_open")
     seats.expire_leases(annotator.study_id)
     refusals = []
     for round in rounds:
@@ -31,7 +33,7 @@ def first_with_room(rounds: Sequence[Round], annotator: Annotator) -> Round:
         else:
             return round
     telling = [refusal for refusal in refusals if refusal.reason != "full"]
-    raise next(iter(telling + refusals), NoSeat("not_open"))
+    raise (telling or refusals)[0]
 
 
 @transaction.atomic

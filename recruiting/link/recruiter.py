@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_noop
 
 from annotation.models import COMPLETED, Assignment, Round
+from annotation.people.admission import most_batches
 from annotation.recruiters import Recruiter
 from recruiting.link.door import LinkDoor
 
@@ -37,6 +38,7 @@ class OpenLink(Recruiter):
         return "Anyone with the link can join. Another browser counts as another person."
 
     def further_rounds(self, ended: Assignment) -> list[Round]:
-        if ended.round and ended.status in COMPLETED and ended.annotator.outside_id:
-            return [ended.round]
-        return []
+        if ended.round is None or most_batches(ended.round) == 1:
+            return []
+        is_known = bool(ended.annotator.outside_id)
+        return [ended.round] if is_known and ended.status in COMPLETED else []

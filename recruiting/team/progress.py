@@ -11,7 +11,6 @@ from annotation.models import (
     MAY_CONTINUE,
     Annotator,
     Assignment,
-    Placement,
     Round,
     Status,
     Study,
@@ -126,17 +125,27 @@ class OwnProgress(NamedTuple):
 
 def of_member(ended: Assignment) -> OwnProgress:
     annotator = ended.annotator
-    completed = annotator.assignments.filter(round__isnull=False, status__in=COMPLETED)
-    texts = Placement.objects.filter(batch__in=completed.values("batch")).count()
+    seated = annotator.assignments.filter(round__isnull=False).values_list("pk", "status")
+    batches = sorted(seated.annotate(texts=Count("batch__placements")))
+    completed = [texts for _, status, texts in batches if status in COMPLETED]
+    _, latest_status, _ = batches[-1]
+    has_unfinished = latest_status in MAY_CONTINUE
+    waiting, why_none = (0, "") if has_unfinished else what_waits(ended)
+    return OwnProgress(
+        ended.token, len(completed), sum(completed), waiting, has_unfinished, why_none
+    )
+
+
+def what_waits(ended: Assignment) -> tuple[int, str]:
+    """How many batches they could take, and if none, why."""
+    annotator = ended.annotator
     rounds = ended.study.recruiter.further_rounds(ended)
-    latest = onwards.latest_of(annotator)
-    has_unfinished = latest is not None and latest.status in MAY_CONTINUE
-    waiting, why_none = 0, ""
-    if not has_unfinished:
-        try:
-            onwards.first_with_room(rounds, annotator)
-        except NoSeat as refusal:
-            why_none = refusal.reason
-        else:
-            waiting = sum(len(batches_open_to(round, annotator)) for round in rounds)
-    return OwnProgress(ended.token, completed.count(), texts, waiting, has_unfinished, why_none)
+    expire_leases(ended.study_id)
+    waiting = sum(len(batches_open_to(round, annotator)) for round in rounds)
+    if waiting and not annotator.blocked:
+        return waiting, ""
+    try:
+        onwards.first_with_room(rounds, annotator)
+    except NoSeat as refusal:
+        return 0, refusal.reason
+    return 1, ""  # A seat has just come free.

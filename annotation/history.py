@@ -20,7 +20,9 @@ def record(user: User | None, study: Study, message: str, about: Model | None = 
     record_many(user, study, type(about), {about.pk: message})
 
 
-def record_many(user: User | None, study: Study, model: type[Model], messages: Mapping[int, str]) -> None:
+def record_many(
+    user: User | None, study: Study, model: type[Model], messages: Mapping[int, str]
+) -> None:
     """`messages` are by the id of the row that each is about."""
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     shared = (study.pk, now, user.pk if user else None, model._meta.model_name)

@@ -23,8 +23,13 @@ def new_pseudonym() -> str:
 
 
 def new_codes() -> dict[str, str]:
-    """A completion code for each outcome, without characters that look alike."""
-    return {outcome: "C" + "".join(secrets.choice("ACDEFHJKMNPRTWXY3479") for _ in range(7)) for outcome in OUTCOMES}
+    """A completion code for each outcome."""
+    return {outcome: new_code() for outcome in OUTCOMES}
+
+
+def new_code() -> str:
+    unmistakable = "ACDEFHJKMNPRTWXY3479"
+    return "C" + "".join(secrets.choice(unmistakable) for _ in range(7))
 
 
 class Study(models.Model):
@@ -80,7 +85,9 @@ class Round(models.Model):
     opened_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_round_per_number")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="one_round_per_number")
+        ]
 
     def __str__(self) -> str:
         return f"{self.study}, round {self.number}"
@@ -125,7 +132,9 @@ class Placement(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["study", "text", "extra_round"], name="a_text_is_planned_once"),
+            models.UniqueConstraint(
+                fields=["study", "text", "extra_round"], name="a_text_is_planned_once"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -135,11 +144,13 @@ class Placement(models.Model):
 class Seat(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="seats")
-    # Whether an active or finished assignment has it. Kept by annotation.work.seats, to find free seats quickly.
+    # Whether an active or finished assignment has it. annotation.work.seats keeps this, for speed.
     taken = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["round", "id"], condition=Q(taken=False), name="free_seats")]
+        indexes = [
+            models.Index(fields=["round", "id"], condition=Q(taken=False), name="free_seats")
+        ]
 
     def __str__(self) -> str:
         return f"Seat {self.pk}"
@@ -163,9 +174,13 @@ class Annotator(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["study", "pseudonym"], name="one_annotator_per_pseudonym"),
             models.UniqueConstraint(
-                fields=["study", "outside_id"], condition=~Q(outside_id=""), name="one_annotator_per_prolific_id"
+                fields=["study", "pseudonym"], name="one_annotator_per_pseudonym"
+            ),
+            models.UniqueConstraint(
+                fields=["study", "outside_id"],
+                condition=~Q(outside_id=""),
+                name="one_annotator_per_prolific_id",
             ),
         ]
 
@@ -201,17 +216,25 @@ class Assignment(models.Model):
         BLANK = "blank"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="assignments")
-    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="assignments", db_index=False)
+    annotator = models.ForeignKey(
+        Annotator, models.PROTECT, related_name="assignments", db_index=False
+    )
     # Imported and adjudicated assignments have no round, batch or seat.
-    round = models.ForeignKey(Round, models.PROTECT, null=True, blank=True, related_name="assignments")
-    batch = models.ForeignKey(Batch, models.PROTECT, null=True, blank=True, related_name="assignments")
-    seat = models.ForeignKey(Seat, models.PROTECT, null=True, blank=True, related_name="assignments")
+    round = models.ForeignKey(
+        Round, models.PROTECT, null=True, blank=True, related_name="assignments"
+    )
+    batch = models.ForeignKey(
+        Batch, models.PROTECT, null=True, blank=True, related_name="assignments"
+    )
+    seat = models.ForeignKey(
+        Seat, models.PROTECT, null=True, blank=True, related_name="assignments"
+    )
     # The "round" and "batch" numbers that an imported file gave.
     provenance = models.JSONField(default=dict, blank=True)
     source = models.CharField(max_length=12, choices=Source, default=Source.ANNOTATOR)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
     arm = models.CharField(max_length=10, choices=Arm, blank=True)
-    # How much of a text the pages showed: one of the protocol's `reveal`. Empty where that is not known.
+    # How much of a text the pages showed: one of the protocol's `reveal`. Empty if not known.
     reveal = models.CharField(max_length=10, blank=True)
 
     # The secret in the annotator's own address.
@@ -226,39 +249,59 @@ class Assignment(models.Model):
 
     # The fields of an annotation.work.layout.Layout. Empty where there is no batch.
     layout = models.JSONField(default=dict, blank=True)
-    # Where the annotator is: see annotation.work.flow.Place. `stage` and `work_done` describe that step.
+    # Where the annotator is: an annotation.work.flow.Place. `stage` and `work_done` describe it.
     position = models.PositiveIntegerField(default=0)
     memory = models.JSONField(default=dict, blank=True)
-    shown_at = models.FloatField(default=0, help_text="When the current step was first shown, as Unix time.")
+    shown_at = models.FloatField(
+        default=0, help_text="When the current step was first shown, as Unix time."
+    )
     stage = models.CharField(max_length=12, default="instructions")
     work_done = models.PositiveIntegerField(default=0)
 
     feedback = models.TextField(blank=True)
     failed_checks = models.BooleanField(default=False)
-    # The annotator took their work back where they were recruited, which may mean that they do not want it used.
+    # The annotator took their work back where they were recruited, and may not want it used.
     held_back = models.BooleanField(default=False)
     review = models.CharField(max_length=10, choices=Review, blank=True)
     review_reason = models.TextField(blank=True)
 
     # Stored on finishing, by annotation.work.measures. Null where undefined.
-    duration = models.FloatField(null=True, blank=True, help_text="Seconds from consent to the last page.")
+    duration = models.FloatField(
+        null=True, blank=True, help_text="Seconds from consent to the last page."
+    )
     pace = models.FloatField(null=True, blank=True, help_text="The median seconds per answer.")
-    unchanged = models.FloatField(null=True, blank=True, help_text="The share of answers that equal the one before.")
-    flat = models.FloatField(null=True, blank=True, help_text="The share of answers with one point on all scales.")
+    unchanged = models.FloatField(
+        null=True, blank=True, help_text="The share of answers that equal the one before."
+    )
+    flat = models.FloatField(
+        null=True, blank=True, help_text="The share of answers with one point on all scales."
+    )
 
     class Meta:
-        indexes = [models.Index(fields=["study", "expires_at"], condition=Q(status="active"), name="leases")]
+        indexes = [
+            models.Index(
+                fields=["study", "expires_at"], condition=Q(status="active"), name="leases"
+            )
+        ]
         constraints = [
             models.UniqueConstraint(
-                fields=["seat"], condition=Q(status__in=["active", "finished"]), name="one_holder_per_seat"
+                fields=["seat"],
+                condition=Q(status__in=["active", "finished"]),
+                name="one_holder_per_seat",
             ),
-            # The batch implies the round, which is here so that the index finds someone's work in it.
-            models.UniqueConstraint(fields=["annotator", "round", "batch"], name="nobody_sits_twice"),
+            # The batch implies the round, which is here for the index to find someone's work in it.
             models.UniqueConstraint(
-                fields=["annotator", "round", "session_id"], condition=~Q(session_id=""), name="one_batch_per_session"
+                fields=["annotator", "round", "batch"], name="nobody_sits_twice"
             ),
             models.UniqueConstraint(
-                fields=["annotator"], condition=Q(status="active", seat__isnull=False), name="one_seat_at_a_time"
+                fields=["annotator", "round", "session_id"],
+                condition=~Q(session_id=""),
+                name="one_batch_per_session",
+            ),
+            models.UniqueConstraint(
+                fields=["annotator"],
+                condition=Q(status="active", seat__isnull=False),
+                name="one_seat_at_a_time",
             ),
         ]
 
@@ -279,9 +322,11 @@ COUNTED = Q(status=Status.FINISHED) & USABLE
 
 
 class Answer(models.Model):
-    """One annotator's labels for one part and experiencer. With several pages per part, each page adds its keys."""
+    """One annotator's labels for one part and experiencer. Each page of the part adds its keys."""
 
-    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="answers", db_index=False)
+    assignment = models.ForeignKey(
+        Assignment, models.PROTECT, related_name="answers", db_index=False
+    )
     text = models.ForeignKey(Text, models.PROTECT, related_name="answers")
     part = models.PositiveIntegerField()
     # The protocol's subject, or a span: see annotation.work.spans.
@@ -299,7 +344,9 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["assignment", "text", "part", "experiencer"], name="one_answer_per_part"),
+            models.UniqueConstraint(
+                fields=["assignment", "text", "part", "experiencer"], name="one_answer_per_part"
+            ),
             models.CheckConstraint(condition=Q(part__gte=1), name="parts_count_from_one"),
         ]
 
@@ -329,7 +376,9 @@ class Check(models.Model):
         PRACTICE = "practice"
         GOLD = "gold"
 
-    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="checks", db_index=False)
+    assignment = models.ForeignKey(
+        Assignment, models.PROTECT, related_name="checks", db_index=False
+    )
     position = models.PositiveIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     # For each question, the answers that count as right.
@@ -340,16 +389,20 @@ class Check(models.Model):
     seconds = models.FloatField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["assignment", "position"], name="one_check_per_step")]
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "position"], name="one_check_per_step")
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} check of {self.assignment}"
 
 
 class Questionnaire(models.Model):
-    """What one person said about themselves. It is personal data, so it is kept apart from the answers."""
+    """What one person said about themselves. As personal data, it is kept apart from answers."""
 
-    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="questionnaires", db_index=False)
+    annotator = models.ForeignKey(
+        Annotator, models.PROTECT, related_name="questionnaires", db_index=False
+    )
     # "before" or "after" the work.
     when = models.CharField(max_length=10)
     values = models.JSONField()

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
 from django.dispatch import Signal
@@ -32,19 +32,22 @@ repricing = Signal()
 def get_study(slug: str) -> Study:
     study = Study.objects.filter(slug=slug).first()
     if study is None:
-        known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
-        raise Refused(f"There is no study '{slug}'. Studies: {known}.")
+        known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)[:20])
+        raise Refused(f"There is no study '{slug}'. Studies: {known or 'none yet'}.")
     return study
 
 
 @transaction.atomic
-def create_study(slug: str, corpus: Corpus, protocol_source: str, user: Any = None) -> Study:
+def create_study(
+    slug: str, corpus: Corpus, protocol_source: str, user: User | None = None
+) -> Study:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", slug):
-        raise Refused(f"'{slug}' cannot name a study. Use up to 50 letters, digits, hyphens and underscores.")
+        raise Refused(
+            f"'{slug}' cannot name a study. Use up to 50 letters, digits, hyphens and underscores."
+        )
     load_protocol(protocol_source).check_columns()
-    study, created = Study.objects.get_or_create(
-        slug=slug, defaults={"corpus": corpus, "protocol_source": protocol_source}
-    )
+    fields = {"corpus": corpus, "protocol_source": protocol_source}
+    study, created = Study.objects.get_or_create(slug=slug, defaults=fields)
     if not created:
         raise Refused(f"A study named '{slug}' exists already. Choose another name.")
     if user is not None:
@@ -54,8 +57,17 @@ def create_study(slug: str, corpus: Corpus, protocol_source: str, user: Any = No
 
 
 def lock(study_id: int) -> Study:
-    """Serialise, until the transaction ends, everything that changes a study's plan, protocol or seats."""
+    """Until the transaction ends, whatever else changes its plan, protocol or seats has to wait."""
     return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+
+
+def has_opened(study: Study) -> bool:
+    return study.rounds.filter(opened_at__isnull=False).exists()
+
+
+def has_begun(study: Study) -> bool:
+    """Whether it has opened, or holds answers that were imported or simulated."""
+    return has_opened(study) or study.assignments.exists()
 
 
 def frozen_keys(study: Study) -> dict[str, str]:
@@ -63,33 +75,42 @@ def frozen_keys(study: Study) -> dict[str, str]:
     reasons: dict[str, str] = {}
     if study.rounds.filter(opened_at__isnull=True).exists():
         reasons |= dict.fromkeys(PLANNED_KEYS, PLANNED)
-    has_opened = study.rounds.filter(opened_at__isnull=False).exists()
-    if has_opened:
+    if has_opened(study):
         reasons["recruiting"] = OPENED
-    if has_opened or study.assignments.exists():
+    if has_begun(study):
         reasons |= dict.fromkeys(FROZEN_KEYS, OPENED)
     return reasons
 
 
 @transaction.atomic
-def update_protocol(study: Study, protocol_source: str) -> list[Round]:
+def update_protocol(study: Study, protocol_source: str, user: User | None = None) -> list[Round]:
     """Rounds that have opened keep the protocol that they opened with. Later ones take this.
 
-    Returns the rounds whose minutes and reward have changed with it.
+    Returns the rounds whose minutes and reward have changed with it, for `new_terms`.
     """
-    new, old = load_protocol(protocol_source), lock(study.pk).protocol
+    new = load_protocol(protocol_source)
+    stored = lock(study.pk)
+    old = stored.protocol
+    check_change(study, old, new)
+    study.protocol_source = protocol_source
+    if protocol_source == stored.protocol_source:
+        return []
+    study.save(update_fields=["protocol_source"])
+    repriced = reprice(study, old, new)
+    history.record(user, study, f"Changed the protocol. {new_terms(repriced)}".strip())
+    return repriced
+
+
+def check_change(study: Study, old: Protocol, new: Protocol) -> None:
     for key, reason in frozen_keys(study).items():
         if getattr(new, key) != getattr(old, key):
             raise Refused(f"{key}: this cannot change. {reason}")
     if (new.questions, new.questionnaire) != (old.questions, old.questionnaire):
         new.check_columns()
-    study.protocol_source = protocol_source
-    study.save(update_fields=["protocol_source"])
-    return reprice(study, old, new)
 
 
 def reprice(study: Study, old: Protocol, new: Protocol) -> list[Round]:
-    """Practice, gold texts and reading time are work, so the rounds that will ask for them must pay for them."""
+    """Practice, gold texts and reading time are work, so rounds that will ask for it must pay."""
     changed: list[Round] = []
     unopened = study.rounds.filter(opened_at__isnull=True).annotate(work=Max("batches__work"))
     for round in unopened.order_by("number"):
@@ -102,37 +123,39 @@ def reprice(study: Study, old: Protocol, new: Protocol) -> list[Round]:
     return changed
 
 
-@transaction.atomic
-def change_protocol(study: Study, protocol_source: str, user: Any) -> str:
-    """Update the protocol on the record. Returns what the researcher must be told of time and pay, if anything."""
-    terms = new_terms(update_protocol(study, protocol_source))
-    history.record(user, study, f"Changed the protocol. {terms}".strip())
-    return terms
-
-
 def new_terms(repriced: Sequence[Round]) -> str:
+    """What the researcher must be told of time and pay, if anything."""
     if not repriced:
         return ""
     if not repriced[0].recruiter.pays:
-        return " ".join(f"Round {each.number} now takes {each.minutes} minutes." for each in repriced)
+        return " ".join(f"{new_minutes(round)}." for round in repriced)
     sentences = ["The time and the reward of planned rounds have changed."]
     for round in repriced:
         reward = pay.money(round.reward, round.protocol.pay.currency)
-        sentences.append(f"Round {round.number} now takes {round.minutes} minutes and pays {reward} a seat.")
-    sentences.append("If you have already entered the old figures where you recruit, change them there.")
+        sentences.append(f"{new_minutes(round)} and pays {reward} a seat.")
+    sentences.append(
+        "If you have already entered the old figures where you recruit, change them there."
+    )
     return " ".join(sentences)
 
 
+def new_minutes(round: Round) -> str:
+    return f"Round {round.number} now takes {round.minutes} minutes"
+
+
 def admit(study: Study, *, simulated: bool) -> None:
-    """Note that real or simulated answers enter a study, which must be locked. It never holds both."""
-    if study.simulated is None:
-        if simulated and study.rounds.filter(opened_at__isnull=False).exists():
-            raise Refused(
-                f"A round of '{study}' has been opened to real people, and simulated answers would shut them out. "
-                "Create another study on the same corpus for simulated ones."
-            )
-        study.simulated = simulated
-        study.save(update_fields=["simulated"])
-    elif study.simulated != simulated:
+    """Note that real or simulated answers enter a locked study. It never holds both."""
+    if study.simulated == simulated:
+        return
+    if study.simulated is not None:
         held, other = ("simulated", "real") if study.simulated else ("real", "simulated")
-        raise Refused(f"The study '{study}' holds {held} answers. Create another study for {other} ones.")
+        raise Refused(
+            f"The study '{study}' holds {held} answers. Create another study for {other} ones."
+        )
+    if simulated and has_opened(study):
+        raise Refused(
+            f"A round of '{study}' has been opened to real people, and simulated answers would "
+            "shut them out. Create another study on the same corpus for simulated ones."
+        )
+    study.simulated = simulated
+    study.save(update_fields=["simulated"])

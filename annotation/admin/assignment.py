@@ -1,20 +1,22 @@
 """One assignment: each progression beside its text, with the partners' answers under it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString, mark_safe
 
 from annotation import history
+from annotation.admin.deciding import decide
 from annotation.admin.pages import page_of, study_page, study_view
-from annotation.admin.review import decide, described
-from annotation.models import COUNTED, Answer, Assignment, Study
+from annotation.admin.review import described
+from annotation.models import Answer, Assignment, Check, Study
 from annotation.people import identities
 from annotation.protocols.questions.base import Question, in_words
+from annotation.protocols.schema import Protocol
 from annotation.review import quality
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments
@@ -31,73 +33,133 @@ class Cell(NamedTuple):
     style: str
 
 
+class Partner(NamedTuple):
+    name: str
+    cells: list[Cell]
+
+
+# By text, experiencer and part.
+Partners = dict[tuple[int, str, int], list[Partner]]
+
+
+class ShownPart(NamedTuple):
+    html: SafeString
+    answer: Answer | None
+    # Another speaker's turn, where no answer is missing.
+    is_anothers: bool
+    cells: list[Cell]
+    partners: list[Partner]
+
+
+class Progression(NamedTuple):
+    text: Text
+    who: str
+    confidence: float | None
+    parts: list[ShownPart]
+
+
+class Expectation(NamedTuple):
+    key: str
+    right: list[str]
+    given: str
+
+
 @study_view
 def assignment_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     assignment = get_object_or_404(raw_assignments(study), pk=pk)
-    following = raw_assignments(study).filter(UNDECIDED, pk__gt=pk).order_by("pk").values_list("pk", flat=True).first()
+    later = raw_assignments(study).filter(UNDECIDED, pk__gt=pk).order_by("pk")
+    following = later.values_list("pk", flat=True).first()
     if request.method == "POST":
+        went_well = decide(request, [assignment])
         # After an exclusion the page stays, since reopening the seat usually follows.
-        if decide(request, [assignment]) and request.POST["decision"] == "accept" and following:
+        if went_well and request.POST["decision"] == "accept" and following:
             return redirect("study_assignment", study.slug, following)
         return redirect(request.get_full_path())
+
+    # An imported assignment has no round, and so no peers.
     peers = Assignment.objects.filter(round=assignment.round_id or 0, arm=assignment.arm)
-    (row,) = described(study, Assignment.objects.filter(pk=pk), quality.flags(peers))
-    texts = assignment.answers.values_list("text", flat=True)
-    # In the order shown to the annotator. An import has no such order, and can be too large to sort.
-    texts = texts.annotate(first=Min("pk")).order_by("first" if assignment.round_id else "text")
-    page, questions = page_of(request, texts, TEXTS_PER_PAGE), study.protocol.questions
+    [reviewed] = described(study, Assignment.objects.filter(pk=pk), quality.flags(peers))
+    page = page_of(request, text_ids(assignment), TEXTS_PER_PAGE)
+    graded = assignment.checks.exclude(passed=None).order_by("position")
     context = {
-        "row": row,
-        "is_a_person": row.annotator.pseudonym not in identities.NOT_PEOPLE,
+        "reviewed": reviewed,
+        "row": reviewed.assignment,
+        "is_a_person": reviewed.assignment.annotator.pseudonym not in identities.NOT_PEOPLE,
         "following": following,
         "page": page,
-        "questions": questions,
-        "progressions": progressions(assignment, list(page), questions),
-        "checks": [
-            (check, [(key, right, in_words(check.values.get(key))) for key, right in check.expected.items()])
-            for check in assignment.checks.exclude(passed=None).order_by("position")
-        ],
+        "questions": study.protocol.questions,
+        "progressions": progressions(assignment, list(page), study.protocol),
+        "checks": [(check, expectations(check)) for check in graded],
         "entries": history.of(assignment)[:20],
     }
-    return study_page(request, study, "annotation/admin/assignment.html", str(assignment), "review", **context)
+    template = "annotation/admin/assignment.html"
+    return study_page(request, study, template, str(assignment), "review", **context)
 
 
-def progressions(assignment: Assignment, ids: list[int], questions: Sequence[Question]) -> list[dict[str, Any]]:
-    texts, own, others = Text.objects.only("key", "parts").in_bulk(ids), defaultdict(list), defaultdict(list)
+def text_ids(assignment: Assignment) -> QuerySet[Answer, int]:
+    """In the order that they were shown. An import has none, and can be too large to sort."""
+    texts = assignment.answers.values_list("text", flat=True).annotate(first=Min("pk"))
+    return texts.order_by("first" if assignment.round_id else "text")
+
+
+def expectations(check: Check) -> list[Expectation]:
+    return [
+        Expectation(key, right, in_words(check.values.get(key)))
+        for key, right in check.expected.items()
+    ]
+
+
+def progressions(assignment: Assignment, ids: list[int], protocol: Protocol) -> list[Progression]:
+    # By text, experiencer and part.
+    own: dict[int, dict[str, dict[int, Answer]]] = {pk: {} for pk in ids}
     for answer in assignment.answers.filter(text__in=ids).order_by("pk"):
-        own[answer.text_id, answer.experiencer].append(answer)
-    given = Answer.objects.filter(text__in=ids).exclude(assignment=assignment)
-    # Starting from the texts keeps the database from walking through every assignment of the study.
-    candidates = Assignment.objects.filter(COUNTED, pk__in=set(given.values_list("assignment", flat=True)))
-    partners = {
-        pk: name
-        for pk, name, study, source in candidates.values_list("pk", "annotator__pseudonym", "study", "source")
-        if study == assignment.study_id and source != Assignment.Source.ADJUDICATED
-    }
-    for answer in given.filter(assignment__in=partners).order_by("assignment"):
-        shown = (partners[answer.assignment_id], cells(answer, questions, mark_changes=False))
-        others[answer.text_id, answer.experiencer, answer.part].append(shown)
-    found, protocol = [], assignment.study.protocol
-    for (pk, experiencer), answers in sorted(own.items(), key=lambda item: ids.index(item[0][0])):
-        text, by_part = texts[pk], {answer.part: answer for answer in answers}
-        parts = [
-            {
-                "html": mark_safe(part_html(part, str.capitalize, highlights([parse_span(experiencer)], number))),
-                "answer": by_part.get(number),
-                "is_anothers": protocol.is_by_turns and main_experiencer(protocol, part) != experiencer,
-                "cells": cells(by_part[number], questions) if number in by_part else [],
-                "partners": others[pk, experiencer, number] if number in by_part else [],
-            }
-            for number, part in enumerate(text.parts, 1)
-        ]
-        who = span_text(experiencer, text.parts) or experiencer
-        found.append({"text": text, "who": who, "confidence": answers[0].confidence, "parts": parts})
+        own[answer.text_id].setdefault(answer.experiencer, {})[answer.part] = answer
+    texts = Text.objects.only("key", "parts").in_bulk(ids)
+    partners = partners_of(assignment, ids, protocol.questions)
+    found = []
+    for pk, by_experiencer in own.items():
+        for experiencer, answers in by_experiencer.items():
+            found.append(progression(texts[pk], experiencer, answers, partners, protocol))
     return found
 
 
-def cells(answer: Answer, questions: Sequence[Question], mark_changes: bool = True) -> list[Cell]:
-    changed = (answer.changed or ()) if mark_changes else ()
-    return [
-        Cell(in_words(answer.values.get(q.key)), q.shape.value + "-answer" + " changed" * (q.key in changed))
-        for q in questions
-    ]
+def partners_of(assignment: Assignment, ids: list[int], questions: Sequence[Question]) -> Partners:
+    given = Answer.objects.filter(text__in=ids).exclude(assignment=assignment)
+    names = quality.partners(assignment.study_id, given)
+    found: Partners = defaultdict(list)
+    for answer in given.filter(assignment__in=names).order_by("assignment"):
+        partner = Partner(names[answer.assignment_id], cells(answer, questions))
+        found[answer.text_id, answer.experiencer, answer.part].append(partner)
+    return found
+
+
+def progression(
+    text: Text, experiencer: str, answers: dict[int, Answer], partners: Partners, protocol: Protocol
+) -> Progression:
+    spans = [parse_span(experiencer)]
+    parts = []
+    for number, part in enumerate(text.parts, 1):
+        answer = answers.get(number)
+        shown = ShownPart(
+            html=mark_safe(part_html(part, str.capitalize, highlights(spans, number))),
+            answer=answer,
+            is_anothers=protocol.is_by_turns and main_experiencer(protocol, part) != experiencer,
+            cells=cells(answer, protocol.questions, answer.changed or ()) if answer else [],
+            partners=partners[text.pk, experiencer, number] if answer else [],
+        )
+        parts.append(shown)
+    first, *_ = answers.values()
+    who = span_text(experiencer, text.parts) or experiencer
+    return Progression(text, who, first.confidence, parts)
+
+
+def cells(
+    answer: Answer, questions: Sequence[Question], changed: Collection[str] = ()
+) -> list[Cell]:
+    found = []
+    for question in questions:
+        style = f"{question.shape.value}-answer"
+        if question.key in changed:
+            style += " changed"
+        found.append(Cell(in_words(answer.values.get(question.key)), style))
+    return found

@@ -1,40 +1,74 @@
-from collections import defaultdict
+"""The admin's first page: studies, corpora and running jobs."""
 
-from django.db.models import Count, Exists, OuterRef, Subquery
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypedDict
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 
-from annotation.admin.guidance import next_step
-from annotation.admin.pages import admin_page, page_of
+from annotation.admin.guidance import NextStep, next_step
+from annotation.admin.pages import page_of
 from annotation.models import COMPLETED, Assignment, Round, Study
 from annotation.review import monitoring
 from corpora.models import Corpus, Text
 from partwise.jobs.models import UNFINISHED
 from partwise.jobs.queue import visible_jobs, worker_is_running
 from partwise.membership import researcher, visible
+from partwise.pages import admin_page
 
+STUDIES_PER_PAGE = 20
+# Of corpora, and of jobs.
 SHOWN = 10
 
 
+class Listed(TypedDict):
+    study: Study
+    next: NextStep
+    seats: int
+    done: int
+
+
 def home(request: HttpRequest) -> HttpResponse:
-    answered = Exists(Assignment.objects.filter(study=OuterRef("pk"), status__in=COMPLETED))
-    studies = visible(Study.objects.select_related("corpus").defer("protocol_source"), request.user)
-    page = page_of(request, studies.annotate(answered=answered).order_by("-pk"), 20)
-    rounds = Round.objects.filter(study__in=list(page)).defer("protocol_source")
-    tallies, by_study = monitoring.tallies(rounds), defaultdict(list)
+    user = researcher(request)
+    studies = visible(Study.objects.select_related("corpus").defer("protocol_source"), user)
+    page = page_of(request, studies.order_by("-pk"), STUDIES_PER_PAGE)
+    jobs = list(visible_jobs(user).filter(state__in=UNFINISHED).order_by("pk")[:SHOWN])
+    context = {
+        "page": page,
+        "rows": listed(list(page)),
+        "corpora": corpora_with_sizes(user)[:SHOWN],
+        "jobs": jobs,
+        "no_worker": not all(map(worker_is_running, {job.queue for job in jobs})),
+    }
+    return admin_page(request, "annotation/admin/home.html", "Studies", **context)
+
+
+def listed(studies: Sequence[Study]) -> list[Listed]:
+    """With the same few queries for any number of studies."""
+    rounds = Round.objects.filter(study__in=studies).defer("protocol_source")
+    tallies = monitoring.tallies(rounds)
+    by_study = defaultdict(list)
     for round in rounds.order_by("number"):
         by_study[round.study_id].append((round, tallies[round.pk]))
-    rows = [
-        {
-            "study": study,
-            "next": next_step(study, by_study[study.pk], study.answered),
-            "seats": sum(tally.seats for _, tally in by_study[study.pk]),
-            "done": sum(tally.done for _, tally in by_study[study.pk]),
-        }
-        for study in page
+
+    has_answers = Exists(Assignment.objects.filter(study=OuterRef("pk"), status__in=COMPLETED))
+    answered = Study.objects.filter(has_answers, pk__in=[study.pk for study in studies])
+    answered_ids = set(answered.values_list("pk", flat=True))
+    return [
+        Listed(
+            study=study,
+            next=next_step(study, by_study[study.pk], study.pk in answered_ids),
+            seats=sum(tally.seats for _, tally in by_study[study.pk]),
+            done=sum(tally.done for _, tally in by_study[study.pk]),
+        )
+        for study in studies
     ]
-    sizes = Text.objects.filter(corpus=OuterRef("pk")).values("corpus").annotate(size=Count("pk")).values("size")
-    corpora = visible(Corpus.objects.all(), request.user).annotate(size=Subquery(sizes)).order_by("-pk")[:SHOWN]
-    jobs = list(visible_jobs(researcher(request)).filter(state__in=UNFINISHED).order_by("pk")[:SHOWN])
-    no_worker = not all(map(worker_is_running, {job.queue for job in jobs}))
-    context = {"page": page, "rows": rows, "corpora": corpora, "jobs": jobs, "no_worker": no_worker}
-    return admin_page(request, "annotation/admin/home.html", "Studies", **context)
+
+
+def corpora_with_sizes(user: User) -> QuerySet[Corpus]:
+    # A subquery counts only the corpora that are shown.
+    texts = Text.objects.filter(corpus=OuterRef("pk"))
+    size = Subquery(texts.values("corpus").annotate(size=Count("pk")).values("size"))
+    return visible(Corpus.objects.all(), user).annotate(size=size).order_by("-pk")

@@ -19,11 +19,14 @@ from annotation.protocols.editing.form import Form
 from annotation.protocols.editing.mending import nearest_valid
 from annotation.protocols.parsing import parse
 from annotation.protocols.problems import Problem, blamed, line_of
-from annotation.studies import change_protocol, frozen_keys, lock
+from annotation.studies import frozen_keys, lock, new_terms, update_protocol
 from partwise.errors import Refused
 from partwise.membership import researcher
 
-CHANGED = "The protocol was changed meanwhile, by someone else or in another tab. Save again to replace that version."
+CHANGED = (
+    "The protocol was changed meanwhile, by someone else or in another tab. "
+    "Save again to replace that version."
+)
 
 
 class TabLink(NamedTuple):
@@ -79,8 +82,8 @@ def save(request: HttpRequest, editor: Editor, version: str) -> None:
     if version != version_of(stored):
         raise Stale(stored)
     editor.check_meaning()
-    if terms := change_protocol(stored, editor.source, researcher(request)):
-        messages.warning(request, terms)
+    if repriced := update_protocol(stored, editor.source, researcher(request)):
+        messages.warning(request, new_terms(repriced))
 
 
 def version_of(study: Study) -> str:

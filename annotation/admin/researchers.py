@@ -23,7 +23,9 @@ admin.site.unregister([Group, User])
 
 
 class Access(MergingForm, forms.ModelForm):
-    may_pay = forms.BooleanField(required=False, help_text="Sees annotators' IDs and pays them, in their studies.")
+    may_pay = forms.BooleanField(
+        required=False, help_text="Sees annotators' IDs and pays them, in their studies."
+    )
     studies = forms.ModelMultipleChoiceField(
         Study.objects.order_by("slug"), required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -39,7 +41,9 @@ class Access(MergingForm, forms.ModelForm):
             self.initial["studies"] = user.studies.all()
             self.initial["corpora"] = user.corpora.all()
         if active := self.fields.get("is_active"):
-            active.help_text = "Unticking this ends their logins and revokes their API tokens, for good."
+            active.help_text = (
+                "Unticking this ends their logins and revokes their API tokens, for good."
+            )
 
 
 class AddForm(Access, UserCreationForm):

@@ -1,6 +1,15 @@
 from django.urls import include, path
 
-from annotation.admin import annotators, assignment, plan, previewing, protocol, review, rounds, studies
+from annotation.admin import (
+    annotators,
+    assignment,
+    plan,
+    previewing,
+    protocol,
+    review,
+    rounds,
+    studies,
+)
 
 study = [
     path("", rounds.overview, name="study"),

@@ -9,7 +9,7 @@ from annotation import history
 from annotation.models import MAY_CONTINUE, Annotator, Answer, Assignment, Check, Lot, Status, Study
 from annotation.people import identities
 from annotation.review import decisions
-from annotation.studies import lock
+from annotation.studies import has_begun, lock
 from annotation.work import seats
 from partwise.errors import Refused
 
@@ -19,9 +19,7 @@ erased = Signal()
 
 
 def is_unseen(study: Study) -> bool:
-    return (
-        not study.assignments.exists() and not study.rounds.filter(opened_at__isnull=False).exists()
-    )
+    return not has_begun(study)
 
 
 @transaction.atomic

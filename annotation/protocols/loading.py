@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from partwise.errors import Refused
 from pydantic import ValidationError
 
 from annotation.protocols.doubts import refuse_doubtful
@@ -12,6 +11,7 @@ from annotation.protocols.parsing import Plain, parse
 from annotation.protocols.problems import OPENING, problems_in
 from annotation.protocols.schema import Protocol
 from annotation.protocols.writing import rewrite
+from partwise.errors import Refused
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
 PRESETS = ("dreams", "dialogues", "events", "conversations")

@@ -4,13 +4,13 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from io import StringIO
 
-from partwise.errors import Refused
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode, YAMLError
 from ruamel.yaml.anchor import Anchor
 from ruamel.yaml.resolver import VersionedResolver
 
 from annotation.protocols.comments import carry_over, hand_down, is_block_text, is_in_brackets
 from annotation.protocols.parsing import Plain, parse
+from partwise.errors import Refused
 
 TAG = "tag:yaml.org,2002:"
 LONGEST_INLINE_LIST = 80

@@ -1,9 +1,10 @@
-"""A researcher's decisions on assignments. None deletes an answer, and each is recorded in the study's history."""
+"""A researcher's decisions on assignments. None deletes an answer, and each is in the history."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
@@ -16,6 +17,7 @@ from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments, with_standing
 from annotation.studies import lock
 from annotation.work.seats import expire_leases, sit_down_again
+from partwise.bulk import batched
 from partwise.errors import Refused
 
 Review = Assignment.Review
@@ -24,7 +26,6 @@ CHUNK = 900
 
 # Sent with `round` and `count`, inside the transaction, when seats that were done are free again.
 seats_reopened = Signal()
-
 
 # For each standing but "finished".
 WHY_UNCOUNTED = {
@@ -54,14 +55,15 @@ def decided(assignment: Assignment, changed: bool, what: str) -> Decision:
 
 @contextmanager
 def deciding(assignment: Assignment) -> Iterator[Study]:
+    """Lock the study, and read the assignment again: its annotator may just have moved on."""
     with transaction.atomic():
         study = lock(assignment.study_id)
         assignment.refresh_from_db()
         yield study
 
 
-def accept(assignment: Assignment, user: Any) -> Decision:
-    """Accepted answers count even if the attention checks failed. A surplus finisher gets their seat, if it is free."""
+def accept(assignment: Assignment, user: User | None) -> Decision:
+    """Accepted answers count despite failed checks. A surplus finisher gets their seat, if free."""
     with deciding(assignment) as study:
         if assignment.status not in COMPLETED:
             raise Refused(f"{assignment} is not finished, so it cannot be accepted.")
@@ -69,10 +71,10 @@ def accept(assignment: Assignment, user: Any) -> Decision:
         if set_review(assignment, Review.ACCEPTED):
             done.append(f"Accepted assignment {assignment.pk}.")
         done += take_free_seat(assignment, study)
-        return recorded(assignment, user, done, f"Assignment {assignment.pk} was accepted already.")
+        return recorded(assignment, user, done, f"{assignment} was accepted already.")
 
 
-def recorded(assignment: Assignment, user: Any, done: list[str], why_not: str) -> Decision:
+def recorded(assignment: Assignment, user: User | None, done: list[str], why_not: str) -> Decision:
     """`done` has a sentence for each change."""
     for change in done:
         history.record(user, assignment.study, change, assignment)
@@ -80,20 +82,20 @@ def recorded(assignment: Assignment, user: Any, done: list[str], why_not: str) -
 
 
 @transaction.atomic
-def accept_unremarkable(study: Study, round: Round | None, user: Any) -> int:
-    """Accept all that are finished and undecided, usable as they are, and have no flag. Returns how many."""
+def accept_unremarkable(study: Study, round: Round | None, user: User | None) -> int:
+    """Accept all that are undecided, usable as they are, and have no flag. Returns how many."""
     lock(study.pk)
     assignments = round.assignments.all() if round else raw_assignments(study)
     flagged = quality.flags(assignments)
     waiting = assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True)
     ids = [pk for pk in waiting if pk not in flagged]
-    for start in range(0, len(ids), CHUNK):
-        Assignment.objects.filter(pk__in=ids[start : start + CHUNK]).update(review=Review.ACCEPTED)
+    for some in batched(ids, CHUNK):
+        Assignment.objects.filter(pk__in=some).update(review=Review.ACCEPTED)
     history.record_many(user, study, Assignment, {pk: f"Accepted assignment {pk}." for pk in ids})
     return len(ids)
 
 
-def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
+def exclude(assignment: Assignment, reason: str, user: User | None) -> Decision:
     """The answers leave exports and statistics. The seat stays taken until it is reopened."""
     reason = " ".join(reason.replace("\0", "").split())
     if not 0 < len(reason) <= MAX_REASON:
@@ -101,7 +103,7 @@ def exclude(assignment: Assignment, reason: str, user: Any) -> Decision:
     reason = without_names(without_any_ids(reason), names_around(assignment.annotator_id))
     with deciding(assignment) as study:
         if not set_review(assignment, Review.EXCLUDED, reason):
-            return Decision(False, False, f"Nothing changed. Assignment {assignment.pk} was excluded already.")
+            return Decision(False, False, f"Nothing changed. {assignment} was excluded already.")
         history.record(user, study, f"Excluded assignment {assignment.pk}: {reason}", assignment)
         return Decision(True, False, f"Excluded assignment {assignment.pk}.")
 
@@ -114,14 +116,15 @@ def hold_back(assignments: QuerySet[Assignment]) -> None:
     taken_back.update(held_back=True)
 
 
-def undo(assignment: Assignment, user: Any) -> Decision:
+def undo(assignment: Assignment, user: User | None) -> Decision:
     """Take back an acceptance or exclusion, and a reopening too while the seat is still free."""
     with deciding(assignment) as study:
         done = []
         if set_review(assignment, ""):
             done.append(f"Undid the decision on assignment {assignment.pk}.")
         done += take_free_seat(assignment, study)
-        return recorded(assignment, user, done, f"Assignment {assignment.pk} has no decision that can be undone.")
+        why_not = f"{assignment} has no decision that can be undone."
+        return recorded(assignment, user, done, why_not)
 
 
 def take_free_seat(assignment: Assignment, study: Study) -> list[str]:
@@ -132,11 +135,13 @@ def take_free_seat(assignment: Assignment, study: Study) -> list[str]:
     return [f"Gave assignment {assignment.pk} its seat back."]
 
 
-def reopen_seat(assignment: Assignment, user: Any) -> Decision:
-    """Make a finished assignment surplus. Its seat is free, or goes to someone who also finished."""
+def reopen_seat(assignment: Assignment, user: User | None) -> Decision:
+    """Make a finished assignment surplus. Its seat is free, or goes to another who finished."""
     with deciding(assignment) as study:
         if assignment.status != Status.FINISHED or assignment.seat_id is None:
-            raise Refused(f"{assignment} is not the finished holder of a seat, so there is none to reopen.")
+            raise Refused(
+                f"{assignment} is not the finished holder of a seat, so there is none to reopen."
+            )
         message = f"Reopened the seat of assignment {assignment.pk}."
         if heir := vacate(assignment, Status.SURPLUS):
             message += f" It now counts assignment {heir.pk}, which had also finished."
@@ -145,10 +150,13 @@ def reopen_seat(assignment: Assignment, user: Any) -> Decision:
 
 
 def vacate(holder: Assignment, status: str) -> Assignment | None:
-    """Pass a finished holder's seat to the next usable surplus finisher, or free it. The study must be locked."""
-    # Whoever finished before the holder has been passed over already, or had this seat until it was reopened.
-    later = Assignment.objects.filter(seat=holder.seat_id, status=Status.SURPLUS, ended_at__gte=holder.ended_at)
-    heir = later.filter(USABLE).order_by("ended_at").first()
+    """Pass a finished holder's seat to the next usable surplus finisher, or free it.
+
+    The study must be locked.
+    """
+    surplus = Assignment.objects.filter(USABLE, seat=holder.seat_id, status=Status.SURPLUS)
+    # Whoever finished before the holder was passed over, or had this seat until it was reopened.
+    heir = surplus.filter(ended_at__gte=holder.ended_at).order_by("ended_at").first()
     set_status(holder, status)
     if heir:
         set_status(heir, Status.FINISHED)
@@ -159,20 +167,22 @@ def vacate(holder: Assignment, status: str) -> Assignment | None:
 
 
 @transaction.atomic
-def set_blocked(annotator: Annotator, blocked: bool, user: Any) -> bool:
-    """A blocked annotator gets no further seat, and may finish the one that they hold. Returns whether this is new."""
+def set_blocked(annotator: Annotator, blocked: bool, user: User | None) -> bool:
+    """A blocked annotator may finish, and gets no further seat. Returns whether this is new."""
     study = lock(annotator.study_id)
     annotator.blocked = blocked
     if not study.annotators.filter(pk=annotator.pk, blocked=not blocked).update(blocked=blocked):
         return False
-    history.record(user, study, f"{'Blocked' if blocked else 'Unblocked'} annotator {annotator}.", annotator)
+    action = "Blocked" if blocked else "Unblocked"
+    history.record(user, study, f"{action} annotator {annotator}.", annotator)
     return True
 
 
 def set_review(assignment: Assignment, review: str, reason: str = "") -> bool:
     """Returns whether anything changed."""
     changed = (assignment.review, assignment.review_reason) != (review, reason)
-    assignment.review, assignment.review_reason = review, reason
+    assignment.review = review
+    assignment.review_reason = reason
     assignment.save(update_fields=["review", "review_reason"])
     return changed
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 from django.db.models import Case, Count, F, QuerySet, Value, When
 from django.utils import timezone
@@ -10,12 +10,21 @@ from django.utils import timezone
 from annotation.models import COUNTED, Assignment, Status, Study
 from annotation.work.seats import overdue
 
+if TYPE_CHECKING:
+    from django_stubs_ext import WithAnnotations
+
 INCLUDE = ("counted", "all")
 STANDINGS = (*Status.values, "excluded", "failed_checks", "held_back")
 
 
-def with_standing(assignments: QuerySet[Assignment]) -> QuerySet[Any]:
-    """Adds `standing`, which exports call `status`: "finished" if the answers count, or else why they do not."""
+class Standing(TypedDict):
+    standing: str
+
+
+def with_standing(
+    assignments: QuerySet[Assignment],
+) -> "QuerySet[WithAnnotations[Assignment, Standing]]":
+    """Adds `standing`, the `status` of exports: "finished" if the answers count, or why not."""
     return assignments.annotate(
         standing=Case(
             When(COUNTED, then=Value("finished")),
@@ -32,16 +41,13 @@ def raw_assignments(study: Study) -> QuerySet[Assignment]:
     return study.assignments.exclude(source=Assignment.Source.ADJUDICATED)
 
 
-def included(study: Study, include: str = "counted") -> QuerySet[Assignment]:
-    return raw_assignments(study) if include == "all" else raw_assignments(study).filter(COUNTED)
-
-
-def left_out(study: Study) -> Counter[str]:
-    """How many assignments the default export leaves out, by reason."""
-    return not_counted(raw_assignments(study))
+def included(study: Study) -> QuerySet[Assignment]:
+    """Those that the default export holds."""
+    return raw_assignments(study).filter(COUNTED)
 
 
 def not_counted(assignments: QuerySet[Assignment]) -> Counter[str]:
+    """How many of them an export leaves out, by reason."""
     others = with_standing(assignments.exclude(COUNTED))
     return Counter(dict(others.values_list("standing").annotate(Count("pk")).order_by("standing")))
 

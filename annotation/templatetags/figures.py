@@ -1,7 +1,5 @@
 """Numbers as the admin shows them. What is undefined is never shown as zero."""
 
-from typing import Any
-
 from django import template
 from django.utils.html import format_html
 
@@ -21,30 +19,28 @@ STATES = {
     "held_back": ("Held back", "warn"),
     "screened_out": ("Failed practice", ""),
 }
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float)
-
-
-@register.filter
-def money(amount: Any, currency: str) -> str:
-    return pay.money(amount, currency) if is_number(amount) else UNDEFINED
+# A template gives an empty string for what is missing.
+Figure = float | str | None
 
 
 @register.filter
-def percent(share: Any) -> str:
-    return f"{share:.0%}" if is_number(share) else UNDEFINED
+def money(amount: Figure, currency: str) -> str:
+    return pay.money(amount, currency) if isinstance(amount, int | float) else UNDEFINED
 
 
 @register.filter
-def decimal(value: Any, places: int = 1) -> str:
-    return f"{value:,.{places}f}" if is_number(value) else UNDEFINED
+def percent(share: Figure) -> str:
+    return f"{share:.0%}" if isinstance(share, int | float) else UNDEFINED
 
 
 @register.filter
-def duration(seconds: Any) -> str:
-    if not is_number(seconds):
+def decimal(value: Figure, places: int = 1) -> str:
+    return f"{value:,.{places}f}" if isinstance(value, int | float) else UNDEFINED
+
+
+@register.filter
+def duration(seconds: Figure) -> str:
+    if not isinstance(seconds, int | float):
         return UNDEFINED
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)

@@ -158,13 +158,9 @@ class StudyViewSet(MemberViewSet):
     @transaction.atomic
     def partial_update(self, request: Request, slug: str) -> Response:
         """Change the protocol. Rounds that have opened keep theirs."""
-        study, given = (
-            studies.lock(self.get_object().pk),
-            validated(ProtocolSerializer, request.data),
-        )
-        notice = studies.change_protocol(
-            study, protocol_source(given, study.protocol_source), researcher(request)
-        )
+        study = studies.lock(self.get_object().pk)
+        source = protocol_source(validated(ProtocolSerializer, request.data), study.protocol_source)
+        notice = studies.new_terms(studies.update_protocol(study, source, researcher(request)))
         return Response(ChangedStudySerializer(self.get_object(), context={"notice": notice}).data)
 
     @extend_schema(request=PlanOptionsSerializer, responses={201: PlanSerializer})

@@ -15,16 +15,23 @@ class Command(PartwiseCommand):
     help = "Create a study: a corpus with its own copy of a protocol."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("--corpus", required=True, metavar="NAME")
-        parser.add_argument("--protocol", required=True, help=f"{', '.join(PRESETS)}, or a YAML file")
-        parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a protocol key")
+        add = parser.add_argument
+        add("slug")
+        add("--corpus", required=True, metavar="NAME")
+        add("--protocol", required=True, help=f"{', '.join(PRESETS)}, or a YAML file")
+        add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a protocol key")
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        name = options["protocol"]
-        if name not in PRESETS and not Path(name).is_file():
-            raise Refused(f"The protocol '{name}' is neither a file nor one of {', '.join(PRESETS)}.")
-        source = preset(name) if name in PRESETS else read_text(Path(name))
+    def handle(self, *args: str, **options: Any) -> None:
+        source = protocol_named(options["protocol"])
         refuse_doubtful(source)
-        study = create_study(options["slug"], corpus_named(options["corpus"]), with_settings(source, options["set"]))
+        corpus = corpus_named(options["corpus"])
+        study = create_study(options["slug"], corpus, with_settings(source, options["set"]))
         self.notice(f"Created the study '{study}'. Next: partwise plan {study}")
+
+
+def protocol_named(name: str) -> str:
+    if name in PRESETS:
+        return preset(name)
+    if not Path(name).is_file():
+        raise Refused(f"The protocol '{name}' is neither a file nor one of {', '.join(PRESETS)}.")
+    return read_text(Path(name))

@@ -14,12 +14,13 @@ class Command(PartwiseCommand):
         parser.add_argument("slug")
         parser.add_argument("number", type=int)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         round = get_round(get_study(options["slug"]), options["number"])
         notices = checklist.notices(round)
         open_round(round)
         for notice in notices:
             self.notice(notice)
         seats = round.seats.filter(taken=False).count()
-        self.notice(f"Round {round.number} is open. Free seats: {seats}. {round.recruiter.how_to_recruit(round)}")
+        advice = round.recruiter.how_to_recruit(round)
+        self.notice(f"Round {round.number} is open. Free seats: {seats}. {advice}")
         self.stdout.write(round.entry_url)

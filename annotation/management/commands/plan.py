@@ -36,12 +36,15 @@ class Command(PartwiseCommand):
             help="with --more: a text's id on each line, the most wanted first",
         )
         parser.add_argument("--json", action="store_true", help="print the plan as JSON")
-        parser.add_argument("--discard", action="store_true", help="delete the rounds that never opened, and stop")
+        parser.add_argument(
+            "--discard", action="store_true", help="delete the rounds that never opened, and stop"
+        )
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         study = get_study(options["slug"])
         if options["discard"]:
-            return self.notice(f"Unopened rounds discarded: {plans.discard_plan(study)}.")
+            self.notice(f"Unopened rounds discarded: {plans.discard_plan(study)}.")
+            return
         numbers = {name: options[name] for name in NUMBERS if options[name] is not None}
         ids = opinions.ids_in(read_text(Path(options["texts"]))) if options["texts"] else None
         wanted = plans.Options(texts=ids, **numbers)
@@ -49,7 +52,8 @@ class Command(PartwiseCommand):
         if shortfall := plans.shortfall(plan, wanted):
             self.notice(shortfall)
         if options["json"]:
-            return self.stdout.write(json.dumps(plans.plan_as_json(plan)))
+            self.stdout.write(json.dumps(plans.plan_as_json(plan)))
+            return
         heading = WORK_COLUMNS.format("Round", "Batches", "Parts", "Seats", "Minutes")
         if study.recruiter.pays:
             heading += PAY_COLUMNS.format("Reward", "With fee")
@@ -58,11 +62,13 @@ class Command(PartwiseCommand):
 
 
 def line(planned: PlannedRound) -> str:
-    round, fills = planned.round, list(map(work_of, planned.batches))
+    round = planned.round
+    fills = [work_of(batch) for batch in planned.batches]
     name = f"{round.number} (paired)" if round.paired else round.number
     fill = f"{min(fills)}-{max(fills)}" if min(fills) < max(fills) else fills[0]
     work = WORK_COLUMNS.format(name, len(fills), fill, planned.seats, round.minutes)
     if not round.recruiter.pays:
         return work
     currency = round.protocol.pay.currency
-    return work + PAY_COLUMNS.format(pay.money(round.reward, currency), pay.money(planned.cost, currency))
+    reward = pay.money(round.reward, currency)
+    return work + PAY_COLUMNS.format(reward, pay.money(planned.cost, currency))

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from typing import Any
 
 from annotation.protocols.loading import PRESETS, preset
 from partwise.commands import PartwiseCommand
@@ -11,5 +10,5 @@ class Command(PartwiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", choices=PRESETS)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: str) -> None:
         self.stdout.write(preset(options["name"]))

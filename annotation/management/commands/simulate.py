@@ -27,11 +27,18 @@ class Command(PartwiseCommand):
             help="the chance that someone who sees the whole text answers for its end (default: 0)",
         )
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: str, **options: Any) -> None:
         study = get_study(options["slug"])
-        if study.simulated is not False and not study.rounds.exists():
+        has_real_answers = study.simulated is False
+        if not has_real_answers and not study.rounds.exists():
             self.notice("The study had no plan, so it gets the default one.")
             make_plan(study, Options())
         with progress_bar("assignments") as progress:
-            count = simulate(study, options["seed"], options["prefill_effect"], progress, options["hindsight_effect"])
+            count = simulate(
+                study,
+                seed=options["seed"],
+                prefill_effect=options["prefill_effect"],
+                hindsight_effect=options["hindsight_effect"],
+                progress=progress,
+            )
         self.notice(f"Simulated assignments added: {count}.")

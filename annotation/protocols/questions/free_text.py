@@ -4,11 +4,10 @@ import random
 from collections.abc import Sequence
 from html import escape
 
-from corpora.readers.fields import scalar
-from partwise.errors import Refused
-
 from annotation.protocols.questions.base import Question, Shape, Shown, Value, WrongAnswer
 from annotation.protocols.questions.cells import Cell
+from corpora.readers.fields import scalar
+from partwise.errors import Refused
 
 
 class FreeText(Question):

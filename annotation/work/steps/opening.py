@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from corpora.parts import Part
+
 from annotation.protocols.questions.base import Question
 from annotation.work.steps.base import (
     Expected,
@@ -14,7 +16,6 @@ from annotation.work.steps.base import (
     grade,
     right_answers,
 )
-from corpora.parts import Part
 
 
 class Instructions(StepKind):

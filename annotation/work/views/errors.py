@@ -5,4 +5,5 @@ from partwise.forms.expired import after_csrf_failure
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return after_csrf_failure(request) or render(request, "annotation/work/cookies.html", status=403)
+    held = after_csrf_failure(request)
+    return held or render(request, "annotation/work/cookies.html", status=403)

@@ -16,10 +16,18 @@ from annotation.work.layout import draw_layout
 from annotation.work.pages.steps import Frame, step_page
 from annotation.work.script import Reading, Script, work_by_part
 from annotation.work.steps.base import Form, Moment, Place, Rejected
-from annotation.work.views.common import csrf_token, ending_page, posted_form, uncached, welcome_page
+from annotation.work.views.common import (
+    csrf_token,
+    ending_page,
+    posted_form,
+    uncached,
+    welcome_page,
+)
 
 
-def preview(request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], *, gold: bool = False) -> HttpResponse:
+def preview(
+    request: HttpRequest, protocol: Protocol, texts: Sequence[Reading], *, gold: bool = False
+) -> HttpResponse:
     """A whole view. The caller decides who may see these texts, and the gold ones."""
     script = script_for(protocol, texts, gold, request.GET.get("reveal", ""))
     try:
@@ -70,7 +78,9 @@ def before_the_first_step(request: HttpRequest, script: Script) -> HttpResponse:
     return welcome_page(request, protocol, minutes, reward, problems=problems, preview=True)
 
 
-def show(request: HttpRequest, at: Moment, rejected: Rejected | None = None, form: Form | None = None) -> HttpResponse:
+def show(
+    request: HttpRequest, at: Moment, rejected: Rejected | None = None, form: Form | None = None
+) -> HttpResponse:
     step = signing.dumps(asdict(at.place), salt=salt_of(at.script), compress=True)
     address = escape(request.get_full_path())
     frame = Frame(address, csrf_token(request), step, seconds_shown=3600, preview=True)

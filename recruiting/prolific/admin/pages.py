@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from annotation.admin.pages import study_page, study_view
@@ -14,7 +15,7 @@ from annotation.models import Round, Study
 from partwise.errors import Refused
 from recruiting.prolific.models import listing_of
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def round_view(view: View) -> View:
@@ -23,7 +24,7 @@ def round_view(view: View) -> View:
     @wraps(view)
     def with_round(
         request: HttpRequest, study: Study, number: int, **arguments: int
-    ) -> HttpResponse:
+    ) -> HttpResponseBase:
         round = get_object_or_404(study.rounds, number=number)
         if round.protocol.recruiting != "prolific":
             raise Http404
@@ -36,7 +37,7 @@ def payer_view(view: View) -> View:
     """For every page that shows a Prolific ID or acts on Prolific."""
 
     @wraps(view)
-    def with_permission(request: HttpRequest, round: Round, **arguments: int) -> HttpResponse:
+    def with_permission(request: HttpRequest, round: Round, **arguments: int) -> HttpResponseBase:
         if not request.user.has_perm("annotation.pay"):
             raise PermissionDenied
         return view(request, round, **arguments)

@@ -49,7 +49,7 @@ def test_a_flag_is_shown_with_its_reason_and_rejects_nobody(client, researcher):
     Assignment.objects.filter(pk=fast).update(pace=3)
     Assignment.objects.filter(pk=failed).update(failed_checks=True)
     flagged = client.get(f"{URL}review/?show=flagged&round=1")
-    assert [(row.pk, row.standing) for row in flagged.context["rows"]] == [(fast, "finished")]
+    assert [(row.pk, row.standing) for row, *_ in flagged.context["rows"]] == [(fast, "finished")]
     for page in (flagged, client.get(f"{URL}review/{fast}/")):
         assert "Took a median of 3.0 seconds per answer, where the others took 30.0." in page.text
     client.post(f"{URL}review/", {"unremarkable": ""})

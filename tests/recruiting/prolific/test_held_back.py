@@ -7,11 +7,11 @@ from analysis.options import ReportOptions
 from annotation.models import COUNTED, Assignment, Round
 from annotation.review import decisions as review
 from annotation.review import monitoring
-from annotation.review.standing import left_out
 from corpora.readers.files import Source
 from recruiting.prolific.paying import bonuses, decisions
 from results.datasets.freezing import freeze
 from results.importing.annotations import import_annotations
+from tests.exported import left_out
 from tests.factories import make_study
 from tests.recruiting.prolific.helpers import PROTOCOL, assignment_of, entry_of, finisher, poll, starter
 

@@ -1,6 +1,5 @@
 from dataclasses import asdict
 
-import orjson
 from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
@@ -12,9 +11,8 @@ from rest_framework.response import Response
 
 from api.base import MemberViewSet, StrictSerializer, member_study, validated
 from api.jobs import JobSerializer, accepted
-from corpora.readers.files import Source
 from partwise.membership import researcher
-from training import runs, storage
+from training import predictions, runs, storage
 from training.engine.recipes import RECIPES
 from training.engine.settings import settings_for
 from training.models import Fold, Run
@@ -30,6 +28,7 @@ class RunStatusSerializer(serializers.Serializer):
     folds = serializers.IntegerField(help_text="The final model counts as one.")
     seconds_left = serializers.IntegerField(allow_null=True)
     error = serializers.CharField(allow_blank=True)
+    preparing = serializers.BooleanField(help_text="Whether it is still to be given its folds.")
 
 
 class RunSerializer(serializers.ModelSerializer):
@@ -88,12 +87,12 @@ class RunViewSet(MemberViewSet):
 
     @extend_schema(request=NewRunSerializer, responses={201: RunSerializer})
     def create(self, request: Request) -> Response:
-        """Freeze the study's answers and queue a run on them."""
+        """Queue a run. Its first job freezes the study's answers, and gives it its `dataset`."""
         given = validated(NewRunSerializer, request.data)
         study = member_study(request, given["study"])
         settings = settings_for(given["recipe"], given["settings"])
         dataset = find_dataset(study, given.get("dataset"))
-        run = runs.start(study, settings, researcher(request), dataset)
+        run = runs.queue_start(study, settings, researcher(request), dataset)
         data = self.get_serializer(self.get_queryset().get(pk=run.pk)).data
         return Response(data, status.HTTP_201_CREATED, headers={"Location": data["url"]})
 
@@ -134,11 +133,5 @@ class RunViewSet(MemberViewSet):
     @action(["POST"], detail=True)
     def predict(self, request: Request, pk: str) -> Response:
         """Predict progressions for new texts, into the finished job's `result.predictions`."""
-        from training.engine.inputs import read_new_texts
-
-        run = self.get_object()
-        given = validated(NewTextsSerializer, request.data)
-        corpus = run.study.corpus
-        source = Source("texts.json", orjson.dumps(given["texts"]))
-        texts = read_new_texts(source, corpus.kind, corpus.language)
-        return accepted(request, runs.queue_prediction(run, texts, researcher(request)))
+        run, given = self.get_object(), validated(NewTextsSerializer, request.data)
+        return accepted(request, predictions.ask(run, given["texts"], researcher(request)))

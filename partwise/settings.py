@@ -90,6 +90,7 @@ JOBS = {
     "freeze": "results.datasets.freezing.run_freezing",
     "report": "analysis.reports.run_report",
     "sync with Prolific": "recruiting.prolific.following.syncing.sync_job",
+    "prepare a run": "training.runs.prepare",
     "train": "training.jobs.train_folds",
     "predict": "training.jobs.predict",
 }

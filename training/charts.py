@@ -8,7 +8,7 @@ from analysis.charts.lines import Series, line_chart
 
 from training import tables
 from training.engine.outcomes import Curves
-from training.engine.scoring.records import MEASURES, Measure, Results
+from training.engine.scoring.records import IN_WORDS, MEASURES, Measure, Results
 from training.tables import Table
 
 
@@ -16,6 +16,7 @@ class Section(NamedTuple):
     title: str
     chart: str
     table: Table
+    note: str = ""
 
 
 def sections(results: Results) -> list[Section]:
@@ -24,6 +25,7 @@ def sections(results: Results) -> list[Section]:
         found.append(_by_scale(results))
     if len(results["by_part"]) > 1:
         found.append(_by_part(results))
+    found += [_calibration(results, key) for key in tables.calibrated_keys(results)]
     return found
 
 
@@ -48,6 +50,30 @@ def _by_part(results: Results) -> Section:
     label = MEASURES[measure]
     chart = line_chart("Score by part", lines, x_label="Part", y_label=label, include=[0])
     return Section("By part", chart, tables.by_part(results))
+
+
+def _calibration(results: Results, key: str) -> Section:
+    title, found = f"Calibration: {key}", results["calibration"][key]
+    lines = [
+        Series("Model", [(each["predicted"], each["observed"]) for each in found["bins"]]),
+        Series("Perfect", [(0, 0), (1, 1)]),
+    ]
+    chart = line_chart(title, lines, x_label="Predicted probability", y_label="Share that held")
+    return Section(title, chart, tables.reliability(found), tables.calibration_note(results, key))
+
+
+def learning_curve(results: Results) -> Section | None:
+    if "learning_curve" not in results:
+        return None
+    curve, lines = results["learning_curve"], []
+    for measure in tables.measures(results):
+        if measure in IN_WORDS:
+            points = [(point["texts"], point[measure]) for point in curve["points"]]
+            lines.append(Series(MEASURES[measure], points))
+    chart = line_chart("Learning curve", lines, x_label="Training texts", y_label="Score")
+    by_size = {f"{point['texts']:,}": point for point in curve["points"]}
+    table = tables.headlines(results, "Training texts", by_size)
+    return Section("Would more annotation help?", chart, table, curve["verdict"])
 
 
 def loss_chart(title: str, curves: Curves) -> str:

@@ -2,10 +2,12 @@ from annotation.models import Study
 from django import forms
 from django.http import QueryDict
 from partwise.errors import Refused
+from pydantic import JsonValue
 from results.datasets.models import Dataset
 
 from training.engine.recipes import RECIPES
 from training.engine.settings import read_assignments, settings_for
+from training.models import Run
 
 
 class RunForm(forms.Form):
@@ -21,6 +23,12 @@ class RunForm(forms.Form):
         help_text="Optional. One on each line, such as epochs=5 or seed=2.",
     )
 
+    learning_curve = forms.BooleanField(
+        label="Draw a learning curve",
+        required=False,
+        help_text="It shows whether more annotation would help, and takes nearly twice as long.",
+    )
+
     def __init__(self, study: Study, data: QueryDict | None) -> None:
         super().__init__(data, initial={"recipe": "lstm"})
         datasets = self.fields["dataset"]
@@ -31,7 +39,41 @@ class RunForm(forms.Form):
         given = self.cleaned_data
         if "recipe" in given and "settings" in given:
             lines = [line for line in given["settings"].splitlines() if line.strip()]
+            if given.get("learning_curve"):
+                lines.append("learning_curve=true")
             try:
                 given["settings"] = settings_for(given["recipe"], read_assignments(lines))
             except Refused as error:
                 self.add_error("settings", str(error))
+
+
+CHAT_HINTS = {
+    "dialogue": "A message on each line, starting with “Agent:” or “Customer:”.",
+    "conversation": "A turn on each line, such as “Ann: You came!”",
+}
+
+
+class TextForm(forms.Form):
+    """A text for a run's model to read."""
+
+    text = forms.CharField(max_length=20_000, widget=forms.Textarea({"rows": 4, "dir": "auto"}))
+    others = forms.CharField(
+        label="Other people in it",
+        required=False,
+        max_length=2000,
+        help_text="Optional. The words that name each, between commas: my sister, the driver.",
+    )
+
+    def __init__(self, run: Run, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        self.fields["text"].help_text = CHAT_HINTS.get(run.study.corpus.kind, "")
+        has_others = run.study.protocol.experiencers in ("marked", "given")
+        if run.recipe_settings.follows_one_person or not has_others:
+            del self.fields["others"]
+
+    def as_import(self) -> dict[str, JsonValue]:
+        text: dict[str, JsonValue] = {"text": self.cleaned_data["text"]}
+        names = [name.strip() for name in self.cleaned_data.get("others", "").split(",")]
+        if any(names):
+            text["experiencers"] = ["writer", *filter(None, names)]
+        return text

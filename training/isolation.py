@@ -24,7 +24,7 @@ from training.engine.texts import NewText
 
 if TYPE_CHECKING:
     from training.engine.examples import Data
-    from training.engine.predicting import Prediction
+    from training.engine.model import Prediction
 
 POLL_SECONDS = 0.5
 KILLED = (
@@ -134,6 +134,6 @@ def train(
 def predict(
     folder: Path, texts: Sequence[NewText], cache: Path, send: Send[list["Prediction"]]
 ) -> None:
-    from training.engine import predicting
+    from training.engine.model import Model
 
-    send(predicting.predict(folder, texts, cache))
+    send(Model(folder, cache).predict_split(texts))

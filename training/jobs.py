@@ -17,14 +17,15 @@ from partwise.progress import Progress
 from training import isolation, storage
 from training.engine.outcomes import Curves, Outcome
 from training.engine.texts import NewText
-from training.isolation import Progressed, in_fresh_process
+from training.isolation import Notice, Progressed, in_fresh_process
 from training.models import Run
 from training.sources import examples_from, with_agreement
 
 if TYPE_CHECKING:
     from training.engine.examples import Data
-    from training.engine.predicting import Prediction
+    from training.engine.model import Prediction
 
+QUEUE = "training"
 STEPS = 1000
 SECONDS_BETWEEN_CURVES = 2
 ERASED = "An annotator has been erased from this run's dataset since it began. Start a new run."
@@ -37,7 +38,7 @@ def cache_folder() -> Path:
 def train_folds(progress: Progress, run: int, numbers: list[int]) -> None:
     """Train the unfinished ones. Whichever job finishes last also works out the results."""
     found = Run.objects.filter(pk=run).first()
-    if found is None or found.results is not None:
+    if found is None or found.dataset is None or found.results is not None:
         return
     Run.objects.filter(pk=run, started_at=None).update(started_at=timezone.now())
     unfinished = found.folds.filter(finished_at=None)
@@ -55,7 +56,7 @@ def train_folds(progress: Progress, run: int, numbers: list[int]) -> None:
             queue.cancel(job)
         raise
     if not unfinished.exists():
-        _summarise(found, data)
+        _summarise(found, with_agreement(data, found.dataset, found.recipe_settings))
 
 
 def _train(progress: Progress, run: Run, data: "Data", numbers: list[int]) -> None:
@@ -68,6 +69,10 @@ def _train(progress: Progress, run: Run, data: "Data", numbers: list[int]) -> No
                 if isinstance(message, Outcome):
                     storage.save_outcome(run, message, folder)
                     finished += 1
+                elif isinstance(message, Notice):
+                    # For the run's page, until the folds' outcomes take the place of these notes.
+                    own = run.folds.filter(number__in=numbers, finished_at=None)
+                    own.update(notes={"notices": [message.text]})
                 elif isinstance(message, Progressed):
                     folds_done = message.share * len(numbers)
                     if time.monotonic() - curves_saved_at > SECONDS_BETWEEN_CURVES:
@@ -86,9 +91,7 @@ def _save_curves(run: Run, by_fold: dict[int, Curves]) -> None:
 def _summarise(run: Run, data: "Data") -> None:
     from training.engine.scoring.summary import summarise
 
-    settings = run.recipe_settings
-    data = with_agreement(data, run.dataset, settings)
-    results = summarise(data, settings, storage.outcomes(run), run.dataset_hash)
+    results = summarise(data, run.recipe_settings, storage.outcomes(run), run.dataset_hash)
     Run.objects.filter(pk=run.pk).update(results={"run": run.pk, **results})
 
 

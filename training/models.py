@@ -14,9 +14,11 @@ class Run(models.Model):
     """One recipe trained on one dataset. `training.status` works out its state."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
+    # The job that freezes the answers and queues the folds. Until then there may be no dataset.
+    preparation = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
+    dataset = models.ForeignKey(Dataset, models.PROTECT, null=True, blank=True, related_name="runs")
     # The dataset's hash when the run began. Erasing an annotator changes the dataset's own.
-    dataset_hash = models.CharField(max_length=64)
+    dataset_hash = models.CharField(max_length=64, blank=True)
     recipe = models.CharField(max_length=20)
     settings = models.JSONField()
     # See training.engine.scoring.records.Results.
@@ -40,7 +42,7 @@ class Run(models.Model):
 
     @property
     def dataset_changed(self) -> bool:
-        return self.dataset.sha256 != self.dataset_hash
+        return self.dataset is not None and self.dataset_hash not in ("", self.dataset.sha256)
 
     @property
     def has_model(self) -> bool:

@@ -1,63 +1,119 @@
-"""Starting, cancelling, resuming and deleting runs, and asking one for predictions."""
+"""Starting, cancelling, resuming and deleting runs."""
 
 from annotation import history
 from annotation.models import Study
+from annotation.protocols import merges
 from annotation.studies import lock
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from partwise.bulk import batched
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
+from partwise.progress import Progress, quietly
+from results.adjudication.settling import answered_texts
 from results.datasets.models import Dataset
 
-from training import jobs, storage
+from training import jobs
 from training.engine.families import Settings
-from training.engine.texts import NewText
+from training.engine.sizes import require_texts
 from training.models import Fold, Run
 from training.sources import examples_from, freeze
 from training.status import current_status
-
-QUEUE = "training"
 
 
 def start(
     study: Study, settings: Settings, user: User | None = None, dataset: Dataset | None = None
 ) -> Run:
-    """Queue the folds, on the dataset or on the answers so far. What cannot work is refused now."""
-    from training.engine.folds import split
+    """Queue the folds, on the dataset or on the answers so far. What cannot work is refused now.
 
-    numbers: list[int] = []
-
-    def make_folds(frozen: Dataset) -> None:
-        numbers.extend(split(examples_from(frozen, settings).examples, settings))
-
-    if dataset:
-        make_folds(dataset)
-    else:
-        dataset = freeze(study, user, check=make_folds)
+    This reads every answer, so a web request calls `queue_start`.
+    """
+    dataset, numbers = _plan(study, settings, user, dataset)
     with transaction.atomic():
-        run = Run.objects.create(
-            study=study,
-            dataset=dataset,
-            dataset_hash=dataset.sha256,
-            recipe=settings.recipe,
-            settings=settings.model_dump(),
-            user=user,
-        )
-        Fold.objects.bulk_create(Fold(run=run, number=number) for number in numbers)
-        _queue(run, numbers, user)
-        message = f"Started run {run.pk}: {run.recipe} on dataset {dataset.pk}."
-        history.record(user, study, message, run)
+        run = _create(study, settings, user, dataset)
+        _add_folds(run, dataset, numbers)
     return run
 
 
-def _queue(run: Run, numbers: list[int], user: User | None) -> None:
+@transaction.atomic
+def queue_start(
+    study: Study, settings: Settings, user: User | None, dataset: Dataset | None
+) -> Run:
+    """A run with no folds yet. A job freezes its answers, and then queues them."""
+    # These two refusals are cheap enough to give at once.
+    if dataset is None and not settings.test_ids:
+        require_texts(answered_texts(study)[: settings.folds].count(), settings.folds)
+    merges.for_codebook(settings.merge, (dataset or study).protocol.codebook())
+    run = _create(study, settings, user, dataset)
+    _queue_preparation(run, user)
+    return run
+
+
+def prepare(progress: Progress, run: int) -> None:
+    found = Run.objects.filter(pk=run, folds=None).first()
+    if found is None:
+        return
+    dataset, numbers = _plan(
+        found.study, found.recipe_settings, found.user, found.dataset, progress
+    )
+    with transaction.atomic():
+        # Meanwhile the run may have been cancelled or deleted, or prepared by another attempt.
+        lock(found.study_id)
+        waiting = Run.objects.filter(pk=run, folds=None, preparation__cancel_requested=False)
+        if waiting.exists():
+            _add_folds(found, dataset, numbers)
+
+
+def _plan(
+    study: Study,
+    settings: Settings,
+    user: User | None,
+    dataset: Dataset | None,
+    progress: Progress = quietly,
+) -> tuple[Dataset, list[int]]:
+    """The dataset, and the numbers of the folds. A refusal leaves no new dataset behind."""
+    from training.engine.folds import fold_numbers, split
+
+    def check(frozen: Dataset) -> None:
+        split(examples_from(frozen, settings).examples, settings)
+
+    if dataset:
+        check(dataset)
+    else:
+        dataset = freeze(study, user, check, progress)
+    return dataset, fold_numbers(settings)
+
+
+def _create(study: Study, settings: Settings, user: User | None, dataset: Dataset | None) -> Run:
+    stored = settings.model_dump()
+    run = study.runs.create(dataset=dataset, recipe=settings.recipe, settings=stored, user=user)
+    answers = f"dataset {dataset.pk}" if dataset else "the answers so far"
+    history.record(user, study, f"Started run {run.pk}: {run.recipe} on {answers}.", run)
+    return run
+
+
+def _add_folds(run: Run, dataset: Dataset, numbers: list[int]) -> None:
+    run.dataset, run.dataset_hash = dataset, dataset.sha256
+    run.save(update_fields=["dataset", "dataset_hash"])
+    Fold.objects.bulk_create(Fold(run=run, number=number) for number in numbers)
+    _queue_folds(run, numbers, run.user)
+
+
+def _queue_preparation(run: Run, user: User | None) -> None:
+    title = f"{run}, preparing"
+    job = queue.enqueue(prepare, {"run": run.pk}, title=title, user=user, queue=jobs.QUEUE)
+    run.preparation = job
+    run.save(update_fields=["preparation"])
+
+
+def _queue_folds(run: Run, numbers: list[int], user: User | None) -> None:
     shares = _shares(numbers, run.settings["folds_per_job"])
     for position, some in enumerate(shares, 1):
         arguments = {"run": run.pk, "numbers": some}
         title = f"{run}, job {position} of {len(shares)}"
-        job = queue.enqueue(jobs.train_folds, arguments, title=title, user=user, queue=QUEUE)
+        job = queue.enqueue(jobs.train_folds, arguments, title=title, user=user, queue=jobs.QUEUE)
         run.folds.filter(number__in=some).update(job=job)
 
 
@@ -70,13 +126,23 @@ def _shares(numbers: list[int], size: int) -> list[list[int]]:
     return shares
 
 
+def repeat_with_learning_curve(run: Run, user: User) -> Run:
+    """A new run on the same dataset and folds. The earlier one has the model already."""
+    changes = {"learning_curve": True, "final_model": False}
+    return queue_start(run.study, run.recipe_settings.model_copy(update=changes), user, run.dataset)
+
+
 def jobs_of(run: Run) -> list[Job]:
-    return list(Job.objects.filter(pk__in=run.folds.values("job")).order_by("pk"))
+    of_folds = Q(pk__in=run.folds.values("job"))
+    preparing = Q(pk__in=Run.objects.filter(pk=run.pk).values("preparation"))
+    return list(Job.objects.filter(of_folds | preparing).order_by("pk"))
 
 
 @transaction.atomic
 def cancel(run: Run, user: User | None = None) -> bool:
     """Finished folds are kept, so the run can be resumed. False if it had ended."""
+    # Or `prepare` could queue the folds just after they were looked for.
+    lock(run.study_id)
     was_going = _stop_jobs(run)
     if was_going:
         history.record(user, run.study, f"Cancelled run {run.pk}.", run)
@@ -99,26 +165,24 @@ def resume(run: Run, user: User | None = None) -> None:
         )
     _stop_jobs(run)
     Run.objects.filter(pk=run.pk).update(started_at=None)
+    history.record(user, run.study, f"Resumed run {run.pk}.", run)
     folds = run.folds.order_by("pk")
+    if not folds.exists():
+        _queue_preparation(run, user)
+        return
     # With every fold finished, one job is still needed to work out the results.
     waiting = folds.filter(finished_at=None) or folds[:1]
     numbers = [fold.number for fold in waiting]
     folds.update(job=None)
-    _queue(run, numbers, user)
-    history.record(user, run.study, f"Resumed run {run.pk}.", run)
+    _queue_folds(run, numbers, user)
 
 
 @transaction.atomic
 def delete(run: Run, user: User | None = None) -> None:
+    # Or it could be resumed between the check and the deletion.
+    lock(run.study_id)
     if not current_status(run.pk).finished:
         raise Refused(f"Run {run.pk} is still going. Cancel it first.")
     _stop_jobs(run)
     history.record(user, run.study, f"Deleted run {run.pk}.", run)
     run.delete()
-
-
-def queue_prediction(run: Run, texts: list[NewText], user: User | None) -> Job:
-    storage.require_model(run)
-    arguments = {"run": run.pk, "texts": texts}
-    title = f"Predictions of run {run.pk}"
-    return queue.enqueue(jobs.predict, arguments, title=title, user=user, queue=QUEUE)

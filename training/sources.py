@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from annotation.models import Study
 from django.contrib.auth.models import User
 from partwise.errors import Refused
+from partwise.progress import Progress, quietly
 from results.adjudication.settling import is_settled
 from results.datasets import content, freezing
 from results.datasets.models import Dataset
@@ -19,11 +20,14 @@ if TYPE_CHECKING:
 
 
 def freeze(
-    study: Study, user: User | None, check: Callable[[Dataset], object] = lambda dataset: None
+    study: Study,
+    user: User | None,
+    check: Callable[[Dataset], object] = lambda dataset: None,
+    progress: Progress = quietly,
 ) -> Dataset:
     """The adjudicated progressions if they settle every answer that counts, or else the answers."""
     labels = "adjudicated" if is_settled(study) else "raw"
-    return freezing.freeze(study, user, labels=labels, check=check)
+    return freezing.freeze(study, user, labels=labels, check=check, progress=progress)
 
 
 def find_dataset(study: Study, pk: int | None) -> Dataset | None:

@@ -20,6 +20,8 @@ class Status:
     folds: int
     seconds_left: int | None
     error: str
+    # Whether it is still to be given its folds.
+    preparing: bool = False
 
     @property
     def finished(self) -> bool:
@@ -32,7 +34,7 @@ class Status:
 
 def with_folds(runs: QuerySet[Run]) -> QuerySet[Run]:
     folds = Fold.objects.select_related("job").defer("predictions", "notes", "curves")
-    return runs.select_related("study").prefetch_related(Prefetch("folds", folds))
+    return runs.select_related("study", "preparation").prefetch_related(Prefetch("folds", folds))
 
 
 def current_status(run_id: int) -> Status:
@@ -42,6 +44,8 @@ def current_status(run_id: int) -> Status:
 def status(run: Run) -> Status:
     """For a run from `with_folds`."""
     folds = list(run.folds.all())
+    if not folds:
+        return _of_preparation(run.preparation)
     done = sum(fold.finished_at is not None for fold in folds)
     if run.results is not None:
         return Status(Job.State.DONE, 1, done, len(folds), None, "")
@@ -60,6 +64,22 @@ def status(run: Run) -> Status:
     share = sum(map(_share, folds)) / len(folds)
     seconds_left = _seconds_left(run, folds, share) if active else None
     return Status(state, share, done, len(folds), seconds_left, error)
+
+
+def _of_preparation(job: Job | None) -> Status:
+    if job is None or job.cancel_requested:
+        return Status(Job.State.CANCELLED, 0, 0, 0, None, "", preparing=True)
+    return Status(job.state, 0, 0, 0, None, job.error, preparing=True)
+
+
+def notices(run: Run) -> list[str]:
+    """What the researcher should know of the run, from the moment that a worker does."""
+    if run.results is not None:
+        return run.results.get("notices", [])
+    found = set()
+    for notes in Fold.objects.filter(run=run).values_list("notes", flat=True):
+        found.update(notes.get("notices", []))
+    return sorted(found)
 
 
 def _share(fold: Fold) -> float:

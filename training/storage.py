@@ -12,7 +12,7 @@ from typing import IO
 from django.utils import timezone
 from partwise.errors import Refused
 
-from training.engine.card import CARD, model_card
+from training.engine.card import last_files
 from training.engine.outcomes import FINAL, Outcome
 from training.models import ModelChunk, Run
 
@@ -54,10 +54,11 @@ def outcomes(run: Run) -> list[Outcome]:
 def _store(run: Run, folder: Path) -> str:
     """Returns the upload's name, which counts once the final fold records it."""
     upload = secrets.token_hex(16)
-    for path in sorted(folder.iterdir()):
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        name = path.relative_to(folder).as_posix()
         with path.open("rb") as file:
             while data := file.read(CHUNK_BYTES):
-                ModelChunk.objects.create(run=run, upload=upload, name=path.name, data=data)
+                ModelChunk.objects.create(run=run, upload=upload, name=name, data=data)
     return upload
 
 
@@ -71,7 +72,8 @@ def require_model(run: Run) -> None:
 def _files(run: Run) -> Iterator[tuple[str, Iterator[bytes]]]:
     require_model(run)
     assert run.results is not None
-    yield CARD, iter([model_card(run.results).encode()])
+    for name, content in last_files(run.results).items():
+        yield name, iter([content])
     chunks = run.chunks.filter(upload=run.folds.get(number=FINAL).notes["upload"]).order_by("pk")
     for name in dict.fromkeys(chunks.values_list("name", flat=True)):
         # One query for each piece, so that only one is in memory.
@@ -99,6 +101,8 @@ def zipped(run: Run) -> tuple[str, IO[bytes]]:
 def unpacked(run: Run) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         for name, pieces in _files(run):
-            with (Path(folder) / name).open("wb") as file:
+            path = Path(folder) / name
+            path.parent.mkdir(exist_ok=True)
+            with path.open("wb") as file:
                 file.writelines(pieces)
         yield Path(folder)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from training.engine.scoring.records import (
     MEASURES,
     ORDERS,
+    CalibrationResults,
     GridPoint,
     Headline,
     Measure,
@@ -141,6 +142,25 @@ def rho_by_scale(results: Results) -> dict[str, list[float | None]]:
     return rhos
 
 
+def calibrated_keys(results: Results) -> list[str]:
+    """The choices whose calibration could be checked."""
+    found = results.get("calibration", {})
+    return [key for key in choice_keys(results) if key in found and found[key]["bins"]]
+
+
+def calibration_note(results: Results, key: str) -> str:
+    found = results["calibration"][key]
+    error, before = figure(found["error"]), figure(found["raw_error"])
+    return f"The expected calibration error of {key} is {error}, and {before} before calibrating."
+
+
+def reliability(found: CalibrationResults) -> Table:
+    table = Table(["Predicted probability", "Share that held", "Predictions"], [])
+    for each in found["bins"]:
+        table.rows.append([figure(each["predicted"]), figure(each["observed"]), str(each["n"])])
+    return table
+
+
 def _add_column(table: Table, name: str, values: list[float | None]) -> None:
     table.head.append(name)
     for row, value in zip(table.rows, values, strict=True):
@@ -160,6 +180,9 @@ def as_text(results: Results) -> str:
     if "order" in results:
         heading = "Chosen on the test folds, as in the thesis, which flatters:"
         blocks += [results["order"]["verdict"], f"{heading}\n{_aligned(chosen_on_test(results))}"]
+    blocks += [calibration_note(results, key) for key in calibrated_keys(results)]
+    if "learning_curve" in results:
+        blocks.append(results["learning_curve"]["verdict"])
     blocks += results.get("notices", [])
     if results["simulated"]:
         blocks.append(SIMULATED)

@@ -8,17 +8,17 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from partwise.errors import Refused
-from partwise.jobs.queue import worker_is_running
+from partwise.jobs.queue import visible_jobs, worker_is_running
 from partwise.membership import researcher
 from partwise.pages import number_in
 
-from training import charts, comparison, runs, storage, tables
+from training import charts, comparison, disagreements, jobs, predictions, runs, storage, tables
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
 from training.engine.recipes import RECIPES
 from training.engine.scoring.records import MEASURES, Results
-from training.forms import RunForm
+from training.forms import RunForm, TextForm
 from training.models import Fold, Run
-from training.status import status, with_folds
+from training.status import notices, status, with_folds
 
 RUNS_PER_PAGE = 30
 TAB = "training"
@@ -31,7 +31,7 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
         try:
             given = form.cleaned_data
             return redirect(
-                runs.start(study, given["settings"], researcher(request), given["dataset"])
+                runs.queue_start(study, given["settings"], researcher(request), given["dataset"])
             )
         except Refused as error:
             form.add_error(None, str(error))
@@ -61,7 +61,8 @@ def run_detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "run": run,
         "status": now,
         "minutes_left": None if now.seconds_left is None else round(now.seconds_left / 60),
-        "no_worker": now.state == "queued" and not worker_is_running(runs.QUEUE),
+        "no_worker": now.state == "queued" and not worker_is_running(jobs.QUEUE),
+        "notices": notices(run),
         "curves": _loss_charts(run),
         "settings": comparison.shown(run.recipe, run.settings),
     }
@@ -74,6 +75,9 @@ def run_detail(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             "on_test": tables.chosen_on_test(results) if "order" in results else None,
             "sections": charts.sections(results),
             "by_fold": tables.by_fold(results),
+            "learning_curve": charts.learning_curve(results),
+            "disagreements": disagreements.shown(study, results),
+            "text_form": TextForm(run),
         }
     return study_page(request, study, "training/run.html", str(run), TAB, **context)
 
@@ -94,12 +98,36 @@ def _act(request: HttpRequest, run: Run) -> HttpResponse:
                     messages.warning(request, "Nothing was cancelled: the run had ended already.")
             case "resume":
                 runs.resume(run, researcher(request))
+            case "learning_curve":
+                return redirect(runs.repeat_with_learning_curve(run, researcher(request)))
             case "delete":
                 name = str(run)
                 runs.delete(run, researcher(request))
                 messages.success(request, f"{name} has been deleted.")
                 return redirect("training", run.study.slug)
     return redirect(run)
+
+
+@study_view
+def prediction(request: HttpRequest, study: Study, pk: int, job: int | None = None) -> HttpResponse:
+    """Takes a pasted text, and with `job` shows what has become of one."""
+    run = get_object_or_404(study.runs, pk=pk)
+    form = TextForm(run, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            asked = predictions.ask(run, [form.as_import()], researcher(request))
+            return redirect("training-prediction", study.slug, run.pk, asked.pk)
+        except Refused as error:
+            form.add_error(None, str(error))
+    context: dict[str, object] = {"run": run, "text_form": form}
+    if job is not None:
+        own = visible_jobs(researcher(request)).filter(function="predict", arguments__run=run.pk)
+        found = get_object_or_404(own, pk=job)
+        context |= {"job": found, "no_worker": not worker_is_running(jobs.QUEUE)}
+        if found.result and run.results:
+            wanted = request.GET.get("question", "")
+            context["drawing"] = predictions.Drawing(study, run.results, found, wanted)
+    return study_page(request, study, "training/prediction.html", f"Try {run}", TAB, **context)
 
 
 @study_view

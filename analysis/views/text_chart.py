@@ -1,5 +1,6 @@
 """The chart on a text's page: each annotator's answers to one question, beside the parts."""
 
+from collections.abc import Mapping
 from itertools import chain
 
 from analysis.charts.progressions import progression_chart
@@ -21,21 +22,32 @@ def text_chart(text: Text, case: Case, question: Question, page: Page) -> str:
     answers: dict[str, dict[int, Value]] = {}
     for name, given in progressions.items():
         answers[name] = {part: given.get(part, {}).get(question.key) for part in page.rated}
+    title = f"Answers for {question.key} at each part of text {text}"
+    parts = {at: part_text(text.parts[at - 1]) for at in range(page.first, page.last + 1)}
+    return answers_chart(title, parts, question, answers, question.option_names)
 
-    columns = _columns(question, list(chain(*(line.values() for line in answers.values()))))
+
+def answers_chart(
+    title: str,
+    parts: Mapping[int, str],
+    question: Question,
+    answers: Mapping[str, Mapping[int, Value]],
+    names: dict[str, str],
+) -> str:
+    """`answers` are by line and part. `names` are those of a choice's options."""
+    given = list(chain(*(line.values() for line in answers.values())))
+    columns = _columns(question, given, names)
     places = {}
     for name, line in answers.items():
         places[name] = {part: _places(line[part], question, list(columns)) for part in line}
-    title = f"Answers for {question.key} at each part of text {text}"
-    parts = {at: part_text(text.parts[at - 1]) for at in range(page.first, page.last + 1)}
     return progression_chart(title, parts, list(columns.values()), places)
 
 
-def _columns(question: Question, answers: list[Value]) -> dict[str, str]:
+def _columns(question: Question, answers: list[Value], names: dict[str, str]) -> dict[str, str]:
     """By key: the options that anyone chose, a scale's steps, or a few marks along a slider."""
     if question.shape is not Shape.NUMBER:
         used = set(chain(*map(_chosen, answers)))
-        names = question.option_names | {NO_CHOICE: in_words([])}
+        names = names | {NO_CHOICE: in_words([])}
         return {key: name for key, name in names.items() if key in used}
     span = question.max - question.min
     count = span + 1 if span < MOST_STEPS else SLIDER_COLUMNS

@@ -11,6 +11,7 @@ from partwise.errors import Refused
 from results.datasets import content
 from results.datasets.card import data_card, protocol_file
 from results.datasets.counts import Counts
+from results.datasets.hub import front_matter
 from results.datasets.manifest import ANSWERS, CODEBOOK, MANIFEST
 from results.datasets.models import Dataset
 from results.exports.csv import as_csv
@@ -53,7 +54,7 @@ def members(dataset: Dataset) -> Iterator[Member]:
     yield MANIFEST, [content.manifest(dataset).model_dump_json(indent=2).encode()]
     yield ANSWERS, content.lines(dataset)
     yield "answers.csv", as_csv(content.table(dataset), bom=True)
-    yield "README.md", [data_card(dataset).encode()]
+    yield "README.md", [(front_matter(dataset) + data_card(dataset)).encode()]
     yield CODEBOOK, [orjson.dumps(dataset.protocol.codebook(), option=orjson.OPT_INDENT_2)]
     yield "protocol.yaml", [dataset.protocol_source.encode()]
     for round in dataset.facts["rounds"]:

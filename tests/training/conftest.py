@@ -85,8 +85,11 @@ def work(cache, monkeypatch):
         yield from messages
 
     def run_jobs(most=None):
-        for job in Job.objects.filter(state="queued").order_by("pk")[:most]:
-            runner.run(job.pk)
+        for _ in range(most or 100):
+            if job := Job.objects.filter(state="queued").order_by("pk").first():
+                runner.run(job.pk)
+            else:
+                return
 
     monkeypatch.setattr("training.jobs.in_fresh_process", in_this_process)
     monkeypatch.setattr("training.jobs.cache_folder", lambda: cache)

@@ -1,9 +1,15 @@
+import html
 import io
+import re
 import zipfile
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from annotation.people.erasure import erase
 from api.models import Token
+from partwise.jobs.models import Job
 from training.models import Run
 
 PAGE = "/admin/studies/study/training/"
@@ -30,7 +36,7 @@ def test_a_researcher_starts_watches_compares_and_downloads(member, work):
     compared = member.get(f"{PAGE}compare/", {"run": [plain.pk, order.pk]}).text
     assert "same answers, in the same folds" in compared and "Rho of effort" in compared
     archive = zipfile.ZipFile(io.BytesIO(member.get(f"{plain.get_absolute_url()}model.zip").getvalue()))
-    assert sorted(archive.namelist()) == ["README.md", "model.safetensors", "partwise.json"]
+    assert sorted(archive.namelist()) == ["README.md", "calibration.json", "model.safetensors", "partwise.json"]
     member.post(plain.get_absolute_url(), {"action": "delete"})
     assert list(Run.objects.all()) == [order]
 
@@ -105,3 +111,59 @@ def test_runs_do_not_exist_for_other_researchers(member, django_user_model):
     assert api("get", "runs/").json()["results"] == []
     assert api("post", f"runs/{Run.objects.get().pk}/cancel/").status_code == 404
     assert api("post", "runs/", {"study": "study", "recipe": "joint"}).status_code == 404
+
+
+def test_the_request_that_starts_a_run_reads_no_answers(member, study, work):
+    with CaptureQueriesContext(connection) as queries:
+        url = member.post(PAGE, {"recipe": "lstm", "settings": QUICK}).url
+    assert not [query for query in queries if '"values"' in query["sql"]] and not study.datasets.exists()
+    assert "First the answers are read" in member.get(url).text
+    work()
+    assert "Download the model" in member.get(url).text
+
+
+def test_a_run_that_its_job_refuses_says_why_and_leaves_no_dataset(member, study, work):
+    url = member.post(PAGE, {"recipe": "lstm", "settings": QUICK + "test_ids=nope"}).url
+    work()
+    page = member.get(url).text
+    assert "test ids have no answers" in page and "Failed" in page and not study.datasets.exists()
+    assert member.post(url, {"action": "delete"}).url == PAGE
+
+
+def test_a_pasted_text_is_drawn_for_its_owner(member, study, work, django_user_model):
+    url = member.post(PAGE, {"recipe": "lstm", "settings": QUICK + "questions=emotion,effort"}).url
+    assert "has no model yet" in member.post(f"{url}predictions/", {"text": "Hello."}).text
+    work()
+    asked = member.post(f"{url}predictions/", {"text": "I ran <b & fell. It rained."}).url
+    assert "data-live" in member.get(asked).text
+    work()
+    first, _ = Job.objects.get(function="predict").result["predictions"]
+    page = member.get(asked).text
+    assert "Predictions for emotion at each part" in page and "I ran &lt;b &amp; fell." in page
+    assert f"{max(first['scores']['emotion'].values()):.0%}" in page
+    assert f">{first['answers']['effort']}<" in member.get(asked, {"question": "effort"}).text
+    colleague = django_user_model.objects.create_user("colleague", is_staff=True)
+    study.members.add(colleague)
+    member.force_login(colleague)
+    assert member.get(asked).status_code == 404
+
+
+def test_disagreements_lead_to_their_progressions_and_show_only_answers_that_count(member, study, work):
+    url = member.post(PAGE, {"recipe": "lstm", "settings": QUICK}).url
+    work()
+    links = re.findall(r'href="([^"]*/progressions/\d+/[^"]*)"', member.get(url).text)
+    assert len(links) == 20 and member.get(html.unescape(links[0])).status_code == 200
+    for annotator in study.annotators.all():
+        erase(annotator, answers=True)
+    assert "differ most" not in member.get(url).text
+
+
+def test_a_finished_run_offers_its_learning_curve(member, work):
+    url = member.post(PAGE, {"recipe": "lstm", "settings": QUICK}).url
+    work()
+    assert "expected calibration error of emotion" in member.get(url).text
+    again = member.post(url, {"action": "learning_curve"}).url
+    work()
+    first, second = Run.objects.order_by("pk")
+    assert second.results["learning_curve"]["verdict"] in member.get(again).text
+    assert second.results["test_hash"] == first.results["test_hash"] and second.dataset == first.dataset

@@ -118,3 +118,14 @@ def test_a_transformer_survives_the_database_and_the_zip(study, work, tiny_encod
     assert len(records[0]["answers"]) == 11 and sum(records[0]["scores"]["emotion"].values()) == pytest.approx(
         1, abs=0.01
     )
+
+
+def test_a_run_that_is_cancelled_while_it_is_prepared_queues_no_folds(study, work):
+    run = runs.queue_start(study, settings_for("lstm", {"folds": 3, "epochs": 1}), None, None)
+    Job.objects.update(state="running")
+    runs.prepare(lambda *_: runs.cancel(run), run.pk)
+    assert not run.folds.exists() and current_status(run.pk).state == "cancelled"
+    runs.resume(run)
+    work(1)
+    runs.prepare(lambda *_: None, run.pk)
+    assert run.folds.count() == 4 and current_status(run.pk).state == "queued"

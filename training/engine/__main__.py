@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from training.engine import inputs
-from training.engine.card import CARD, model_card
+from training.engine.card import last_files
 from training.engine.datasets import read_download, what_is_unknown
 from training.engine.folds import fold_numbers, split
 from training.engine.installed import require_torch
@@ -84,7 +84,8 @@ def train(options: Namespace) -> None:
     with_curves = json.dumps({**results, "curves": curves})
     (folder / "results.json").write_text(with_curves, encoding="utf-8")
     if settings.final_model:
-        (folder / CARD).write_text(model_card(results), encoding="utf-8")
+        for name, content in last_files(results).items():
+            (folder / name).write_bytes(content)
     print(json.dumps(results))
 
 

@@ -1,4 +1,4 @@
-"""The model card that comes with a final model."""
+"""The files of a final model that need the whole run's results: its card and its calibration."""
 
 import json
 import textwrap
@@ -6,6 +6,7 @@ import textwrap
 from training.engine.scoring.records import MEASURES, Results
 
 CARD = "README.md"
+CALIBRATION = "calibration.json"
 SIMULATED = "**These answers were simulated. The model says nothing about real people.**"
 TEMPLATE = """\
 ---
@@ -20,9 +21,14 @@ It reads a text one part at a time, and predicts what annotators would answer gi
 
 ## Use
 
-    partwise predict THIS_FOLDER texts.jsonl
+With Partwise and its `training` extra installed:
 
-`partwise.json` lists the questions and classes in the order of the model's outputs.
+    from training.engine import load_model
+    model = load_model("THIS_FOLDER")
+    print(model.predict("A new text. It has two parts."))
+
+`partwise predict THIS_FOLDER texts.jsonl` does the same for a file. `partwise.json` lists the
+questions and classes in the order of the model's outputs.
 
 ## Scores
 
@@ -31,6 +37,8 @@ On {test_texts} held-out texts, by models trained in the same way without them.
 | | Model | Majority baseline | Between annotators |
 |---|---|---|---|
 {scores}
+
+{calibration}
 
 ## Limits
 
@@ -42,6 +50,14 @@ to it.
 
 {record}
 """
+
+
+def last_files(results: Results) -> dict[str, bytes]:
+    files = {CARD: model_card(results).encode()}
+    if "calibration" in results:
+        final = {key: each["final"] for key, each in results["calibration"].items()}
+        files[CALIBRATION] = json.dumps(final, indent=2).encode()
+    return files
 
 
 def model_card(results: Results) -> str:
@@ -60,8 +76,19 @@ def model_card(results: Results) -> str:
         origin=origin,
         test_texts=results["test_texts"],
         scores=_score_rows(results),
+        calibration=_calibration(results),
         record=textwrap.indent(json.dumps(record, indent=2), "    "),
     )
+
+
+def _calibration(results: Results) -> str:
+    if "calibration" not in results:
+        return "The scores of its classes are not calibrated probabilities."
+    lines = ["The scores of its classes are probabilities, calibrated on held-out texts."]
+    for key, each in results["calibration"].items():
+        if each["error"] is not None:
+            lines.append(f"The expected calibration error of `{key}` is {each['error']:.3f}.")
+    return "\n".join(lines)
 
 
 def _score_rows(results: Results) -> str:

@@ -72,6 +72,7 @@ class Settings(BaseModel):
     seed: Seed = 0
     folds_per_job: FoldsPerJob = 1
     final_model: bool = True
+    learning_curve: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     cuda_graphs: bool = True

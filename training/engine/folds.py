@@ -4,16 +4,18 @@ They are dealt by group, so identical texts and all readings of one text stay on
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from partwise.errors import Refused
 
 from training.engine.families import Settings
 from training.engine.outcomes import FINAL
+from training.engine.sizes import require_texts, require_training_texts
 from training.engine.texts import Example
 
-LEAST_TRAINING_TEXTS = 4
+# Of a fold's training texts, for the learning curve. With the whole, they make two doublings.
+SHARES = (0.25, 0.5)
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Fold:
     train: list[Example]
     validation: list[Example]
     test: list[Example]
+    # How much of the training texts it has. Less than all only for the learning curve.
+    share: float = 1
 
 
 def fold_numbers(settings: Settings) -> list[int]:
@@ -39,6 +43,17 @@ def split(examples: Sequence[Example], settings: Settings) -> dict[int, Fold]:
     }
 
 
+def smaller(fold: Fold, share: float, seed: int) -> Fold:
+    """The fold with some of its training texts. A larger share holds those of a smaller one."""
+    if share == 1:
+        return fold
+    shuffled = np.random.default_rng([seed, fold.number]).permutation(sorted(_groups(fold.train)))
+    train = _among(fold.train, shuffled[: max(1, round(share * len(shuffled)))])
+    # Trainers tell folds apart by their numbers, and a real one is never this high.
+    number = fold.number + 100 * (1 + SHARES.index(share))
+    return replace(fold, number=number, train=train, share=share)
+
+
 def _listed(examples: Sequence[Example], settings: Settings) -> dict[int, list[Example]]:
     wanted = set(settings.test_ids)
     missing = sorted(wanted - {example.text_id for example in examples})
@@ -51,11 +66,7 @@ def _listed(examples: Sequence[Example], settings: Settings) -> dict[int, list[E
 
 def _dealt(examples: Sequence[Example], settings: Settings) -> dict[int, list[Example]]:
     groups, folds = sorted(_groups(examples)), settings.folds
-    if len(groups) < folds:
-        raise Refused(
-            f"Too little data: {folds} folds need at least {folds} different annotated texts, "
-            f"and there are {len(groups)}. Collect more answers or lower `folds`."
-        )
+    require_texts(len(groups), folds)
     shuffled = np.random.default_rng(settings.fold_seed).permutation(groups)
     return {start + 1: _among(examples, shuffled[start::folds]) for start in range(folds)}
 
@@ -64,11 +75,7 @@ def _fold(
     number: int, examples: Sequence[Example], test: list[Example], settings: Settings
 ) -> Fold:
     rest = sorted(_groups(examples) - _groups(test))
-    if len(rest) < LEAST_TRAINING_TEXTS:
-        raise Refused(
-            f"Too little data: a fold would have {len(rest)} different texts to train on, and "
-            f"needs at least {LEAST_TRAINING_TEXTS}. Collect more answers."
-        )
+    require_training_texts(len(rest))
     shuffled = np.random.default_rng([settings.fold_seed, number]).permutation(rest)
     held = max(1, round(settings.validation * len(rest))) if settings.validation else 0
     return Fold(number, _among(examples, shuffled[held:]), _among(examples, shuffled[:held]), test)

@@ -56,8 +56,17 @@ class Notes(TypedDict, total=False):
 @dataclass
 class Outcome:
     fold: int
-    # Answers for the fold's test slots, in order. "model" is the result.
-    # The order test adds its whole grid, under "intact" and "shuffled".
+    # A row for each of the fold's test slots, in order:
+    #   "model"                the answers, which are the result
+    #   "outputs"              the raw outputs behind them
+    #   "intact", "shuffled"   the order test's answers at every point of its grid
+    #   by `share_name`        the answers of the learning curve's smaller models
+    # "validation" holds the raw outputs for the validation slots.
     predictions: dict[str, "np.ndarray"]
     curves: Curves
     notes: Notes
+
+
+def share_name(share: float) -> str:
+    """For the predictions of a model that saw this share of its fold's training texts."""
+    return "model" if share == 1 else f"share_{share:g}"

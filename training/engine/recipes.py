@@ -7,7 +7,7 @@ check all take it from there. This module is light enough for the web process to
 from itertools import product
 from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
 from training.engine.families import (
     Count,
@@ -77,6 +77,12 @@ class Prefix(FineTuning):
     epochs: Count = 4
     batch: Count = 2
     class_weights: Strength = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def hold_out_for_calibration(cls, given: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        """Folds are calibrated on one another. A fixed test set has no other fold."""
+        return {"validation": 0.1, **given} if given.get("test_ids") else given
 
 
 class Experiencer(FineTuning):

@@ -17,9 +17,8 @@ from partwise.errors import Refused
 from training.engine import devices, saved
 from training.engine.examples import Data
 from training.engine.families import Settings
-from training.engine.folds import Fold, split
-from training.engine.outcomes import FINAL, Outcome, Report, Workplace
-from training.engine.texts import Example
+from training.engine.folds import SHARES, Fold, smaller, split
+from training.engine.outcomes import FINAL, Outcome, Report, Workplace, share_name
 
 logger = logging.getLogger(__name__)
 LIBRARIES = ("torch", "transformers", "numpy")
@@ -35,12 +34,10 @@ class Trainer(Protocol):
     def train(
         self, data: Data, folds: Sequence[Fold], settings: Settings, place: Workplace
     ) -> Iterator[Outcome]:
-        """Yield each fold's outcome. The final fold also writes its weights."""
+        """Yield each fold's outcome, in order. The final fold also writes its weights."""
 
-    def predict(
-        self, model: saved.Manifest, examples: list[Example], device: torch.device, cache: Path
-    ) -> np.ndarray:
-        """The raw outputs for the examples' slots."""
+    def load(self, model: saved.Manifest, device: torch.device, cache: Path) -> saved.RawOutputs:
+        """Read the weights into memory, so that the model's folder may go."""
 
 
 def trainer_of(settings: Settings) -> Trainer:
@@ -71,7 +68,7 @@ def train_folds(
     versions |= {name: version(name) for name in LIBRARIES}
     started = time.monotonic()
     with out_of_memory_refused():
-        for outcome in trainer_of(settings).train(data, chosen, settings, place):
+        for outcome in _outcomes(data, chosen, settings, place):
             now = time.monotonic()
             outcome.notes |= {
                 "device": devices.describe(place.device, settings.precision),
@@ -82,6 +79,26 @@ def train_folds(
             started = now
             if outcome.fold == FINAL:
                 saved.write_manifest(model_folder, data, settings, outcome.notes)
+            yield outcome
+
+
+def _outcomes(
+    data: Data, folds: Sequence[Fold], settings: Settings, place: Workplace
+) -> Iterator[Outcome]:
+    """To the trainer, the learning curve's smaller models are folds like any other."""
+    planned = []
+    for fold in folds:
+        if settings.learning_curve and fold.number != FINAL:
+            planned += [smaller(fold, share, settings.seed) for share in SHARES]
+        planned.append(fold)
+    of_smaller: dict[str, np.ndarray] = {}
+    outcomes = trainer_of(settings).train(data, planned, settings, place)
+    for fold, outcome in zip(planned, outcomes, strict=True):
+        if fold.share < 1:
+            of_smaller[share_name(fold.share)] = outcome.predictions["model"]
+        else:
+            outcome.predictions |= of_smaller
+            of_smaller = {}
             yield outcome
 
 

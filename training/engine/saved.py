@@ -1,19 +1,26 @@
-"""A trained model's manifest, which lies beside its weights and says how to use them."""
+"""What lies beside a trained model's weights, and says how to use them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 from partwise.errors import Refused
 
+from training.engine.card import CALIBRATION
 from training.engine.examples import Data
 from training.engine.families import Settings
 from training.engine.outcomes import Notes
 from training.engine.questions import Question
+from training.engine.scoring.records import Calibration
 from training.engine.selecting import named_experiencers
 from training.engine.settings import settings_for
+from training.engine.texts import Example
 
 MANIFEST = "partwise.json"
+# A loaded model: from examples to a row for each of their slots.
+RawOutputs = Callable[[list[Example]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -60,3 +67,13 @@ def read_manifest(folder: Path) -> Manifest:
         raise Refused(
             f"{folder} is not an unpacked Partwise model: its {MANIFEST} is missing or damaged."
         ) from error
+
+
+def read_calibration(folder: Path) -> dict[str, Calibration]:
+    """By question. A model from version 0.1.0 has none."""
+    try:
+        return json.loads((folder / CALIBRATION).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise Refused(f"The model's {CALIBRATION} is damaged. Download it again.") from error

@@ -10,7 +10,7 @@ from tests.training.data import CODEBOOK, dreams
 
 torch = pytest.importorskip("torch", reason="The training extra is not installed")
 
-from training import isolation  # noqa: E402
+from training import isolation, storage  # noqa: E402
 from training.engine.devices import fallback_notices, pick_device  # noqa: E402
 from training.engine.examples import prepare  # noqa: E402
 from training.engine.settings import settings_for  # noqa: E402
@@ -124,6 +124,14 @@ def test_an_old_driver_is_named_before_any_training(old_driver, cache, tmp_path,
     assert notice.startswith("This run trains on the CPU") and TOO_OLD in notice
     assert notice in capsys.readouterr().err
     assert outcome.notes["notices"] == [notice]
+
+
+def test_the_page_names_an_old_driver_while_the_run_is_going(old_driver, member, work, monkeypatch):
+    url = member.post("/admin/studies/study/training/", {"recipe": "lstm", "settings": "folds=3\nepochs=1"}).url
+    pages, save = [], storage.save_outcome
+    monkeypatch.setattr(storage, "save_outcome", lambda *given: pages.append(member.get(url).text) or save(*given))
+    work()
+    assert "0 of 4 trained" in pages[0] and pages[0].count(TOO_OLD) == member.get(url).text.count(TOO_OLD) == 1
 
 
 def test_an_old_driver_refuses_cuda_and_is_no_matter_for_the_cpu(old_driver):

@@ -27,13 +27,15 @@ def test_an_answer_about_a_whole_text_counts_once_and_only_at_its_end():
 
 
 def test_a_model_answers_for_the_whole_text_at_its_last_part_only(train, cache, tmp_path):
-    from training.engine.predicting import predict
+    from training.engine.model import Model
 
     rows = [each | {"liked": "yes", "suspense": 12.5 * each["part"]} for each in dreams(10)]
     changes = {"questions": "liked,suspense", "final_model": True, "epochs": 2}
     results, _ = train(rows, [LIKED, SUSPENSE], "lstm", **changes)
     assert [scores["n"] for scores in results["metrics"]["questions"].values()] == [10, len(rows)]
-    first, last = predict(tmp_path, [{"id": "n", "parts": ["I ran.", "I fell."], "experiencers": []}], cache)
+    first, last = Model(tmp_path, cache).predict_split(
+        [{"id": "n", "parts": ["I ran.", "I fell."], "experiencers": []}]
+    )
     assert (list(first["answers"]), list(last["answers"])) == (["suspense"], ["liked", "suspense"])
     assert 0 <= last["answers"]["suspense"] <= 100
 

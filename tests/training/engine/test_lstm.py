@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch", reason="The training extra is not installed
 from training.engine.examples import prepare  # noqa: E402
 from training.engine.families import MINILM  # noqa: E402
 from training.engine.folds import split  # noqa: E402
-from training.engine.predicting import predict  # noqa: E402
+from training.engine.model import Model  # noqa: E402
 from training.engine.questions import lay_out  # noqa: E402
 from training.engine.recurrent import embeddings, lstm  # noqa: E402
 from training.engine.recurrent.fits import Fit  # noqa: E402
@@ -186,6 +186,6 @@ def test_a_saved_lstm_predicts_choices_and_scales_for_new_texts(train, cache, tm
     results, _ = train(dreams(), CODEBOOK, "lstm", **changes)
     assert results["metrics"]["macro_f1"] > 0.8 > results["baseline"]["macro_f1"]
     text = {"id": "new", "parts": ["I am very happy today.", "I am terrified."], "experiencers": []}
-    first, second = (record["answers"] for record in predict(tmp_path, [text], cache))
+    first, second = (record["answers"] for record in Model(tmp_path, cache).predict_split([text]))
     assert (first["emotion"], second["emotion"]) == ("joy", "fear")
     assert first["pleasantness"] > 3 > second["pleasantness"]

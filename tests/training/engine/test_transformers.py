@@ -12,7 +12,7 @@ torch = pytest.importorskip("torch", reason="The training extra is not installed
 
 from training.engine import __main__ as engine  # noqa: E402
 from training.engine.encoders import load_encoder  # noqa: E402
-from training.engine.predicting import predict  # noqa: E402
+from training.engine.model import Model  # noqa: E402
 from training.engine.questions import lay_out  # noqa: E402
 from training.engine.recipes import RECIPES  # noqa: E402
 from training.engine.running import out_of_memory_refused  # noqa: E402
@@ -95,7 +95,10 @@ def test_only_the_recipes_that_know_the_experiencer_can_tell_two_apart(train, sm
     joint, _ = train(events(), EVENTS, "joint", final_model=True, **tested)
     assert joint["metrics"]["micro_f1"] == 1 and joint["metrics"]["mean_rho"] > 0.8
     new = {"id": "n", "parts": ["Sam won game 99."], "experiencers": ["writer", "p1:0-3"]}
-    assert [record["answers"]["emotion"] for record in predict(tmp_path, [new], cache)] == [["fear"], ["joy"]]
+    assert [record["answers"]["emotion"] for record in Model(tmp_path, cache).predict_split([new])] == [
+        ["fear"],
+        ["joy"],
+    ]
 
 
 def test_a_seed_repeats_a_run(train, tiny_encoder):
@@ -120,7 +123,10 @@ def test_the_engine_trains_alone_from_an_export(small_encoder, cache, tmp_path, 
     assert results["dataset_hash"] in (tmp_path / "model/README.md").read_text()
     assert len(json.loads((tmp_path / "model/results.json").read_text())["curves"]["1"]["model"]["validation"]) == 6
     new = {"id": "n", "parts": ["There is a chair.", "I am terrified."], "experiencers": []}
-    assert [record["answers"]["emotion"] for record in predict(tmp_path / "model", [new], cache)] == ["neutral", "fear"]
+    assert [record["answers"]["emotion"] for record in Model(tmp_path / "model", cache).predict_split([new])] == [
+        "neutral",
+        "fear",
+    ]
     with pytest.raises(SystemExit, match="is not empty"):
         engine.main(arguments)
 

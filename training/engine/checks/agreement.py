@@ -77,7 +77,7 @@ def learn(case: Case, encoder: str, device: str, precision: str) -> Learned:
         folder = Path(name)
         outcomes = list(train_folds(data, settings, [1, FINAL], lambda *_: None, folder, folder))
         model = read_manifest(folder)
-        outputs = trainer_of(settings).predict(model, data.examples, pick_device(device), folder)
+        outputs = trainer_of(settings).load(model, pick_device(device), folder)(data.examples)
     losses: list[float] = []
     notices: set[str] = set()
     for outcome in outcomes:

@@ -18,7 +18,7 @@ from training.engine.recurrent.embeddings import embed_parts
 from training.engine.recurrent.fits import Fit, Stopped
 from training.engine.recurrent.stacks import Stack, into_stacks
 from training.engine.recurrent.table import Sequences
-from training.engine.saved import Manifest
+from training.engine.saved import Manifest, RawOutputs
 from training.engine.scoring.records import ORDERS, GridPoint, Order
 from training.engine.texts import Example
 
@@ -37,19 +37,19 @@ class Arm:
 
     def __init__(self, grid: list[GridPoint]) -> None:
         self.grid = grid
-        self.predictions = [np.empty(0)] * len(grid)
+        self.outputs = [np.empty(0)] * len(grid)
         self.epochs = [0] * len(grid)
 
-    def add(self, stop: Stopped, predictions: np.ndarray) -> None:
+    def add(self, stop: Stopped, outputs: np.ndarray) -> None:
         is_first = not any(self.epochs)
         if is_first or stop.loss < self.best.loss:
             self.best = stop
         place = self.grid.index(stop.point)
-        self.predictions[place], self.epochs[place] = predictions, stop.epochs
+        self.outputs[place], self.epochs[place] = outputs, stop.epochs
 
     @property
-    def best_predictions(self) -> np.ndarray:
-        return self.predictions[self.grid.index(self.best.point)]
+    def best_outputs(self) -> np.ndarray:
+        return self.outputs[self.grid.index(self.best.point)]
 
     @property
     def best_curve(self) -> Curve:
@@ -86,13 +86,13 @@ def train(
         for fold in folds:
             own = [stop for stop in stopped if fits[stop.fit].fold == fold.number]
             for stop, outputs in _tested(own, fold, parts):
-                arms[fits[stop.fit]].add(stop, decide(data.questions, outputs))
+                arms[fits[stop.fit]].add(stop, outputs)
 
     for fold in folds:
         by_order = {trial.order: arm for trial, arm in arms.items() if trial.fold == fold.number}
         if fold.number == FINAL:
             _save(by_order["intact"].best.weights, place.model_folder)
-        outcome = _outcome(fold.number, by_order, settings)
+        outcome = _outcome(fold, by_order, parts)
         outcome.notes |= {"embedding": how, "notices": notices}
         yield outcome
 
@@ -127,7 +127,7 @@ def plan_fits(
     for fold in folds:
         gold = data.targets[rows_of(fold.train)]
         weights = class_weights(data.questions, gold, settings.class_weights)
-        is_compared = settings.compares_orders and fold.number != FINAL
+        is_compared = settings.compares_orders and fold.number != FINAL and fold.share == 1
         for order in ORDERS if is_compared else ORDERS[:1]:
             shuffler = None
             if order == "shuffled":
@@ -149,12 +149,19 @@ def _tested(stops: list[Stopped], fold: Fold, parts: Sequences) -> list[tuple[St
     return list(zip(stops, outputs, strict=True))
 
 
-def _outcome(number: int, arms: dict[Order, Arm], settings: Recurrent) -> Outcome:
-    outcome = Outcome(number, {"model": arms["intact"].best_predictions}, {}, {})
+def _outcome(fold: Fold, arms: dict[Order, Arm], parts: Sequences) -> Outcome:
+    questions, intact = parts.table.questions, arms["intact"]
+    predictions = {
+        "model": decide(questions, intact.best_outputs),
+        "outputs": intact.best_outputs,
+        "validation": parts.outputs(intact.best.weights, fold.validation)[0],
+    }
+    outcome = Outcome(fold.number, predictions, {}, {})
     for order, arm in arms.items():
         outcome.curves[order] = arm.best_curve
-    if settings.compares_orders:
-        outcome.predictions |= {order: np.stack(arm.predictions) for order, arm in arms.items()}
+    if parts.table.settings.compares_orders:
+        for order, arm in arms.items():
+            predictions[order] = np.stack([decide(questions, outputs) for outputs in arm.outputs])
         outcome.notes["chosen"] = {order: arm.best.point for order, arm in arms.items()}
         outcome.notes["epochs"] = {order: arm.epochs for order, arm in arms.items()}
     return outcome
@@ -165,14 +172,17 @@ def _save(weights: lstm.Weights, folder: Path) -> None:
     save_file(tensors, folder / WEIGHTS_FILE)
 
 
-def predict(
-    model: Manifest, examples: list[Example], device: torch.device, cache: Path
-) -> np.ndarray:
-    assert isinstance(model.settings, Recurrent)
-    unknown = np.full((len(rows_of(examples)), width(model.questions)), np.nan, dtype=np.float32)
-    texts = [part for example in examples for part in example.parts]
-    how, encoder = model.notes["embedding"], model.settings.encoder
-    features = embed_parts(texts, how, encoder, device, cache, lambda: None)
-    parts = Sequences(examples, unknown, features, model.questions, model.settings, device)
+def load(model: Manifest, device: torch.device, cache: Path) -> RawOutputs:
+    settings, questions = model.settings, model.questions
+    assert isinstance(settings, Recurrent)
     weights = lstm.Weights(**load_file(model.folder / WEIGHTS_FILE, device=str(device)))
-    return parts.outputs(weights, examples)[0]
+
+    def raw_outputs(examples: list[Example]) -> np.ndarray:
+        unknown = np.full((len(rows_of(examples)), width(questions)), np.nan, dtype=np.float32)
+        parts = [part for example in examples for part in example.parts]
+        how = model.notes["embedding"]
+        features = embed_parts(parts, how, settings.encoder, device, cache, lambda: None)
+        sequences = Sequences(examples, unknown, features, questions, settings, device)
+        return sequences.outputs(weights, examples)[0]
+
+    return raw_outputs

@@ -8,6 +8,7 @@ from training.engine.families import Recurrent
 from training.engine.outcomes import Outcome
 from training.engine.questions import Question, choices
 from training.engine.scoring.records import (
+    IN_WORDS,
     ORDERS,
     ArmScores,
     ChosenOnTest,
@@ -152,9 +153,8 @@ def _weighted_measure(
 
 def verdict(test: PairedTest, measure: Measure) -> str:
     low, high = test["interval"]
-    name = "macro-F1" if measure == "macro_f1" else "mean rho"
     figures = (
-        f"intact minus shuffled is {test['difference']:+.3f} in {name} "
+        f"intact minus shuffled is {test['difference']:+.3f} in {IN_WORDS[measure]} "
         f"(95% interval {low:+.3f} to {high:+.3f}, p = {test['p']:.3g})"
     )
     if test["p"] < LEVEL and low > 0:

@@ -5,6 +5,7 @@ A score of None is undefined, which is not zero.
 
 from typing import Literal, NotRequired, TypedDict
 
+from annotation.protocols.questions.base import Answer
 from pydantic import JsonValue
 
 Measure = Literal["macro_f1", "micro_f1", "accuracy", "mean_rho"]
@@ -14,6 +15,7 @@ MEASURES: dict[Measure, str] = {
     "accuracy": "Accuracy",
     "mean_rho": "Mean rho",
 }
+IN_WORDS: dict[Measure, str] = {"macro_f1": "macro-F1", "mean_rho": "mean rho"}
 Order = Literal["intact", "shuffled"]
 ORDERS: tuple[Order, Order] = ("intact", "shuffled")
 
@@ -93,6 +95,49 @@ class OrderResults(PairedTest):
     verdict: str
 
 
+class Calibration(TypedDict):
+    """Calibrated logits are `factor` times the raw ones, plus each class's shift."""
+
+    factor: float
+    shifts: list[float]
+
+
+class Reliability(TypedDict):
+    predicted: float
+    observed: float
+    n: int
+
+
+class CalibrationResults(TypedDict):
+    # The expected calibration error on the test texts.
+    # None if a fold had no other held-out texts to be calibrated on.
+    error: float | None
+    raw_error: float | None
+    bins: list[Reliability]
+    # The final model's.
+    final: Calibration | None
+
+
+class Disagreement(TypedDict):
+    text_id: str
+    part: int
+    experiencer: str
+    # The model's, to the first question.
+    answer: Answer
+
+
+class LearningPoint(Headline):
+    # How many a fold trained on, on average.
+    texts: int
+
+
+class LearningCurve(TypedDict):
+    points: list[LearningPoint]
+    last_doubling: PairedTest
+    next_doubling: float
+    verdict: str
+
+
 class Results(TypedDict):
     # The run's number, where there is a database.
     run: NotRequired[int]
@@ -115,11 +160,14 @@ class Results(TypedDict):
     test_hash: str
     simulated: bool
     devices: list[str]
-    # Version 0.1.0 kept none.
-    notices: NotRequired[list[str]]
     versions: dict[str, str]
     seconds: float
     order: NotRequired[OrderResults]
+    learning_curve: NotRequired[LearningCurve]
+    # Version 0.1.0 had none of these three.
+    notices: NotRequired[list[str]]
+    calibration: NotRequired[dict[str, CalibrationResults]]
+    disagreements: NotRequired[list[Disagreement]]
 
 
 def headline(scores: Headline) -> Headline:

@@ -10,6 +10,8 @@ from training.engine.families import Recurrent, Settings
 from training.engine.folds import Fold, split
 from training.engine.outcomes import FINAL, Outcome
 from training.engine.questions import choices, column_means, decide, numbers
+from training.engine.scoring.held_out import HeldOut
+from training.engine.scoring.learning import learning_curve
 from training.engine.scoring.order import compare_orders
 from training.engine.scoring.records import FoldScores, Results, Scores, headline
 from training.engine.scoring.scores import main_measure, score, score_by_part
@@ -55,6 +57,15 @@ def summarise(
     }
     if isinstance(settings, Recurrent) and settings.compares_orders:
         results["order"] = compare_orders(data.questions, examples, gold, tested, settings)
+    if settings.learning_curve:
+        results["learning_curve"] = learning_curve(data, folds, tested, settings.seed)
+    # Folds that were trained by version 0.1.0 kept no raw outputs.
+    if all("outputs" in outcome.predictions for outcome in outcomes):
+        held_out = HeldOut(data, by_number, outcomes)
+        results["calibration"] = {
+            question.key: held_out.calibration_of(question) for question in choices(data.questions)
+        }
+        results["disagreements"] = held_out.disagreements()
     return results
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import torch
 from partwise.errors import Refused
-from safetensors.torch import load_file, save_file
 
-from training.engine.encoders import Encoder, load_encoder, load_tokenizer
+from training.engine.encoders import Encoder, load_encoder
 from training.engine.examples import Data, rows_of
 from training.engine.families import FineTuning
 from training.engine.folds import Fold
 from training.engine.losses import check_finite
 from training.engine.outcomes import FINAL, Curve, Curves, Outcome, Workplace
 from training.engine.questions import Question, choices, decide, numbers, width
-from training.engine.saved import Manifest
+from training.engine.saved import Manifest, RawOutputs
 from training.engine.texts import Example
+from training.engine.tuned import weights
 from training.engine.tuned.framing import Framer, Window
 from training.engine.tuned.reader import Reader
 from training.engine.tuned.tuner import Tuner
@@ -40,14 +40,21 @@ def train(
             for share in _tune(tuner, framer.windows(fold.validation), rng, curves[task]):
                 of_fold = (number + share) / len(tasks)
                 place.report((position + of_fold) / len(folds), {fold.number: curves})
-            _keep(outputs, reader.predict(framer.windows(fold.test), len(outputs)), questions)
+            held_out = framer.windows(fold.test + fold.validation)
+            _keep(outputs, reader.predict(held_out, len(outputs)), questions)
             if fold.number == FINAL:
-                _save(reader, framer, task, place.model_folder)
+                folder = weights.folder_of(task, list(tasks), place.model_folder)
+                weights.save(reader, encoder, folder)
             notices += tuner.stepper.notices
             # Or the next model would be loaded while this one still takes its memory.
             del tuner, reader, encoder
-        decided = decide(data.questions, outputs[rows_of(fold.test)], settings.threshold)
-        yield Outcome(fold.number, {"model": decided}, curves, {"notices": notices})
+        tested = outputs[rows_of(fold.test)]
+        predictions = {
+            "model": decide(data.questions, tested, settings.threshold),
+            "outputs": tested,
+            "validation": outputs[rows_of(fold.validation)],
+        }
+        yield Outcome(fold.number, predictions, curves, {"notices": notices})
 
 
 def _tune(
@@ -65,30 +72,23 @@ def _tune(
         yield step / total
 
 
-def _save(reader: Reader, framer: Framer, task: str, folder: Path) -> None:
-    weights = {name: value.half().cpu().contiguous() for name, value in reader.state_dict().items()}
-    save_file(weights, folder / f"{task}.safetensors")
-    reader.encoder.config.save_pretrained(folder)
-    framer.tokenizer.save_pretrained(folder)
-
-
-def predict(
-    model: Manifest, examples: list[Example], device: torch.device, cache: Path
-) -> np.ndarray:
-    from transformers import AutoConfig, AutoModel
-
+def load(model: Manifest, device: torch.device, cache: Path) -> RawOutputs:
     questions, settings = model.questions, model.settings
     assert isinstance(settings, FineTuning)
-    config = AutoConfig.from_pretrained(model.folder, trust_remote_code=False)
-    untrained = AutoModel.from_config(config, trust_remote_code=False)
-    encoder = Encoder(load_tokenizer(str(model.folder)), untrained)
-    framer, reader = start_reader(encoder, questions, settings, device)
-    windows = framer.windows(examples)
-    outputs = np.zeros((len(rows_of(examples)), width(questions)), dtype=np.float32)
-    for task, asked in _tasks(questions, settings).items():
-        reader.load_state_dict(load_file(model.folder / f"{task}.safetensors"))
-        _keep(outputs, reader.predict(windows, len(outputs)), asked)
-    return outputs
+    tasks, readers = _tasks(questions, settings), {}
+    for task in tasks:
+        encoder, head = weights.load(task, list(tasks), model.folder)
+        framer, readers[task] = start_reader(encoder, questions, settings, device)
+        weights.put_head(readers[task], head)
+
+    def raw_outputs(examples: list[Example]) -> np.ndarray:
+        windows = framer.windows(examples)
+        outputs = np.zeros((len(rows_of(examples)), width(questions)), dtype=np.float32)
+        for task, asked in tasks.items():
+            _keep(outputs, readers[task].predict(windows, len(outputs)), asked)
+        return outputs
+
+    return raw_outputs
 
 
 def _tasks(questions: Sequence[Question], settings: FineTuning) -> dict[str, list[Question]]:

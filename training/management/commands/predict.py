@@ -34,9 +34,9 @@ class Command(PartwiseCommand):
             kind = read_manifest(folder).kind
             texts = read_new_texts(options["file"], kind, options["language"])
             # Only now, so that a bad file is refused before PyTorch has taken its seconds to load.
-            from training.engine.predicting import predict
+            from training.engine.model import Model
 
-            records = predict(folder, texts, cache_folder())
+            records = Model(folder, cache_folder()).predict_split(texts)
         with output_file(options["output"]) as file:
             file.writelines(orjson.dumps(record) + b"\n" for record in records)
 

@@ -48,8 +48,9 @@ class Command(PartwiseCommand):
         # Opened first, so that a path that cannot be written is refused before the training.
         with output_file(options.output) if options.output else nullcontext() as file:
             run = resumed(study, options) if options.resume else started(study, options)
-            labels, digest = run.dataset.labels, run.dataset_hash[:12]
-            self.notice(f"{run}, on the {labels} labels of dataset {digest}.")
+            if run.dataset:
+                labels, digest = run.dataset.labels, run.dataset_hash[:12]
+                self.notice(f"{run}, on the {labels} labels of dataset {digest}.")
             results = results_of(run, help_out=not options.workers_only)
             if file:
                 storage.write_zip(run, file)

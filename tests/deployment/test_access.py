@@ -34,6 +34,7 @@ FILLINGS = {
     "datasets|data": lambda world: world.dataset.pk,
     "reports|report": lambda world: world.report.pk,
     "runs|training": lambda world: world.run.pk,
+    "predictions": lambda world: world.prediction.pk,
     "jobs": lambda world: world.job.pk,
     "user": lambda world: world.user.pk,
     "export|download": lambda world: "csv",

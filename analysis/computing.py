@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from django.utils import timezone
 
-from analysis import frame
+from analysis import circumstances, frame
 from analysis.contents import Contents
 from analysis.options import MARKED, ReportOptions
 from analysis.statistics.report import compute
@@ -35,16 +35,18 @@ def contents(study: Study, options: ReportOptions, answers: int, progress: Progr
         questions,
         resamples=options.resamples,
         seed=options.seed,
+        width=options.width,
         with_spans=protocol.experiencers == "marked" and is_everything,
         # Other labels are chosen or combined across arms.
         with_experiments=options.labels == "raw",
         progress=computed,
     )
     return {
-        "study": {"slug": study.slug, "title": protocol.title, "simulated": bool(study.simulated)},
+        "study": circumstances.facts(export),
         "created_at": timezone.now().isoformat(timespec="seconds"),
         "options": options.as_stored(),
         "assignments_left_out": dict(export.left_out()),
+        "costs": circumstances.costs(study, statistics["planner"]),
         **statistics,
     }
 

@@ -186,6 +186,15 @@ class RevealExperiment(TypedDict):
     comparisons: list[RevealComparison]
 
 
+class Forecast(TypedDict):
+    # By the number of annotators: of the majority's label, or of the mean rating.
+    reliability: dict[str, Estimate]
+    # The same for a rating. For a choice it is of the labels' shares.
+    reliability_of_mean: dict[str, Estimate]
+    # By the width of alpha's interval.
+    paired_texts: dict[str, int | None]
+
+
 class Statistics(TypedDict):
     """All that follows from the answers alone. The dictionaries are keyed by question."""
 
@@ -193,6 +202,9 @@ class Statistics(TypedDict):
     questions: list[QuestionEntry]
     label_counts: dict[str, dict[str, int]]
     lengths: Distribution
+    # Texts by their number of annotators.
+    opinions: Distribution
+    median_seconds: float | None
     confidence: Distribution
     labels: dict[str, Labels]
     scales: dict[str, Ratings]
@@ -201,6 +213,7 @@ class Statistics(TypedDict):
     agreement: dict[str, Agreement]
     pairs: PairList
     spans: SpanAgreement | None
+    planner: dict[str, Forecast]
     # Under "prefill" and "reveal": how many answers each arm gave, if they are known to have one.
     arms: dict[str, dict[str, int]]
     # The same, of the texts that agreement is computed from.
@@ -211,10 +224,36 @@ class Statistics(TypedDict):
     reveal_not_randomised: int
 
 
+class Cost(TypedDict):
+    minutes: int
+    # In pence or cents, with any fee.
+    amount: int
+
+
+class Costs(TypedDict):
+    # The corpus's usable texts, and the cost of each number of annotators on all of them.
+    texts: int
+    annotators: dict[str, Cost]
+    # By question and width, as in the forecasts.
+    paired_texts: dict[str, dict[str, Cost]]
+
+
+class Reward(TypedDict):
+    reward: int
+    minutes: int
+
+
 class StudyFacts(TypedDict):
     slug: str
     title: str
     simulated: bool
+    kind: str
+    recruiting: str
+    # How many of the assignments that count come from each source.
+    sources: dict[str, int]
+    currency: str
+    # What their rounds offered for a batch.
+    rewards: list[Reward]
 
 
 class StoredOptions(TypedDict):
@@ -223,6 +262,7 @@ class StoredOptions(TypedDict):
     merge: str
     resamples: int
     seed: int
+    width: float
 
 
 class Contents(Statistics):
@@ -230,3 +270,4 @@ class Contents(Statistics):
     created_at: str
     options: StoredOptions
     assignments_left_out: dict[str, int]
+    costs: Costs | None

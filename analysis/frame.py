@@ -16,6 +16,7 @@ An answer about a whole text stands on the first row of its opinion only, so tha
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -143,11 +144,13 @@ def codes(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, np.ndarr
     if question.is_rating:
         index, values = pd.factorize(column.to_numpy(), sort=True)
         return index, values
-    members = np.zeros((len(column.cat.categories), len(question.classes)), dtype=bool)
-    place = {name: number for number, name in enumerate(question.classes)}
-    for row, answer in enumerate(column.cat.categories):
-        for name in answer if question.is_multiple else [answer]:
-            members[row, place[name]] = True
+    members = np.eye(len(question.classes), dtype=bool)
+    if question.is_multiple:
+        sets = column.cat.categories.tolist()
+        place = {name: number for number, name in enumerate(question.classes)}
+        members = np.zeros((len(sets), len(place)), dtype=bool)
+        rows = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+        members[rows, [place[name] for name in chain(*sets)]] = True
     return column.cat.codes.to_numpy().astype(np.intp), members
 
 
@@ -170,7 +173,7 @@ def changes(frame: pd.DataFrame, question: Question) -> np.ndarray:
 def part_groups(frame: pd.DataFrame, question: Question) -> tuple[np.ndarray, list[str]]:
     """Each row's place in a table by part, and the places' names.
 
-    Late parts share one place, since few texts reach them. A question about the whole text has none.
+    Late parts share one place, since few texts reach them. A per-text question has none.
     """
     if question.per_text:
         return np.full(len(frame), -1), []

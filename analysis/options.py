@@ -13,6 +13,7 @@ from results.exports.choices import LABELS
 MARKED = "marked"
 MOST_RESAMPLES = 5000
 FEWEST_RESAMPLES = 200
+NARROWEST = 0.01
 # Speakers, in a list to choose from and in a message.
 OFFERED_AT_MOST = 200
 NAMED_AT_MOST = 5
@@ -27,6 +28,8 @@ class ReportOptions:
     merge: str = ""
     resamples: int = 1000
     seed: int = 0
+    # Of the interval of alpha that the planner aims for.
+    width: float = 0.1
 
     def check(self, study: Study) -> None:
         if self.labels not in ("", *LABELS):
@@ -40,6 +43,8 @@ class ReportOptions:
             raise Refused(f"Choose {allowed} resamples, or 0 for no intervals.")
         if not 0 <= self.seed < 2**32:
             raise Refused("The seed is a whole number from 0 to 4,294,967,295.")
+        if not NARROWEST <= self.width <= 1:
+            raise Refused(f"The width of the interval to plan for is from {NARROWEST} to 1.")
         merges.for_codebook(self.merge, study.protocol.codebook())
 
     def as_stored(self) -> StoredOptions:
@@ -49,6 +54,7 @@ class ReportOptions:
             "merge": self.merge,
             "resamples": self.resamples,
             "seed": self.seed,
+            "width": self.width,
         }
 
 

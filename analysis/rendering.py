@@ -16,8 +16,12 @@ from analysis.sections import labels
 from analysis.sections.agreement import agreement
 from analysis.sections.blocks import Block, Cell, Section
 from analysis.sections.common import choices
-from analysis.sections.downloads import as_csv, as_latex
+from analysis.sections.csv import as_csv
+from analysis.sections.latex import as_latex
+from analysis.sections.methods import methods
+from analysis.sections.overview import Overview, overview
 from analysis.sections.pairs import pairs
+from analysis.sections.planner import planner
 from analysis.sections.prefill import prefill
 from analysis.sections.ratings import ratings
 from analysis.sections.reveal import reveal
@@ -48,6 +52,9 @@ class Page(NamedTuple):
     report: Contents
     created_at: datetime
     left_out: str
+    # None, and empty, without any answers.
+    overview: Overview | None
+    methods: str
     sections: list[tuple[Section, list[ShownBlock]]]
 
 
@@ -58,10 +65,11 @@ def sections(report: Contents) -> list[Section]:
         *(labels.labels(report, choice) for choice in choices(report)),
         ratings(report),
         agreement(report),
-        where(report),
-        pairs(report),
+        planner(report),
         reveal(report),
         prefill(report),
+        where(report),
+        pairs(report),
         labels.confidence(report),
         labels.texts(report),
     ]
@@ -75,7 +83,10 @@ def page(report: Contents) -> Page:
         blocks = [ShownBlock(block, _rows(block), _files(block, slug)) for block in section.blocks]
         shown.append((section, blocks))
     created_at = datetime.fromisoformat(report["created_at"])
-    return Page(report, created_at, in_words(report["assignments_left_out"]), shown)
+    left_out = in_words(report["assignments_left_out"])
+    if not shown:
+        return Page(report, created_at, left_out, None, "", shown)
+    return Page(report, created_at, left_out, overview(report), methods(report), shown)
 
 
 def as_html(report: Contents) -> str:

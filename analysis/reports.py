@@ -21,7 +21,7 @@ from partwise.progress import Progress, quietly
 from results.exports.choices import Export
 
 # Raise it when the report's content changes, so that stored reports are computed again.
-FORMAT = 4
+FORMAT = 5
 KEPT = 10
 
 
@@ -51,12 +51,14 @@ def build(study: Study, options: ReportOptions, progress: Progress = quietly) ->
 
 
 def fingerprint(study: Study, labels: str) -> str:
-    """Changes when an assignment starts or stops counting, or answers are added or taken away."""
+    """Changes when an assignment starts or stops counting, or answers come or go."""
     assignments = _assignments(study, labels)
     # A stored answer is never edited. One that replaces it has a higher key.
     answers = Answer.objects.filter(assignment__in=assignments).aggregate(Count("pk"), Max("pk"))
     counted = list(assignments.order_by("pk").values_list("pk", flat=True))
-    state = [FORMAT, study.protocol.title, study.protocol.codebook(), counted, answers]
+    # The planner's costs follow from the protocol and from the texts that could be planned.
+    texts = study.corpus.usable_texts().count()
+    state = [FORMAT, study.protocol_source, texts, counted, answers]
     return _digest(orjson.dumps(state))
 
 
@@ -76,6 +78,11 @@ def refresh(report: Report) -> bool:
     if is_current:
         _update_left_out(report)
     return is_current
+
+
+def is_readable(report: Report) -> bool:
+    """Whether it has all that the pages show. One that was stored before an upgrade may not."""
+    return report.read().keys() >= Contents.__required_keys__
 
 
 def store(study: Study, options: ReportOptions, progress: Progress = quietly) -> Report:

@@ -42,6 +42,7 @@ class ReportOptionsSerializer(StrictSerializer):
     )
     resamples = serializers.IntegerField(required=False, min_value=0, max_value=MOST_RESAMPLES)
     seed = serializers.IntegerField(required=False, min_value=0)
+    width = serializers.FloatField(required=False, help_text="Of alpha's interval, to plan for.")
 
 
 class AnswersUploadSerializer(StrictSerializer):

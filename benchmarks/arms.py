@@ -1,6 +1,6 @@
 """How often the experiment on hindsight finds an effect that was planted, and one that was not.
 
-    python benchmarks/arms.py [STUDIES]
+    python -m benchmarks.arms [STUDIES]
 
 Every study is simulated. Texts differ in their mood, annotators in their leaning, their care and
 how readily they change an answer. In "uneven" studies the arms do differ on each text, in ways that
@@ -8,13 +8,11 @@ cancel over all texts.
 """
 
 import sys
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from analysis import frame as frames
 from analysis.statistics import reveal
@@ -25,6 +23,7 @@ CODEBOOK = [
     {"key": "emotion", "type": "single", "label": "", "options": [{"key": key, "label": key} for key in LABELS]},
     {"key": "suspense", "type": "slider", "label": "", "min": 0, "max": 100},
 ]
+QUESTIONS = frames.questions_of(CODEBOOK)
 PARTS = 6
 
 
@@ -69,8 +68,10 @@ class Effects(NamedTuple):
 PLANTED = {"label": Effects(lean=1), "rating": Effects(lean=1), "change": Effects(keep=0.3), "alpha": Effects(care=0.7)}
 
 
-def seating(design, random):
+@cache
+def seating(design):
     """For each seat: its batch, its annotator and its arm."""
+    random = np.random.default_rng(0)
     batch = np.repeat(np.arange(design.batches), design.seats)
     if design.team:
         # Members are drawn alike, so their number can stand for the lot that gave them an arm.
@@ -86,7 +87,7 @@ def seating(design, random):
 def study(design, effects, seed):
     """Export rows. The arrays run over seats, texts, parts and traits: the labels', then suspense."""
     random = np.random.default_rng(seed)
-    batch, annotator, arm = seating(design, random)
+    batch, annotator, arm = seating(design)
     traits, people = len(LABELS) + 1, annotator.max() + 1
     shape = (len(batch), design.texts, PARTS)
     is_whole = (arm == 1)[:, None, None]
@@ -121,10 +122,21 @@ def study(design, effects, seed):
     )
 
 
+@cache
+def arranged(design):
+    """A design's frame, and the export row of each of its rows. Building one for each study is slow."""
+    rows, keys = study(design, Effects(), 0), ["text_id", "annotator", "part"]
+    frame = frames.build([rows], QUESTIONS)
+    return frame, frame[keys].astype(int).merge(rows.reset_index(), on=keys)["index"].to_numpy()
+
+
 def outcome(design, effects, seed):
     """Whether each measure's interval for hindsight misses zero, and whether the verdict finds anything."""
-    questions = frames.questions_of(CODEBOOK)
-    found = reveal.experiment(frames.build([study(design, effects, seed)], questions), questions)["comparisons"]
+    frame, order = arranged(design)
+    answers = study(design, effects, seed).take(order)
+    frame["emotion"] = pd.Categorical(answers["emotion"], categories=LABELS)
+    frame["suspense"] = answers["suspense"].to_numpy()
+    found = reveal.experiment(frame, QUESTIONS)["comparisons"]
     hindsight = found[0]
     contrasts = {
         "label": hindsight["labels"]["emotion"]["fear"],
@@ -158,4 +170,4 @@ def main(studies):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)

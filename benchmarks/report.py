@@ -2,8 +2,8 @@
 
     python benchmarks/report.py [ANSWERS...]
 
-Each size runs in a scratch folder on SQLite. The answers are random and follow the dreams preset. Every text has two
-annotators and the pre-fill experiment is on, which is the most work that a report of that size can be.
+Each case runs in a scratch folder on SQLite, with random answers. Every text has two annotators and the pre-fill
+experiment is on, which is the most work that a report of that size can be. Given sizes use the dreams preset.
 """
 
 import csv
@@ -17,15 +17,32 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TARGETS = {3_600: 3, 500_000: 30}
+OPTIONS = [f"o{number}" for number in range(28)]
+# By name: the questions that replace those of the dreams preset.
+QUESTIONS = {
+    "dreams": None,
+    "28 options": [{"key": "tags", "type": "multiple", "label": "Tags", "options": OPTIONS}],
+    "10 sliders": [{"key": f"s{number}", "type": "slider", "label": "How much", "max": 1000} for number in range(10)],
+}
+# By case: the seconds that its report may take.
+TARGETS = {("dreams", 3_600): 3, ("dreams", 500_000): 30, ("28 options", 8_000): 3, ("10 sliders", 3_600): 3}
 TEXTS_PER_BATCH = 4
 
 
-def write_files(folder, answers):
+def random_answer(question, rng):
+    if question.type == "multiple":
+        # So many ticks that nearly every answer is a set of its own.
+        return "|".join(rng.sample(OPTIONS, rng.randint(2, 10)))
+    return rng.choice(question.options).key if question.options else rng.randint(question.min, question.max)
+
+
+def write_files(folder, case, answers):
     sys.path.insert(0, str(ROOT))
     from annotation.protocols.loading import load_protocol, preset
 
-    questions = {question.key: list(question.choices) for question in load_protocol(preset("dreams")).questions}
+    source = json.dumps({"title": case, "questions": QUESTIONS[case]}) if QUESTIONS[case] else preset(case)
+    (folder / "protocol.yaml").write_text(source)
+    questions = load_protocol(source).by_key
     rng, number = random.Random(0), 0
     with open(folder / "texts.jsonl", "w") as texts, open(folder / "answers.csv", "w", newline="") as file:
         table = csv.writer(file)
@@ -37,7 +54,7 @@ def write_files(folder, answers):
             for seat in "ab":
                 about = [f"{batch}{seat}", rng.randrange(5), batch, ("prefill", "blank")[batch % 2]]
                 for part in range(1, length + 1):
-                    values = map(rng.choice, questions.values())
+                    values = [random_answer(question, rng) for question in questions.values()]
                     table.writerow([f"t{number}", part, *about, rng.randint(5, 60), "simulated", *values])
             answers, number = answers - 2 * length, number + 1
 
@@ -60,14 +77,14 @@ def run(folder, *arguments):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main(sizes):
-    print(f"{'Answers':>9}  {'Command':<20}{'Wall s':>8}{'CPU s':>8}{'MB':>7}{'Target s':>10}")
-    for answers in sizes:
+def main(cases):
+    print(f"{'Questions':<12}{'Answers':>9}  {'Command':<20}{'Wall s':>8}{'CPU s':>8}{'MB':>7}{'Target s':>10}")
+    for case, answers in cases:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            write_files(folder, answers)
+            write_files(folder, case, answers)
             run(folder, "import_texts", folder / "texts.jsonl", "--corpus", "texts", "--kind", "narrative")
-            run(folder, "create_study", "study", "--corpus", "texts", "--protocol", "dreams")
+            run(folder, "create_study", "study", "--corpus", "texts", "--protocol", folder / "protocol.yaml")
             commands = {
                 "import_annotations": ["import_annotations", folder / "answers.csv", "--study", "study"],
                 "report as JSON": ["report", "study", "--output", folder / "report.json"],
@@ -75,10 +92,11 @@ def main(sizes):
             }
             for title, arguments in commands.items():
                 wall, cpu, memory = run(folder, *arguments)
-                target = TARGETS.get(answers, "") if arguments[0] == "report" else ""
-                print(f"{answers:>9,}  {title:<20}{wall:>8.1f}{cpu:>8.1f}{memory:>7.0f}{target:>10}", flush=True)
+                target = TARGETS.get((case, answers), "") if arguments[0] == "report" else ""
+                figures = f"{wall:>8.1f}{cpu:>8.1f}{memory:>7.0f}{target:>10}"
+                print(f"{case:<12}{answers:>9,}  {title:<20}{figures}", flush=True)
             assert json.loads((folder / "report.json").read_text())["sample"]["compared_parts"] == -(-answers // 2)
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or list(TARGETS))
+    main([("dreams", int(size)) for size in sys.argv[1:]] or list(TARGETS))

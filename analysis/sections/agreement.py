@@ -3,7 +3,7 @@
 from analysis.charts import heatmap
 from analysis.contents import Agreement, Contents, SpanAgreement
 from analysis.sections.blocks import ABSENT, Block, Row, Section
-from analysis.sections.common import Choice, choices, dots, name
+from analysis.sections.common import Choice, choices, dots, headline, name
 from analysis.sections.experiments import ARM_NAMES
 
 TITLE = "Agreement"
@@ -64,7 +64,7 @@ def _alphas(report: Contents) -> Block:
         "slider."
     )
     rows = [
-        (name(key), metric_name(found["metric"]), found["alphas"][found["metric"]])
+        (name(key), metric_name(found["metric"]), headline(found))
         for key, found in report["agreement"].items()
     ]
     chart = dots(title, [(shown, figure) for shown, _, figure in rows], ALPHA)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from analysis.charts import dot_chart
-from analysis.contents import Estimate, Statistics
+from analysis.contents import Agreement, Estimate, Statistics
 from analysis.sections.blocks import written, written_interval
 
 
@@ -40,6 +40,19 @@ def name(key: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(names: Sequence[str], most: int = 100, joiner: str = "and") -> str:
+    """Such as "a, b and 3 more"."""
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}"
+
+
+def headline(agreement: Agreement) -> Estimate:
+    return agreement["alphas"][agreement["metric"]]
 
 
 def percent(count: int, total: int) -> float | None:

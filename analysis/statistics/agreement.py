@@ -76,6 +76,15 @@ def of_question(frame: pd.DataFrame, question: Question, resampler: Resampler) -
     return found
 
 
+def headline(frame: pd.DataFrame, question: Question, resampler: Resampler) -> Estimate:
+    """The question's own alpha, and nothing else."""
+    answers, values = frames.codes(frame, question)
+    metric = question.metrics[0]
+    if metric == "interval":
+        return interval_alpha(moments(frame, answers, values, question.unit), resampler)[0]
+    return alpha(tally(frame, answers, question.unit), values, metric, resampler)[0]
+
+
 def _on_change(frame: pd.DataFrame, question: Question, resampler: Resampler) -> ChangeAgreement:
     """Whether annotators change their answer at the same parts, whatever they change it to."""
     met = tally(frame, frames.changes(frame, question))

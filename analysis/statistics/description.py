@@ -17,7 +17,7 @@ from analysis.contents import (
     Summary,
 )
 from analysis.frame import Question
-from analysis.statistics.estimates import summary
+from analysis.statistics.estimates import number, summary
 from analysis.statistics.grouping import sum_by
 
 CONFIDENCES = range(5)
@@ -61,6 +61,15 @@ def sample(frame: pd.DataFrame) -> Sample:
 def lengths(frame: pd.DataFrame) -> Distribution:
     """Texts by their number of parts, as far as anyone answered."""
     return distribution(frame.groupby("_text")["part"].max().to_numpy())
+
+
+def opinions(frame: pd.DataFrame) -> Distribution:
+    """Texts by their number of annotators."""
+    return distribution(frame.groupby("_text")["_annotator"].nunique().to_numpy())
+
+
+def median_seconds(frame: pd.DataFrame) -> float | None:
+    return number(frame["seconds"].dropna().median())
 
 
 def confidence(frame: pd.DataFrame) -> Distribution:

@@ -92,6 +92,8 @@ def how_they_work(arms: Arms, questions: Sequence[Question]) -> Experiment:
 
 def _seconds(frame: pd.DataFrame, rows: np.ndarray) -> Figure:
     """The mean of each assignment's median, so that a coffee break does not count as work."""
+    if np.isnan(frame["seconds"].to_numpy()[rows]).all():
+        return figures.undefined("no times were recorded")
     own = frame[["_annotator", "batch", "seconds"]].iloc[rows].assign(row=rows)
     by_assignment = own.groupby(["_annotator", "batch"], dropna=False, sort=False)
     first_rows = by_assignment["row"].first().to_numpy()

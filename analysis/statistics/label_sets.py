@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.question_types import Metric
 
-CELLS_AT_ONCE = 2**18
+CELLS_AT_ONCE = 2**15
 MOST_EXACT = 20_000
 
 
@@ -42,15 +42,24 @@ def _against(
     base = int(sizes.max(initial=0)) + 1
     own_size, other_size, shared = np.indices((base, base, base))
     table = _from_sizes(own_size, other_size, shared, metric).ravel()
-    # One product gives each pair's place in the table. It is a whole number that float32 can hold.
-    left = np.column_stack([members, sizes * base**2, np.ones(len(members))]).astype(np.float32)
-    right = np.column_stack([others, np.ones(len(others)), other_sizes * base]).astype(np.float32)
+    own_words, other_words = _as_words(members), _as_words(others)
+    own_place, other_place = sizes * base**2, other_sizes * base
     found = np.empty(len(members))
     step = max(CELLS_AT_ONCE // len(others), 1)
+    # Without matrix products, whose threads wait for each other in every block on a busy machine.
     for at in range(0, len(members), step):
-        places = (left[at : at + step] @ right.T).astype(np.intp)
-        found[at : at + step] = table.take(places) @ weights
+        block = slice(at, at + step)
+        places = np.add.outer(own_place[block], other_place)
+        for own, other in zip(own_words[:, block], other_words, strict=True):
+            places += np.bitwise_count(own[:, None] & other)
+        found[block] = np.einsum("ij,j->i", table.take(places), weights)
     return found
+
+
+def _as_words(members: np.ndarray) -> np.ndarray:
+    """Words by sets, with a bit for each class."""
+    padded = np.pad(members, [(0, 0), (0, -members.shape[1] % 32)])
+    return np.ascontiguousarray(np.packbits(padded, axis=1).view(np.uint32).T)
 
 
 def _from_sizes(

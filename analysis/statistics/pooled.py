@@ -93,11 +93,16 @@ def confusion(tally: Tally, members: np.ndarray) -> tuple[list[list[float]], lis
     own = members[np.concatenate([tally.a, tally.b])]
     other = members[np.concatenate([tally.b, tally.a])]
     pairs = np.tile(tally.pairs, 2).astype(float)
-    only_own, only_other = own & ~other, other & ~own
+    only_other = other & ~own
     instead = only_other.sum(axis=1)
-    apart = (only_own.T * (pairs / np.maximum(instead, 1))) @ only_other
-    matrix = apart + np.diag(pairs @ (own & other))
-    unmatched = (pairs * (instead == 0)) @ only_own
+    size = members.shape[1]
+    matrix, unmatched = np.zeros((size, size)), np.zeros(size)
+    # A class at a time, since all pairs by all classes would take much memory as floats.
+    for label, (is_own, is_others) in enumerate(zip(own.T, other.T, strict=True)):
+        apart = is_own & ~is_others & (instead > 0)
+        matrix[label] = np.einsum("i,ij->j", pairs[apart] / instead[apart], only_other[apart])
+        matrix[label, label] = pairs[is_own & is_others].sum()
+        unmatched[label] = pairs[is_own & ~is_others & (instead == 0)].sum()
     return [_counts(row) for row in matrix], _counts(unmatched)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.contents import QuestionEntry, Statistics
 from analysis.frame import Question
-from analysis.statistics import agreement, description, experiments, pairs, prefill, reveal
+from analysis.statistics import agreement, description, experiments, pairs, planner, prefill, reveal
 from analysis.statistics.resampling import Resampler
 from analysis.statistics.spans import span_agreement
 from analysis.statistics.tally import compared
@@ -18,11 +18,15 @@ def compute(
     *,
     resamples: int = 1000,
     seed: int = 0,
+    width: float = 0.1,
     with_spans: bool = True,
     with_experiments: bool = True,
     progress: Callable[[float, str], object] = lambda share, step: None,
 ) -> Statistics:
-    """`progress` hears what share of the work is done, and what comes next."""
+    """`width` is that of the interval which the planner aims for.
+
+    `progress` hears what share of the work is done, and what comes next.
+    """
     choices = [question for question in questions if not question.is_rating]
     scales = [question for question in questions if question.is_rating]
     # One for the labels and for each question, two for the pairs, and one for the rest.
@@ -42,13 +46,15 @@ def compute(
     progress((steps - 3) / steps, "Pairs of annotators")
     by_pair = pairs.of_pairs(shared, questions, resampler)
 
-    progress((steps - 1) / steps, "Spans and experiments")
+    progress((steps - 1) / steps, "Forecasts and experiments")
     in_arms = frame if with_experiments else frame[:0]
     return {
         "sample": description.sample(frame),
         "questions": [_entry(question) for question in questions],
         "label_counts": {key: found["counts"] for key, found in labels.items()},
         "lengths": description.lengths(frame),
+        "opinions": description.opinions(frame),
+        "median_seconds": description.median_seconds(frame),
         "confidence": description.confidence(frame),
         "labels": labels,
         "scales": ratings,
@@ -56,6 +62,7 @@ def compute(
         "agreement": by_question,
         "pairs": by_pair,
         "spans": span_agreement(shared, resampler) if with_spans else None,
+        "planner": planner.forecasts(shared, questions, by_question, resampler, width, seed),
         "arms": experiments.answers_by_arm(frame),
         "compared_arms": experiments.answers_by_arm(shared),
         "prefill": prefill.experiment(in_arms, questions),

@@ -27,6 +27,7 @@ class OptionsForm(forms.Form):
     experiencer = forms.CharField(required=False, max_length=200)
     merge = forms.CharField(label="Merge labels", required=False, max_length=2000)
     resamples = forms.IntegerField(required=False)
+    width = forms.FloatField(label="Interval to plan for", required=False)
     seed = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, study: Study, data: Mapping[str, object]) -> None:
@@ -61,7 +62,8 @@ def report(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view
 def stored_report(request: HttpRequest, study: Study, pk: int, ending: str = "") -> HttpResponse:
     found = study.reports.filter(pk=pk).first()
-    if found is None:  # Only the latest few are kept.
+    # Only the latest few are kept, and one of an older format cannot be shown.
+    if found is None or (ending != "json" and not reports.is_readable(found)):
         return redirect("report", study.slug)
     is_current = reports.refresh(found)
     if not ending:

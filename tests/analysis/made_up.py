@@ -79,7 +79,17 @@ def per_text(entry):
 def whole_report(rows, codebook, resamples=0):
     """With what a study adds to the statistics, so that it can be shown."""
     return report_of(rows, codebook, resamples=resamples) | {
-        "study": {"slug": "made-up", "title": "Made up", "simulated": False},
+        "study": {
+            **{
+                "slug": "made-up",
+                "title": "Made up",
+                "simulated": False,
+                "kind": "narrative",
+                "recruiting": "prolific",
+            },
+            **{"sources": {"annotator": 10}, "currency": "GBP", "rewards": [{"reward": 300, "minutes": 20}]},
+        },
+        "costs": None,
         "created_at": "2026-01-01T00:00:00+00:00",
         "options": ReportOptions(labels="raw", resamples=resamples).as_stored(),
         "assignments_left_out": {},

@@ -201,18 +201,18 @@ def test_weighted_kappa_matches_scikit_learn_also_where_a_step_is_unused(weights
         assert (found["value"], found["n"]) == pytest.approx((expected, len(a)))
 
 
-def many_sets(texts):
+def many_sets(texts, size=28):
     random = np.random.default_rng(0)
-    options = np.array([f"o{number}" for number in range(28)])
-    truth = random.random((texts, 2, 1, 28)) < 0.15
-    ticks = truth ^ (random.random((texts, 2, 2, 28)) < 0.05)
+    options = np.array([f"o{number}" for number in range(size)])
+    truth = random.random((texts, 2, 1, size)) < 0.15
+    ticks = truth ^ (random.random((texts, 2, 2, size)) < 0.05)
     places = np.ndindex(ticks.shape[:3])
     rows = [row(text, part + 1, who, tags=list(options[ticks[text, part, who]])) for text, part, who in places]
     return rows, [choice("tags", options=list(options), kind="multiple")]
 
 
 def test_the_way_for_many_label_sets_gives_the_same_alpha_and_nearly_the_same_interval(monkeypatch):
-    rows, codebook = many_sets(texts=60)
+    rows, codebook = many_sets(texts=60, size=40)
     exact = report_of(rows, codebook, resamples=200)["agreement"]["tags"]
     monkeypatch.setattr("analysis.statistics.alpha.FEW_SETS", 0)
     found = report_of(rows, codebook, resamples=200)["agreement"]["tags"]

@@ -14,7 +14,10 @@ from analysis import rendering, reports
 from analysis.models import Report
 from analysis.options import ReportOptions
 from analysis.sections.blocks import Block
-from analysis.sections.downloads import as_csv, as_latex
+from analysis.sections.csv import as_csv
+from analysis.sections.latex import as_latex
+from analysis.sections.methods import methods
+from analysis.sections.overview import overview
 from annotation.people import erasure
 from annotation.review import decisions
 from tests.analysis.made_up import CROWD, LABELS, choice, per_text, row, slider, whole_report
@@ -105,7 +108,9 @@ def test_any_answers_give_a_report_whose_every_figure_has_a_size_and_a_value_or_
     for figure in figures(report):
         assert figure["n"] >= 0
         assert figure["reason"] or figure.get("value", figure.get("mean")) is not None
-    for section in rendering.sections(report):
+    sections = rendering.sections(report)
+    assert not sections or not re.search(r"\bnan\b|None", f"{overview(report)} {methods(report)}")
+    for section in sections:
         for block in section.blocks:
             assert {len(line) for line in block.cells} == {len(block.header)}
             assert not re.search(r"\bnan\b", as_latex(block) + as_csv(block) + block.chart)

@@ -34,6 +34,8 @@ class Command(PartwiseCommand):
         resamples = ReportOptions.resamples
         add("--resamples", type=int, default=resamples, metavar="N", help="0 for no intervals")
         add("--seed", type=int, default=0, metavar="N")
+        width = ReportOptions.width
+        add("--width", type=float, default=width, help="of alpha's interval, for the planner")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, path = get_study(options["slug"]), options["output"]

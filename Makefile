@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 
-.PHONY: demo setup test test-postgres lint bench bench-training faults fuzz
+.PHONY: demo setup test test-postgres lint messages bench bench-training faults fuzz
 
 demo: .venv/core
 	PARTWISE_HOME=.demo $(BIN)/partwise demo --port $(PORT)
@@ -23,6 +23,11 @@ lint: .venv/all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/partwise makemigrations --check --dry-run
+
+messages: export PARTWISE_HOME = .venv/home
+messages: .venv/all
+	$(BIN)/partwise makemessages --all --no-location --no-obsolete --no-wrap --ignore tests
+	$(BIN)/partwise compilemessages --ignore .venv
 
 bench: .venv/all
 	$(BIN)/python -m benchmarks.bench $(ARGS)

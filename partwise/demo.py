@@ -21,7 +21,7 @@ from corpora.models import Corpus
 from recruiting.team import members
 
 SAMPLES = Path(__file__).parent / "samples"
-KINDS = {"dreams": "narrative", "dialogues": "dialogue", "events": "event"}
+KINDS = {"dreams": "narrative", "dialogues": "dialogue", "events": "event", "conversations": "conversation"}
 SIMULATED = "simulated-dreams"
 
 

@@ -1,4 +1,4 @@
-"""The data folder, and the secret key in it."""
+"""Where things are: the data folder, the secret key in it, and the files that we ship."""
 
 import os
 import secrets
@@ -7,6 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
+
+PACKAGE = Path(__file__).parent
+# A wheel keeps templates, static files and translations inside this package, a checkout beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 
 def data_folder() -> Path:

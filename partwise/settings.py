@@ -1,13 +1,12 @@
 """All settings. docs/commands.md lists the environment variables."""
 
 import gc
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from partwise.home import data_folder, secret_key
+from partwise.home import ASSETS, data_folder, secret_key
 
 env = environ.FileAwareEnv()
 
@@ -224,13 +223,10 @@ MIDDLEWARE = [
 ROOT_URLCONF = "partwise.urls"
 WSGI_APPLICATION = "partwise.wsgi.application"
 
-# A wheel keeps templates and static files inside this package, a checkout beside it.
-package = Path(__file__).parent
-assets = package if (package / "templates").is_dir() else package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [assets / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -242,7 +238,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [assets / "static"]
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = PARTWISE_HOME / "uploads"
 
@@ -261,7 +257,7 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 LANGUAGE_CODE = "en-gb"
-LOCALE_PATHS = [PARTWISE_HOME / "locale"]
+LOCALE_PATHS = [PARTWISE_HOME / "locale", ASSETS / "locale"]
 TIME_ZONE = "UTC"
 
 LOGGING = {

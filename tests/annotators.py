@@ -9,7 +9,8 @@ from urllib.parse import urljoin, urlsplit
 
 TAG = re.compile(r"<(?:input|textarea)\s[^>]*>")
 ATTRIBUTE = re.compile(r'([\w-]+)(?:="([^"]*)")?')
-CHECK = re.compile(r"(?:attention check|Aufmerksamkeitstest).*?<strong>(.*?)</strong>", re.S)
+CHECK_WORDS = "attention check|Aufmerksamkeitstest|test d’attention|prueba de atención|aandachtscontrole"
+CHECK = re.compile(rf"(?:{CHECK_WORDS}).*?<strong>(.*?)</strong>", re.S)
 MARKER = re.compile(r"T(\d+)P(\d+)X")
 
 

@@ -43,7 +43,8 @@ class Protocol(Section):
         str,
         About(
             "Language",
-            "Of the texts, the wording and the buttons: a code such as en, de or pt-BR.",
+            "Of the texts, the wording and the buttons: a code such as en, de or pt-BR. "
+            "In de, es, fr and nl, buttons and the wording that you leave as it is are translated.",
             Topic.WELCOME,
         ),
     ] = Field("en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")
@@ -169,7 +170,7 @@ class Protocol(Section):
     content_warning_details: Annotated[
         str, About("What the warning is about", topic=Topic.WARNINGS, lines=2)
     ] = Field("", max_length=1000)
-    wording: Wording = Wording()
+    wording: Wording = Field(Wording(), validate_default=True)
     reading_seconds: Annotated[
         float,
         About(
@@ -203,6 +204,11 @@ class Protocol(Section):
             noun="gold text",
         ),
     ] = ()
+
+    @field_validator("wording")
+    @classmethod
+    def translate_defaults(cls, wording: Wording, info: ValidationInfo) -> Wording:
+        return wording.in_language(info.data.get("language", "en"))
 
     @field_validator("reveal", mode="before")
     @classmethod

@@ -78,6 +78,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout_and_again(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+    assert (tmp_path / "site/partwise/locale/de/LC_MESSAGES/django.mo").exists()
     site = Installation(tmp_path / "home", PYTHONPATH=str(tmp_path / "site"), DATABASE_URL="postgres://unused/none")
     command, passwords = [sys.executable, "-m", "partwise", "demo", "--port", site.port], set()
     for _ in range(2):
@@ -86,7 +87,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout_and_again(tmp_path):
         with demo, requests.Session() as browser:
             links = re.findall(r"http\S+PROLIFIC_PID\S+", demo.output())
             titles = [re.search("<h1>(.*)</h1>", browser.get(link).text)[1] for link in links]
-            assert titles == ["How does the dreamer feel?", "How does the customer feel?", "Who feels what?"]
+            assert titles[:2] == ["How does the dreamer feel?", "How does the customer feel?"]
+            assert titles[2:] == ["Who feels what?", "How does each speaker feel?"]
             assert "personal link brings" in browser.get(re.search(r"In a team +(\S+)", demo.output())[1]).text
             assert browser.get(f"{site.url}/static/annotation/pages.css").ok
             password = re.search(r"Password: +(\S+)", demo.output())[1]

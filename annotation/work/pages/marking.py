@@ -46,7 +46,7 @@ def person_item(markable: Markable, person: list[int], before: list[int]) -> str
         buttons += button(f"join:{person[0]}", label)
     if len(person) > 1:
         buttons += split_buttons(markable, person)
-    buttons += button(f"remove:{person[0]}", f'{_("Remove")}<span class="unseen"> {name}</span>')
+    buttons += button(f"remove:{person[0]}", _("Remove") + f'<span class="unseen"> {name}</span>')
     return f'<li class="person"><mark>{name}</mark><div>{buttons}</div></li>'
 
 
@@ -57,7 +57,8 @@ def split_buttons(markable: Markable, person: list[int]) -> str:
     for start in person[1:]:
         label = _("Split before %(word)s") % {"word": name_of(markable, [start])}
         buttons.append(button(f"split:{start}", label))
-    return f"<details><summary>{_('Split…')}</summary>{''.join(buttons)}</details>"
+    summary = _("Split…")
+    return f"<details><summary>{summary}</summary>{''.join(buttons)}</details>"
 
 
 def name_of(markable: Markable, person: list[int]) -> str:

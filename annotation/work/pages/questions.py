@@ -63,7 +63,7 @@ def question_html(protocol: Protocol, asked: Asked) -> str:
     with translation.override(protocol.language):
         label = markdown.render(question.label, inline=True)
         if not question.required:
-            label += f' <span class="quiet">{_("(optional)")}</span>'
+            label += aside("quiet", _("(optional)"))
         notes, described_by = notes_html(question, asked.problem)
         shown = Shown(asked.chosen, asked.prefill or (), described_by, _("no answer"))
         controls = question.controls(shown)
@@ -72,7 +72,8 @@ def question_html(protocol: Protocol, asked: Asked) -> str:
             classes += " wrong"
         if asked.prefill is not None:
             classes += " prefilled"
-            label += f' <span class="changed">{_("changed")}</span>' if question.is_group else ""
+            if question.is_group:
+                label += aside("changed", _("changed"))
     if question.is_group:
         opening = f'<fieldset class="{classes}" id="q-{key}"{described_by}>'
         body = f"{opening}<legend>{label}</legend>{notes}{controls}</fieldset>"
@@ -83,6 +84,10 @@ def question_html(protocol: Protocol, asked: Asked) -> str:
 
 
 cached_html = lru_cache(maxsize=8192)(question_html)
+
+
+def aside(style: str, words: str) -> str:
+    return f' <span class="{style}">{words}</span>'
 
 
 def notes_html(question: Question, problem: str) -> tuple[str, str]:

@@ -23,10 +23,11 @@ class Command(PartwiseCommand):
 The Partwise demo is running. Its texts are invented. Stop it with Ctrl+C.
 
 Be an annotator:
-  Dreams     {links["dreams"]}
-  Dialogues  {links["dialogues"]}
-  Events     {links["events"]}
-  In a team  {demo.team_link()}
+  Dreams          {links["dreams"]}
+  Dialogues       {links["dialogues"]}
+  Events          {links["events"]}
+  A conversation  {links["conversations"]}
+  In a team       {demo.team_link()}
 
 Be the researcher:
   Admin      {settings.PARTWISE_URL}/admin/

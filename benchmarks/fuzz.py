@@ -68,7 +68,7 @@ def targets():
     from corpora.readers.files import Source, read_text
     from results.importing.annotations import import_annotations
     from tests.exported import exported_rows
-    from tests.factories import make_corpus, make_study, simulated_study
+    from tests.factories import KINDS, make_corpus, make_study, simulated_study
 
     def texts(kind, file):
         import_texts([file], "fuzzed", kind)
@@ -78,7 +78,7 @@ def targets():
 
     def protocol(file):
         """One that loads must also carry a simulated annotator to the export, or be refused on the way."""
-        kind = {"dreams.yaml": "narrative", "dialogues.yaml": "dialogue", "events.yaml": "event"}[file.name]
+        kind = KINDS[Path(file.name).stem]
         load_protocol(source := read_text(file))
         corpus = make_corpus([1 if kind == "event" else 2], kind)
         study = simulated_study(create_study("fuzzed", corpus, source))

@@ -21,7 +21,12 @@ from corpora.models import Corpus
 from recruiting.team import members
 
 SAMPLES = Path(__file__).parent / "samples"
-KINDS = {"dreams": "narrative", "dialogues": "dialogue", "events": "event", "conversations": "conversation"}
+KINDS = {
+    "dreams": "narrative",
+    "dialogues": "dialogue",
+    "events": "event",
+    "conversations": "conversation",
+}
 SIMULATED = "simulated-dreams"
 
 
@@ -57,7 +62,9 @@ def annotator_link(name: str) -> str:
 @transaction.atomic
 def team_link() -> str:
     """A new member at each start. The batches are short, so that the next one is soon reached."""
-    study = round_with_room("team", "dreams", ["recruiting=team"], Options(capacity=10, annotators=2)).study
+    study = round_with_room(
+        "team", "dreams", ["recruiting=team"], Options(capacity=10, annotators=2)
+    ).study
     (invitation,) = members.invite(study, [f"Guest {study.annotators.count() + 1}"])
     return invitation.member.link
 
@@ -66,7 +73,9 @@ def team_link() -> str:
 def simulated_study() -> Study:
     study = Study.objects.filter(slug=SIMULATED).first()
     if study is None:
-        study = create_study(SIMULATED, sample_corpus("dreams"), with_settings(preset("dreams"), ["prefill=random"]))
+        study = create_study(
+            SIMULATED, sample_corpus("dreams"), with_settings(preset("dreams"), ["prefill=random"])
+        )
         make_plan(study, Options(capacity=12, paired=6, annotators=3))
         simulate(study, prefill_effect=0.2)
         study.refresh_from_db()
@@ -77,7 +86,9 @@ def simulated_study() -> Study:
 def admin_password() -> str:
     """A new one at each start, since only its hash is stored."""
     password = secrets.token_urlsafe(12)
-    admin, _ = User.objects.get_or_create(username="admin", defaults={"is_staff": True, "is_superuser": True})
+    admin, _ = User.objects.get_or_create(
+        username="admin", defaults={"is_staff": True, "is_superuser": True}
+    )
     admin.set_password(password)
     admin.save()
     return password

@@ -1,6 +1,7 @@
 """Small studies, made through the product's own functions."""
 
 import json
+from itertools import cycle
 
 from annotation import studies
 from annotation.planning import plans, rounds
@@ -23,6 +24,9 @@ def marked_texts(lengths, kind="narrative"):
         parts = [f"{marker(number, part)} My sister saw the old house." for part in range(1, length + 1)]
         if kind == "dialogue":
             turns = [turn for part in parts for turn in [("agent", "How can I help?"), ("customer", part)]]
+            yield {"id": f"t{number}", "messages": [{"speaker": who, "text": text} for who, text in turns]}
+        elif kind == "conversation":
+            turns = zip(cycle(["Ann", "Ben"]), parts)
             yield {"id": f"t{number}", "messages": [{"speaker": who, "text": text} for who, text in turns]}
         else:
             yield {"id": f"t{number}", "parts": parts}

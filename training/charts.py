@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from analysis.charts.bars import bar_chart, dot_chart
 from analysis.charts.lines import Series, line_chart
-
 from training import tables
 from training.engine.outcomes import Curves
 from training.engine.scoring.records import IN_WORDS, MEASURES, Measure, Results

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.urls import reverse
+from django.utils.http import urlencode
+
 from annotation.models import Study
 from annotation.protocols.questions.base import Value, in_words
 from annotation.work.spans import span_text
 from corpora.parts import part_text
-from django.urls import reverse
-from django.utils.http import urlencode
 from results.adjudication.cases import Case, cases
-
 from training.engine.scoring.records import Results
 
 

@@ -1,10 +1,10 @@
-from annotation.models import Study
 from django import forms
 from django.http import QueryDict
-from partwise.errors import Refused
 from pydantic import JsonValue
-from results.datasets.models import Dataset
 
+from annotation.models import Study
+from partwise.errors import Refused
+from results.datasets.models import Dataset
 from training.engine.recipes import RECIPES
 from training.engine.settings import read_assignments, settings_for
 from training.models import Run

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from partwise.errors import Refused
-
 from training.engine.families import Settings
 from training.engine.installed import require_torch
 from training.engine.outcomes import Curves, Outcome

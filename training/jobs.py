@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings as django_settings
 from django.utils import timezone
+
 from partwise.errors import Refused
 from partwise.jobs import queue
 from partwise.jobs.models import Job
 from partwise.progress import Progress
-
 from training import isolation, storage
 from training.engine.outcomes import Curves, Outcome
 from training.engine.texts import NewText

@@ -1,11 +1,11 @@
-from annotation.models import Study
 from django.conf import settings as django_settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+
+from annotation.models import Study
 from partwise.jobs.models import Job
 from results.datasets.models import Dataset
-
 from training.engine.families import Settings
 from training.engine.settings import settings_for
 

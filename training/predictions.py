@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import orjson
+from django.contrib.auth.models import User
+from pydantic import JsonValue
+
 from analysis.views.text_chart import answers_chart
 from annotation.models import Study
 from annotation.protocols.questions.base import Value, in_words
 from annotation.work.spans import span_text
 from corpora.readers.files import Source
-from django.contrib.auth.models import User
 from partwise.jobs import queue
 from partwise.jobs.models import Job
-from pydantic import JsonValue
-
 from training import jobs, storage
 from training.engine.scoring.records import Results
 from training.engine.texts import NewText

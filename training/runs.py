@@ -1,12 +1,13 @@
 """Starting, cancelling, resuming and deleting runs."""
 
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+
 from annotation import history
 from annotation.models import Study
 from annotation.protocols import merges
 from annotation.studies import lock
-from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Q
 from partwise.bulk import batched
 from partwise.errors import Refused
 from partwise.jobs import queue
@@ -14,7 +15,6 @@ from partwise.jobs.models import Job
 from partwise.progress import Progress, quietly
 from results.adjudication.settling import answered_texts
 from results.datasets.models import Dataset
-
 from training import jobs
 from training.engine.families import Settings
 from training.engine.sizes import require_texts

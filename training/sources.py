@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from annotation.models import Study
 from django.contrib.auth.models import User
+
+from annotation.models import Study
 from partwise.errors import Refused
 from partwise.progress import Progress, quietly
 from results.adjudication.settling import is_settled
 from results.datasets import content, freezing
 from results.datasets.models import Dataset
 from results.exports.choices import Export
-
 from training.engine.families import Settings
 
 if TYPE_CHECKING:

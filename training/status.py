@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
-from partwise.jobs.models import UNFINISHED, Job
 
+from partwise.jobs.models import UNFINISHED, Job
 from training.models import Fold, Run
 
 # Before this share is done, start-up dominates and an estimate would be wild.

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from django.utils import timezone
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine.card import last_files
 from training.engine.outcomes import FINAL, Outcome
 from training.models import ModelChunk, Run

@@ -1,17 +1,17 @@
 """The admin's pages for runs. Predictions appear on none of the annotators' pages."""
 
-from annotation.admin.pages import showing_refusals, study_page, study_view
-from annotation.models import Study
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+
+from annotation.admin.pages import showing_refusals, study_page, study_view
+from annotation.models import Study
 from partwise.errors import Refused
 from partwise.jobs.queue import visible_jobs, worker_is_running
 from partwise.membership import researcher
 from partwise.pages import number_in
-
 from training import charts, comparison, disagreements, jobs, predictions, runs, storage, tables
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
 from training.engine.recipes import RECIPES

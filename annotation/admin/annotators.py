@@ -22,7 +22,9 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         if found := identities.find(study, request.POST.get("who", "")):
             return redirect("study_annotator", study.slug, found.pk)
-        messages.error(request, "Nobody in this study has that ID or pseudonym. An erased ID cannot be found.")
+        messages.error(
+            request, "Nobody in this study has that ID or pseudonym. An erased ID cannot be found."
+        )
         return redirect(request.path)
     only_blocked = "blocked" in request.GET
     people = identities.people(study.annotators.all())
@@ -30,8 +32,14 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     page = page_of(request, listed.order_by("pseudonym").values_list("pk", "pseudonym", "blocked"))
     theirs = Assignment.objects.filter(annotator__in=[pk for pk, _, _ in page])
     counts = dict(theirs.values_list("annotator").annotate(Count("pk")))
-    context = {"page": page, "rows": [(*row, counts.get(row[0], 0)) for row in page], "only_blocked": only_blocked}
-    return study_page(request, study, "annotation/admin/annotators.html", "Annotators", "annotators", **context)
+    context = {
+        "page": page,
+        "rows": [(*row, counts.get(row[0], 0)) for row in page],
+        "only_blocked": only_blocked,
+    }
+    return study_page(
+        request, study, "annotation/admin/annotators.html", "Annotators", "annotators", **context
+    )
 
 
 @study_view
@@ -40,19 +48,29 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         act(request, annotator)
         return redirect(request.path)
-    same_person = Annotator.objects.filter(outside_id=annotator.outside_id).exclude(pk=pk).select_related("study")
+    same_person = (
+        Annotator.objects.filter(outside_id=annotator.outside_id)
+        .exclude(pk=pk)
+        .select_related("study")
+    )
     is_named = identities.is_named(annotator)
     is_known_elsewhere = annotator.outside_id and study.recruiter.has_global_ids
     context = {
         "annotator": annotator,
         "is_named": is_named,
         "id_name": "name" if is_named else study.recruiter.id_name,
-        "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related("round")[:100],
-        "elsewhere": visible(same_person, researcher(request), "study") if is_known_elsewhere else [],
+        "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related(
+            "round"
+        )[:100],
+        "elsewhere": visible(same_person, researcher(request), "study")
+        if is_known_elsewhere
+        else [],
         "replies": replies_of(annotator, study),
         "entries": history.of(annotator)[:20],
     }
-    return study_page(request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context)
+    return study_page(
+        request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context
+    )
 
 
 def replies_of(annotator: Annotator, study: Study) -> list[tuple[str, str]]:
@@ -70,11 +88,15 @@ def act(request: HttpRequest, annotator: Annotator) -> None:
         if decisions.set_blocked(annotator, action == "block", researcher(request)):
             messages.success(request, f"Annotator {annotator} is {action}ed.")
         else:
-            messages.warning(request, f"Nothing changed: annotator {annotator} was {action}ed already.")
+            messages.warning(
+                request, f"Nothing changed: annotator {annotator} was {action}ed already."
+            )
     elif action == "erase" and scope in ("id", "answers") and request.POST.get("sure"):
         if erasure.erase(annotator, scope == "answers", researcher(request)):
             messages.success(request, erasure.summary(annotator, scope == "answers"))
         else:
             messages.warning(request, "Nothing changed: that was erased already.")
     else:
-        messages.error(request, "Nothing was erased. Choose what to erase, and tick the box to confirm.")
+        messages.error(
+            request, "Nothing was erased. Choose what to erase, and tick the box to confirm."
+        )

@@ -27,7 +27,10 @@ from partwise.membership import researcher
 
 NUMBERS = {
     "capacity": ("Parts per batch", "The most that one person rates at a time. Texts stay whole."),
-    "annotators": ("People per batch", "One if blank. With paired batches it is for those alone, and two if blank."),
+    "annotators": (
+        "People per batch",
+        "One if blank. With paired batches it is for those alone, and two if blank.",
+    ),
     "rounds": ("Rounds", "Batches are released a round at a time."),
     "paired": ("Paired batches", "Twice the size, in a round of their own, to measure agreement."),
     "more": ("Texts", "How many get one more opinion each."),
@@ -113,10 +116,15 @@ def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse
             preview = preview_of(study, options)
             if request.POST.get("save") == preview.digest:
                 plans.make_plan(study, options, researcher(request))
-                messages.success(request, "The plan is saved. You can discard a round until it opens.")
+                messages.success(
+                    request, "The plan is saved. You can discard a round until it opens."
+                )
                 return redirect("study", study.slug)
             if "save" in request.POST:
-                messages.warning(request, "The plan differs from the one that you previewed. Check it, then save.")
+                messages.warning(
+                    request,
+                    "The plan differs from the one that you previewed. Check it, then save.",
+                )
         except Refused as error:
             form.add_error(None, str(error))
             preview = None

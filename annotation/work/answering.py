@@ -11,7 +11,15 @@ import orjson
 from django.db import connection, transaction
 from django.db.models import F
 
-from annotation.models import MAY_CONTINUE, Answer, Assignment, Check, Placement, Questionnaire, Status
+from annotation.models import (
+    MAY_CONTINUE,
+    Answer,
+    Assignment,
+    Check,
+    Placement,
+    Questionnaire,
+    Status,
+)
 from annotation.people.redacting import names_around, without_any_ids, without_names
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
@@ -71,7 +79,9 @@ class State(NamedTuple):
 @lru_cache(maxsize=4096)
 def sitting_for(token: str) -> Sitting:
     """Texts and protocol are frozen, so each process may keep the result. Raises DoesNotExist."""
-    assignment = Assignment.objects.select_related("round", "annotator").get(token=token, round__isnull=False)
+    assignment = Assignment.objects.select_related("round", "annotator").get(
+        token=token, round__isnull=False
+    )
     assert assignment.round
     protocol = assignment.round.protocol
     placed = Placement.objects.filter(batch=assignment.batch_id).order_by("position")
@@ -152,7 +162,11 @@ def without_ids(sitting: Sitting, questions: Sequence[Question], form: Form) -> 
             if len(text) <= 2 * question.max_length:  # Anything longer is about to be refused.
                 # In an answer, a colleague's name is more likely someone's in the text.
                 is_feedback = question.key == "feedback"
-                names = names_around(sitting.annotator_id) if is_feedback and sitting.own_name else [sitting.own_name]
+                names = (
+                    names_around(sitting.annotator_id)
+                    if is_feedback and sitting.own_name
+                    else [sitting.own_name]
+                )
                 form = {**form, question.key: [without_names(without_any_ids(text), names)]}
     return form
 

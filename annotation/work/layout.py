@@ -21,7 +21,12 @@ class Layout(NamedTuple):
 
 
 def draw_layout(
-    protocol: Protocol, lengths: Sequence[int], *, gold: bool, seed: str, answered: Collection[str] = ()
+    protocol: Protocol,
+    lengths: Sequence[int],
+    *,
+    gold: bool,
+    seed: str,
+    answered: Collection[str] = (),
 ) -> Layout:
     """`lengths` are those of the batch's texts, and `answered` the questionnaire's pages that are done."""
     rng = random.Random(seed)

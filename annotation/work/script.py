@@ -90,7 +90,9 @@ class Script:
         return [key for first, key in sorted(known, key=lambda pair: pair[0]) if first <= part]
 
 
-def readings(protocol: Protocol, texts: Iterable[tuple[int, list[Part], list[GivenExperiencer]]]) -> list[Reading]:
+def readings(
+    protocol: Protocol, texts: Iterable[tuple[int, list[Part], list[GivenExperiencer]]]
+) -> list[Reading]:
     """From each text's id, parts and experiencers."""
     subject = protocol.subject
     return [Reading(pk, parts, given_experiencers(given, subject)) for pk, parts, given in texts]

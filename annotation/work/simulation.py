@@ -37,7 +37,11 @@ class Conditions:
 
 
 def simulate(
-    study: Study, seed: int = 0, prefill_effect: float = 0, progress: Progress = quietly, hindsight_effect: float = 0
+    study: Study,
+    seed: int = 0,
+    prefill_effect: float = 0,
+    progress: Progress = quietly,
+    hindsight_effect: float = 0,
 ) -> int:
     """Fill every free seat, close the rounds, and return the number of assignments."""
     if not (0 <= prefill_effect <= 1 and 0 <= hindsight_effect <= 1):
@@ -60,7 +64,9 @@ def simulate(
             rng = random.Random(f"{seed}:{study.slug}:{round.number}:{done}")
             with transaction.atomic():
                 assignment = crew.seat_someone()
-                annotator = people.setdefault(assignment.annotator_id, SimulatedAnnotator(rng, conditions))
+                annotator = people.setdefault(
+                    assignment.annotator_id, SimulatedAnnotator(rng, conditions)
+                )
                 work_through(assignment, annotator)
             done += 1
             progress(done, sum(free.values()), "Simulating")
@@ -89,7 +95,9 @@ class SimulatedAnnotator:
         if not at.step.part:
             return {}
         parts = flow.kind_of(at).parts(at)
-        looks_ahead = at.script.reveal == "whole" and self.rng.random() < self.conditions.hindsight_effect
+        looks_ahead = (
+            at.script.reveal == "whole" and self.rng.random() < self.conditions.hindsight_effect
+        )
         if not looks_ahead:
             parts = parts[: at.step.part]
         mood = hidden_mood(parts, f"{self.conditions.seed}:{at.step.experiencer}")

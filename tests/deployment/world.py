@@ -57,6 +57,9 @@ def populate(name):
     lab = make_study(slug=f"{name}-lab", corpus=corpus, settings=["recruiting=team"], user=user)
     (invitation,) = members.invite(lab, [f"{name}-member"], user)
     return SimpleNamespace(
+        prediction=Job.objects.create(
+            title=f"A {name} prediction", function="predict", arguments={"run": run.pk}, user=user
+        ),
         lab=lab,
         member=invitation.member,
         user=user,

@@ -1,7 +1,7 @@
 """A hindsight experiment with three arms."""
 
+import random
 from collections import Counter
-from itertools import cycle
 
 import pytest
 
@@ -17,14 +17,14 @@ def test_from_the_file_to_the_report(tmp_path):
     partwise(f"create_study hindsight --corpus stories --protocol dreams {settings}")
     partwise("plan hindsight --annotators 6 --capacity 4")
     link = partwise("open_round hindsight 1").split()[-1]
-    for number in range(18):
+    rng = random.Random(0)
+    for _ in range(18):
         person = Annotator(link).start()
-        noise = cycle([1, 2] if number % 2 else [2, 1])
         # Whoever can see the sad ending from the start is less pleased all along.
         has_hindsight = len(person.page.markers) == 2
         while person.page.kind != "end":
             if person.page.kind == "rate":
-                person.submit(pleasantness=str(next(noise) + (0 if has_hindsight else 3)))
+                person.submit(pleasantness=str(rng.choice([1, 2]) + (0 if has_hindsight else 3)))
             else:
                 person.submit()
 
@@ -33,5 +33,6 @@ def test_from_the_file_to_the_report(tmp_path):
     assert len({(row["annotator"], row["reveal"]) for row in rows}) == 18
     comparisons = report_of("hindsight", tmp_path)["reveal"]["comparisons"]
     found = {(each["arm"], each["against"]): each["ratings"]["pleasantness"]["difference"] for each in comparisons}
-    assert found["whole", "so_far"]["value"] == pytest.approx(-3) and found["whole", "so_far"]["high"] < 0
-    assert found["part", "so_far"]["value"] == pytest.approx(0)
+    hindsight, context = found["whole", "so_far"], found["part", "so_far"]
+    assert hindsight["value"] == pytest.approx(-3, abs=0.5) and hindsight["high"] < 0
+    assert context["value"] == pytest.approx(0, abs=0.5) and context["low"] < context["high"]

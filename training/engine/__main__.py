@@ -5,10 +5,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from partwise.errors import Refused
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
+from partwise.errors import Refused
 from training.engine import inputs
 from training.engine.card import last_files
 from training.engine.datasets import read_download, what_is_unknown

@@ -11,7 +11,6 @@ from annotation.protocols.questions.base import CodebookEntry
 from corpora.readers.files import File, load
 from partwise.errors import Refused
 from results.datasets.manifest import ANSWERS, CODEBOOK, MANIFEST, Manifest, read_manifest, unzip
-
 from training.engine import inputs
 from training.engine.examples import Data, prepare
 from training.engine.families import Settings

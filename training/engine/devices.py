@@ -7,6 +7,7 @@ import re
 import warnings
 
 import torch
+
 from partwise.errors import Refused
 
 # The numbers of two of glibc's options.

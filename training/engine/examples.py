@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
 from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
-
 from training.engine import selecting
 from training.engine.families import Settings
 from training.engine.opinions import Opinions, Unit

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine.families import Settings
 from training.engine.outcomes import FINAL
 from training.engine.sizes import require_texts, require_training_texts

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Literal, Self, TypeVar
 
 import orjson
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
 from annotation.protocols.questions.base import CodebookEntry
 from corpora.options import ImportOptions
 from corpora.parts import part_text, speakers_of
@@ -14,8 +16,6 @@ from corpora.readers.files import File, Source, load, read_text
 from corpora.readers.records import JSON, Record, read_records
 from corpora.readers.texts import read_texts
 from partwise.errors import Refused
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
-
 from training.engine import rows
 from training.engine.families import Settings
 from training.engine.questions import KINDS, Kind

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 import torch
-from partwise.errors import Refused
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from partwise.errors import Refused
 from training.engine.questions import Kind, Question, choices, numbers
 
 

@@ -8,12 +8,12 @@ from typing import TypedDict
 
 import numpy as np
 import orjson
-from annotation.protocols.questions.base import Answer
-from corpora.readers.files import Source
-from partwise.errors import Refused
 from platformdirs import user_cache_path
 from pydantic import JsonValue
 
+from annotation.protocols.questions.base import Answer
+from corpora.readers.files import Source
+from partwise.errors import Refused
 from training.engine.devices import pick_device
 from training.engine.families import FineTuning
 from training.engine.inputs import read_new_texts

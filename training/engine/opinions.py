@@ -6,9 +6,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
+
 from annotation.protocols.questions.base import Option
 from annotation.protocols.questions.types import TYPES
-
 from training.engine.questions import Kind, Question, choices, encode
 from training.engine.rows import Row
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import numpy as np
+
 from annotation.protocols.questions.base import Answer, CodebookEntry, Value
 from partwise.errors import Refused
 

@@ -12,8 +12,8 @@ from typing import Protocol
 
 import numpy as np
 import torch
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine import devices, saved
 from training.engine.examples import Data
 from training.engine.families import Settings

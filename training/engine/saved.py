@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine.card import CALIBRATION
 from training.engine.examples import Data
 from training.engine.families import Settings

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
-
 from training.engine.families import Settings
 from training.engine.rows import Row
 from training.engine.texts import messages, span_of, subject_first, turn_of

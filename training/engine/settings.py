@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from partwise.errors import Refused
 from pydantic import JsonValue, ValidationError
 
+from partwise.errors import Refused
 from training.engine.families import Settings
 from training.engine.recipes import RECIPES
 

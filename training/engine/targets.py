@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from annotation.protocols import merges
 from annotation.protocols.questions.base import CodebookEntry
 from partwise.errors import Refused
-
 from training.engine.families import Settings
 from training.engine.questions import KINDS, Kind, Question, lay_out
 from training.engine.rows import Row

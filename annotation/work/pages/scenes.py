@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 
-from corpora.parts import Part
 from django.utils.translation import gettext_noop
 
 from annotation.protocols import markdown
@@ -17,6 +16,7 @@ from annotation.work.pages.frames import phrase
 from annotation.work.spans import parse_span, span_text
 from annotation.work.steps import checking, naming
 from annotation.work.steps.base import Moment, Rejected
+from corpora.parts import Part
 
 SIDES = {"agent": gettext_noop("Agent"), "customer": gettext_noop("Customer")}
 HEADINGS = {

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from corpora.parts import Part, direction, part_words, segments
-
 from annotation.work.spans import Span
+from corpora.parts import Part, direction, part_words, segments
 
 # A stretch of a part to wrap: start, end, and the markup before and after it.
 Wrap = tuple[int, int, str, str]

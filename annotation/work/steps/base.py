@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
-from corpora.parts import Part
-
 from annotation.protocols.questions.base import Question, Value, as_posted
 from annotation.protocols.schema import Protocol
 from annotation.work.marking import Marking
 from annotation.work.script import Marks, Reading, Script, Step
+from corpora.parts import Part
 
 Form = Mapping[str, Sequence[str]]
 Values = dict[str, Value]

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from corpora.parts import Part
-
 from annotation.protocols.questions.base import Question
 from annotation.work.steps.base import (
     Expected,
@@ -16,6 +14,7 @@ from annotation.work.steps.base import (
     grade,
     right_answers,
 )
+from corpora.parts import Part
 
 
 class Instructions(StepKind):

@@ -76,7 +76,7 @@ def test_a_repeat_queues_one_run_and_a_fresh_page_another(ria):
 def test_ones_own_save_is_not_blamed_on_someone_else(ria, study):
     form = Form.at(ria, f"{URL}protocol/", "Save")
     pages = [form.send(source=study.protocol_source + "# Mine\n").text for _ in range(2)]
-    assert all("The protocol is saved." in page and "Not saved" not in page for page in pages)
+    assert all("The protocol is saved." in page and "errornote" not in page for page in pages)
     assert history.of_study(study).filter(message="Changed the protocol.").count() == 1
 
 

@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine import devices
 from training.engine.checks import agreement, invented, speed
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from annotation.protocols.questions.base import CodebookEntry
 
+from annotation.protocols.questions.base import CodebookEntry
 from training.engine.rows import Record
 
 FEELINGS = {

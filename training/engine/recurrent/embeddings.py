@@ -9,10 +9,10 @@ from pathlib import Path
 import emoji
 import numpy as np
 import torch
-from corpora.splitting import split_sentences
 from huggingface_hub import try_to_load_from_cache
-from partwise.errors import Refused
 
+from corpora.splitting import split_sentences
+from partwise.errors import Refused
 from training.engine.encoders import load_encoder
 from training.engine.texts import SIDES, messages
 

@@ -5,8 +5,9 @@ A score of None is undefined, which is not zero.
 
 from typing import Literal, NotRequired, TypedDict
 
-from annotation.protocols.questions.base import Answer
 from pydantic import JsonValue
+
+from annotation.protocols.questions.base import Answer
 
 Measure = Literal["macro_f1", "micro_f1", "accuracy", "mean_rho"]
 MEASURES: dict[Measure, str] = {

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from partwise.errors import Refused
 from torch import Tensor, nn
 
+from partwise.errors import Refused
 from training.engine.devices import round_up
 from training.engine.tuned.framing import Window
 

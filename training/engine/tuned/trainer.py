@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from partwise.errors import Refused
 
+from partwise.errors import Refused
 from training.engine.encoders import Encoder, load_encoder
 from training.engine.examples import Data, rows_of
 from training.engine.families import FineTuning

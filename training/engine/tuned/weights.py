@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import torch
-from partwise.errors import Refused
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from partwise.errors import Refused
 from training.engine.encoders import Encoder, load_encoder, load_tokenizer
 from training.engine.tuned.reader import Reader
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+
 from partwise.commands import PartwiseCommand, output_file
 from partwise.errors import Refused
-
 from training import storage
 from training.engine.inputs import read_new_texts
 from training.engine.installed import require_torch

@@ -6,14 +6,14 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from django.db import connection
+from tqdm import tqdm
+
 from annotation.models import Study
 from annotation.studies import get_study
-from django.db import connection
 from partwise.commands import PartwiseCommand, output_file
 from partwise.errors import Refused
 from partwise.jobs import recovery, runner
-from tqdm import tqdm
-
 from training import runs, storage
 from training.engine import inputs
 from training.engine.installed import require_torch

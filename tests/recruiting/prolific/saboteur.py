@@ -3,6 +3,7 @@
 A point is told by the lines of Partwise that lead to it, so a call that has two callers is failed for both.
 """
 
+import json
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -14,6 +15,7 @@ from partwise.errors import Refused
 from recruiting.prolific.calls import lifecycle
 from recruiting.prolific.calls.client import Client, Unreachable
 from recruiting.prolific.models import Action
+from tests.recruiting.prolific.stand_in import No
 
 READ_FAULTS = (500, 400)
 # With "blind", nothing can be read for the rest of the step. A "late" call gets a 504, and acts after the step.
@@ -35,15 +37,15 @@ def way_here():
     return found
 
 
-def answer(status):
+def answer(status, body=None):
     response = Response()
-    response.status_code, response._content = status, b"{}"
+    response.status_code, response._content = status, json.dumps(body or {}).encode()
     return response
 
 
 class Saboteur:
-    def __init__(self, monkeypatch, rng):
-        self.rng, self.tried, self.real = rng, set(), Client.attempt
+    def __init__(self, prolific, monkeypatch, rng):
+        self.prolific, self.rng, self.tried = prolific, rng, set()
         # Faults by the kind of action that they hit, and the actions that Prolific really carried out.
         self.hits, self.acted = Counter(), set()
         self.armed = self.dead = False
@@ -85,6 +87,13 @@ class Saboteur:
             self.die()
         return execute(sql, *arguments)
 
+    def real(self, method, path, body, query):
+        """The stand-in's answer, without the socket, which the other tests go through."""
+        try:
+            return answer(200, self.prolific.answer(method, path, query or {}, json.loads(json.dumps(body or {}))))
+        except No as refusal:
+            return answer(refusal.status, refusal.body)
+
     def call(self, client, method, path, *rest):
         if self.dead:
             self.die()
@@ -92,12 +101,12 @@ class Saboteur:
             return answer(self.outage)
         if method == "GET" or path in HARMLESS_POSTS:
             fault = self.choose(READ_FAULTS, "read")
-            return answer(fault) if fault else self.real(client, method, path, *rest)
+            return answer(fault) if fault else self.real(method, path, *rest)
         [action] = [frame.f_locals["action"] for frame in way_here() if frame.f_code is lifecycle.send.__code__]
         assert Action.objects.get(pk=action.pk).state == "sent"
 
         def act():
-            response = self.real(client, method, path, *rest)
+            response = self.real(method, path, *rest)
             if response.ok:
                 self.acted.add(action.pk)
             return response

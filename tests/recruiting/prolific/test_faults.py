@@ -1,6 +1,6 @@
 """Whole rounds under fire. After every step, what Partwise says is compared with what the stand-in has done.
 
-PARTWISE_TEST_SEEDS=20 runs more of them.
+PARTWISE_TEST_SEEDS=20 runs more of them, all with every kind of participant, and looks at the pages after each fault.
 """
 
 import os
@@ -24,15 +24,22 @@ from tests.recruiting.prolific.stand_in import with_fees
 
 REWARD, TIP, TIPS = 150, 50, ("thanks", "feedback")
 FATES = ("good", "careless", "late", "late, paid on the site", "returns")
+# A study is published and stopped only once, so most ways in which that can fail take a round of their own.
+# Once paying has met every fault, those rounds are short: one person is enough to show what came of it.
+ONE_PERSON = ("good",)
+ALSO_IN_SHORT_ROUNDS = {Kind.DRAFT, Kind.PUBLISH, Kind.PLACES, Kind.STOP}
 MOST_ROUNDS = 40
+SEEDS = int(os.environ.get("PARTWISE_TEST_SEEDS", 1))
 
 
 class Story:
     """One round, with a researcher who does what the pages propose, and sometimes works on Prolific's site."""
 
-    def __init__(self, prolific, saboteur, client, user, rng):
+    def __init__(self, prolific, saboteur, client, user, rng, fates, seen):
         self.prolific, self.saboteur, self.client, self.user, self.rng = prolific, saboteur, client, user, rng
-        self.pk = planned_round(len(FATES)).pk
+        self.fates, self.pk = fates, planned_round(len(fates)).pk
+        self.seen, self.is_whole = seen, fates == FATES
+        self.tips = TIPS if self.is_whole else ()
         self.base = "/admin/studies/study/rounds/1/prolific/"
         self.people, self.balance, self.calm = {}, prolific.balance, False
         prolific.slow_bonuses, prolific.messages = rng.random() < 0.5, []
@@ -46,7 +53,7 @@ class Story:
     def attempt(self, step):
         before = len(self.saboteur.tried)
         done = self.saboteur.attempt(step, armed=not self.calm)
-        self.check(pages=len(self.saboteur.tried) > before and self.rng.random() < 0.3)
+        self.check(harmed=len(self.saboteur.tried) > before)
         return done
 
     def insist(self, step, until):
@@ -66,6 +73,13 @@ class Story:
     def sync(self):
         return self.attempt(lambda: syncing.sync_job(None, self.pk))
 
+    def sync_until_unharmed(self):
+        """The worker polls again and again. Without this, each fault in paying would take a third of a round."""
+        before = None
+        while before != len(self.saboteur.tried):
+            before = len(self.saboteur.tried)
+            self.sync()
+
     def study_becomes(self, status):
         self.insist(self.sync_step, until=lambda: self.prolific.study["status"] == status)
 
@@ -77,7 +91,10 @@ class Story:
     def run(self):
         self.set_up()
         self.recruit()
-        self.pay()
+        if self.is_whole:
+            self.pay()
+        else:
+            self.close()
         self.wind_up()
 
     def set_up(self):
@@ -85,20 +102,21 @@ class Story:
             self.insist(lambda: drafts.create_draft(self.round, user=self.user), until=lambda: listing_of(self.round))
 
         create()
-        self.insist(lambda: drafts.delete_draft(self.round, self.user), until=lambda: not listing_of(self.round))
-        create()
+        if self.is_whole:
+            self.insist(lambda: drafts.delete_draft(self.round, self.user), until=lambda: not listing_of(self.round))
+            create()
         assert len(self.prolific.studies) == 1
         study = self.prolific.study
-        study["total_available_places"] = self.rng.choice([len(FATES), 30])
+        study["total_available_places"] = self.rng.choice([len(self.fates), 30])
         if self.rng.random() < 0.15:
             self.prolific.publish()
-        cost = with_fees(REWARD * len(FATES))
+        cost = with_fees(REWARD * len(self.fates))
         self.insist(lambda: spending.publish(self.round, cost, self.user), lambda: study["status"] != "UNPUBLISHED")
 
     def recruit(self):
         declined = self.prolific.begin()
         self.prolific.submit(declined, self.round.codes["no_consent"])
-        for fate in self.rng.sample(FATES, len(FATES)):
+        for fate in self.rng.sample(self.fates, len(self.fates)):
             self.insist(self.make_room, until=self.prolific.has_place)
             self.take_part(fate)
             if len(self.people) == 2:
@@ -146,11 +164,14 @@ class Story:
                 self.attempt(lambda: handover.refresh(self.round))
             self.tend()
             self.wait(self.rng.choice([0, 5, 40]))
-            self.sync()
+            self.sync_until_unharmed()
             self.change_on_site()
             if turn == 1:
-                rounds.close_round(self.round)
-                self.study_becomes("COMPLETED")
+                self.close()
+
+    def close(self):
+        rounds.close_round(self.round)
+        self.study_becomes("COMPLETED")
 
     def change_on_site(self):
         for person in self.people.values():
@@ -181,7 +202,7 @@ class Story:
             self.give(round, "reward")
         for entry in people:
             if entry.submission and entry.assignment and self.people[entry.prolific_id].fate == "good":
-                for purpose in TIPS:
+                for purpose in self.tips:
                     if not entry.payment(purpose):
                         self.give(round, purpose, TIP, [entry.assignment.pk])
 
@@ -210,29 +231,30 @@ class Story:
     def wind_up(self):
         """Once Prolific behaves, every doubt comes to an end, and everyone has exactly what they are owed."""
         self.calm = True
+        final = {"rejected" if fate == "careless" else "paid" for fate in self.fates}
         for _ in range(8):
             self.wait(40)
             assert self.sync()
             standings = {entry.standing for entry in ledger.entries(self.round) if entry.assignment}
             tips = sum(person.submission["bonus_payments"].count(TIP) for person in self.people.values())
             unsettled = self.round.actions.filter(state__in=UNSETTLED).exists()
-            if standings == {"paid", "rejected"} and tips == len(TIPS) and not unsettled:
+            if standings == final and tips == len(self.tips) and not unsettled:
                 break
             self.change_on_site()
             self.tend()
         else:
             raise AssertionError(f"never settled: {standings}\n{history_of(self.round)}")
-        owed = {"good": REWARD + len(TIPS) * TIP, "careless": 0}
+        owed = {"good": REWARD + len(self.tips) * TIP, "careless": 0}
         for person in self.people.values():
             assert self.prolific.earned(person.submission) == owed.get(person.fate, REWARD), person.fate
-        study = self.prolific.study
-        assert study["status"] == "COMPLETED" and study["total_available_places"] in (5, 6, 30)
+        study, seats = self.prolific.study, len(self.fates)
+        assert study["status"] == "COMPLETED" and study["total_available_places"] in (seats, seats + 1, 30)
         assert self.balance - self.prolific.balance == with_fees(REWARD * study["total_available_places"])
-        self.check(pages=True)
+        self.check(harmed=True)
 
     # What must hold at every moment
 
-    def check(self, pages):
+    def check(self, harmed):
         round = self.round
         self.check_actions(round)
         entries = {entry.prolific_id: entry for entry in ledger.entries(round)} if self.people else {}
@@ -241,8 +263,16 @@ class Story:
         assert Answer.objects.filter(assignment__round=round).count() == len(self.people)
         assert len(set(self.prolific.transactions)) == len(self.prolific.transactions)
         assert len(set(map(tuple, self.prolific.messages))) == len(self.prolific.messages)
-        if pages:
-            self.check_pages(round)
+        if harmed:
+            self.check_history(round)
+            self.check_overview(round)
+            self.check_payments(entries)
+
+    def is_new(self, *situation):
+        """Pages are slow, so the short run looks at each only once in each situation."""
+        is_new = SEEDS > 1 or situation not in self.seen
+        self.seen.add(situation)
+        return is_new
 
     def rewards_of(self, person):
         submission = person.submission
@@ -251,7 +281,7 @@ class Story:
 
     def check_person(self, person, entry):
         truth, standing = person.submission, entry.standing
-        assert self.rewards_of(person) <= 1 and truth["bonus_payments"].count(TIP) <= len(TIPS)
+        assert self.rewards_of(person) <= 1 and truth["bonus_payments"].count(TIP) <= len(self.tips)
         assert standing not in ("not_owed", "working", "erased")
         assert standing != "paid" or self.rewards_of(person) == 1
         assert standing != "rejected" or truth["status"] == "REJECTED"
@@ -272,27 +302,40 @@ class Story:
             return self.prolific.submissions[action.submission.remote_id]["status"] == "APPROVED"
         return action.kind == Kind.PUBLISH and self.prolific.study["status"] != "UNPUBLISHED"
 
-    def check_pages(self, round):
-        overview, told = self.client.get(self.base).text, history_of(round)
-        sent = round.actions.filter(kind=Kind.PUBLISH, pk__in=self.saboteur.acted)
-        assert not ("The draft is ready" in overview and sent.exists())
-        if "The study is published" in overview:
-            assert self.prolific.study["status"] != "UNPUBLISHED"
-        for action in round.actions.exclude(user=None).exclude(state__in=UNSETTLED):
+    def check_history(self, round):
+        told = history_of(round)
+        for action in round.actions.exclude(state__in=UNSETTLED):
             assert action.words in told
-        if self.people:
+
+    def check_overview(self, round):
+        publishing = list(round.actions.filter(kind=Kind.PUBLISH))
+        was_sent = any(action.pk in self.saboteur.acted for action in publishing)
+        is_draft = all(study["status"] == "UNPUBLISHED" for study in self.prolific.studies.values())
+        doubts = frozenset(round.actions.filter(state__in=UNSETTLED, submission=None).values_list("kind", "state"))
+        if self.is_new("overview", round.status, doubts, was_sent, is_draft):
+            overview = self.client.get(self.base).text
+            assert not ("The draft is ready" in overview and was_sent)
+            assert not ("The study is published" in overview and is_draft)
+
+    def check_payments(self, entries):
+        rewards = sum(map(self.rewards_of, self.people.values()))
+        if self.people and self.is_new("payments", rewards, frozenset(entry.standing for entry in entries.values())):
             paid = re.search(r"<b>(\d+)</b>paid", self.client.get(f"{self.base}payments/").text)[1]
-            assert int(paid) <= sum(map(self.rewards_of, self.people.values()))
+            assert int(paid) <= rewards
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PARTWISE_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_the_ledger_stays_true_whichever_call_fails(db, prolific, admin_client, admin_user, monkeypatch, seed):
     rng = random.Random(seed)
-    saboteur = Saboteur(monkeypatch, rng)
+    saboteur = Saboteur(prolific, monkeypatch, rng)
     wanted = {*product(Kind.values, WRITE_FAULTS), *product(["read"], READ_FAULTS), ("transaction", "killed")}
+    need_whole_rounds = set(product(set(Kind.values) - ALSO_IN_SHORT_ROUNDS, WRITE_FAULTS))
+    fates, seen = FATES, set()
     for _ in range(MOST_ROUNDS):
         before, start = len(saboteur.tried), transaction.savepoint()
-        Story(prolific, saboteur, admin_client, admin_user, rng).run()
+        Story(prolific, saboteur, admin_client, admin_user, rng, fates, seen).run()
+        if SEEDS == 1 and need_whole_rounds <= set(saboteur.hits):
+            fates = ONE_PERSON
         transaction.savepoint_rollback(start)  # PostgreSQL slows down as a transaction gathers savepoints.
         if len(saboteur.tried) == before and wanted <= set(saboteur.hits):
             break

@@ -1,6 +1,7 @@
 """Shared fixtures. PARTWISE_TEST_DATABASE=postgresql runs the suite on a PostgreSQL server of its own."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -21,6 +22,8 @@ for name in ("DATABASE_URL", "REDIS_URL", "PARTWISE_URL", "PROLIFIC_API_TOKEN"):
     os.environ.pop(name, None)
 if ON_POSTGRES:
     os.environ["DATABASE_URL"] = f"postgres://postgres@127.0.0.1:{POSTGRES_PORT}/postgres"
+# Hundreds of commands are started, and each would compile the whole project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["PARTWISE_HOME"] = HOME
 os.environ["DJANGO_SETTINGS_MODULE"] = "partwise.settings"
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop in the test's thread.
@@ -37,6 +40,11 @@ hypothesis.settings.load_profile("seeded")
 def pytest_xdist_setupnodes():
     """A worker that inherited this would load the settings before it has chosen its own folder and port."""
     del os.environ["DJANGO_SETTINGS_MODULE"]
+
+
+def pytest_collection_finish():
+    """Spares the collector the millions of objects that torch, pandas and Django keep for good."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -77,6 +77,8 @@ class Round(models.Model):
     seats_per_batch = models.PositiveIntegerField(default=1)
     capacity = models.PositiveIntegerField()
     seed = models.BigIntegerField()
+    # The key of the newest answer when it was planned: see annotation.planning.coming.
+    planned_after = models.BigIntegerField(null=True, editable=False)
     minutes = models.PositiveIntegerField(help_text="The estimate for the largest batch.")
     reward = models.PositiveIntegerField(help_text="In pence or cents.")
     lease_minutes = models.FloatField()

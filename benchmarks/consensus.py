@@ -63,11 +63,11 @@ def commonest_scores(replay):
 
 def chosen_purchase(replay, rounds=4):
     """Two opinions on every text, then rounds of `plan --more` for half as many texts, until the mean is four."""
-    bought = dict.fromkeys(replay.for_sale, 2)
+    bought, parts = dict.fromkeys(replay.for_sale, 2), Counter(text for text, _ in replay.reference)
     for places in np.array_split(np.arange(2 * len(bought)), rounds):
-        gains = gathered(replay.rows(bought)).gains()
+        gains = gathered(replay.rows(bought)).gains({})
         available = [text for text in bought if bought[text] < MOST_FOR_SALE]
-        for text in sorted(available, key=gains.get, reverse=True)[: len(places)]:
+        for text in sorted(available, key=lambda text: -gains[text] / parts[text])[: len(places)]:
             bought[text] += 1
     return bought
 
@@ -100,9 +100,9 @@ def simulated_rows(answers):
 def print_times():
     for answers in (125_000, 1_250_000):
         rows = list(simulated_rows(answers))
-        start = time.perf_counter()
-        gathered(rows).gains()
-        print(f"{answers:>9,} simulated answers to both questions: {time.perf_counter() - start:.2f} s")
+        start = time.process_time()
+        gathered(rows).gains({})
+        print(f"{answers:>9,} simulated answers to both questions: {time.process_time() - start:.2f} s of CPU time")
 
 
 if __name__ == "__main__":

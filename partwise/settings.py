@@ -109,7 +109,7 @@ RECRUITERS = {
     "team": "recruiting.team.recruiter.Team",
 }
 # Which texts `plan --more` takes first: an annotation.planning.opinions.Ranking.
-OPINION_RANKING = "annotation.planning.opinions.fewest_opinions"
+OPINION_RANKING = "results.ranking.most_gain"
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
 PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", "").rstrip("/") or "https://api.prolific.com/api/v1"

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import Study
 from annotation.planning import opinions, plans
-from annotation.planning.planned import PlannedRound
+from annotation.planning.planned import PlannedRound, round_as_json
 from annotation.planning.plans import Options, in_words
 from annotation.planning.texts import work_of
 from annotation.studies import lock
@@ -58,7 +58,7 @@ class MoreForm(PlanForm):
     numbers = ["more", "capacity", "seed"]
     texts = forms.CharField(
         label="Which texts",
-        help_text="An id on each line, the most wanted first. If blank, those with the fewest opinions.",
+        help_text="An id on each line, the most wanted first. If blank, those where it helps most.",
         widget=forms.Textarea({"rows": 4, "spellcheck": "false"}),
         required=False,
     )
@@ -75,6 +75,7 @@ class Row(NamedTuple):
 
 
 class Preview(NamedTuple):
+    plan: list[PlannedRound]
     rows: list[Row]
     # What is saved must be what was shown, even if the options, the texts or the pay have changed.
     digest: str
@@ -84,20 +85,31 @@ class Preview(NamedTuple):
     seats: int
     rewards: int
     cost: int
+    gain: float | None
+    gain_in_words: str
 
 
 def preview_of(study: Study, options: Options) -> Preview:
     plan = plans.preview_plan(study, options)
     return Preview(
+        plan=plan,
         rows=list(map(row_of, plan)),
-        digest=hashlib.sha256(repr(plans.plan_as_json(plan)).encode()).hexdigest(),
+        digest=digest_of(plan),
         shortfall=plans.shortfall(plan, options),
         texts=sum(len(planned.texts) for planned in plan),
         batches=sum(len(planned.batches) for planned in plan),
         seats=sum(planned.seats for planned in plan),
         rewards=sum(planned.rewards for planned in plan),
         cost=sum(planned.cost for planned in plan),
+        gain=plans.gain_of(plan),
+        gain_in_words=plans.gain_in_words(plan),
     )
+
+
+def digest_of(plan: Sequence[PlannedRound]) -> str:
+    """Without the gain, which moves a little with every answer that arrives."""
+    shown = [{**round_as_json(planned), "gain": None} for planned in plan]
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 def row_of(planned: PlannedRound) -> Row:
@@ -115,7 +127,7 @@ def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse
         try:
             preview = preview_of(study, options)
             if request.POST.get("save") == preview.digest:
-                plans.make_plan(study, options, researcher(request))
+                plans.save_plan(study, preview.plan, options, researcher(request))
                 messages.success(
                     request, "The plan is saved. You can discard a round until it opens."
                 )

@@ -1,16 +1,15 @@
 """Choosing the texts that get one more opinion."""
 
 import random
-from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Count
 from django.utils.module_loading import import_string
 
-from annotation.models import Answer, Round, Seat, Status, Study
+from annotation.models import Answer, Study
+from annotation.planning.coming import coming_opinions
 from annotation.planning.texts import PlannedText, measured, the_first_few
 from annotation.review.standing import included
 from partwise.errors import Refused
@@ -25,33 +24,33 @@ class Candidate(NamedTuple):
     text: PlannedText
     # People whose answers count, imported ones included.
     opinions: int
-    # Seats that are free or held, in rounds that are not closed.
+    # Those that are planned and not yet given.
     coming: int
+    # The share of the error in the study's labels that one more is expected to remove, if known.
+    gain: float | None = None
 
 
-# Puts first the candidates where an opinion helps most, and leaves out any that should get none.
-# They come in a seeded random order, so a stable sort draws lots among equals.
+# Puts first the candidates where an opinion helps most, with their gains if it knows them, and
+# leaves out any that should get none. They come in a seeded random order, so a stable sort draws
+# lots among equals.
 Ranking = Callable[[Study, Sequence[Candidate]], Sequence[Candidate]]
 
 
-def choose_texts(study: Study, count: int, ranking: Ranking, seed: int) -> list[PlannedText]:
-    """At most `count` of them."""
+def choose(study: Study, count: int, ids: Sequence[str] | None, seed: int) -> list[Candidate]:
+    """At most `count`, in the order of the researcher's `ids` or of `settings.OPINION_RANKING`."""
     found = candidates(study)
     random.Random(seed).shuffle(found)
-    chosen = [candidate.text for candidate in ranking(study, found)[:count]]
-    if not chosen:
+    ranking: Ranking = import_string(settings.OPINION_RANKING)
+    ranked = ranking(study, found)
+    if ids is not None:
+        # The ranked ones come last, so that they are used, with their gains.
+        ranked = as_listed(study, [*found, *ranked], ids)
+    if not ranked:
         raise Refused(
             f"No text of '{study}' has an opinion that counts yet. "
             "Run a round or import answers first, then plan more."
         )
-    return chosen
-
-
-def ranking_for(ids: Sequence[str] | None) -> Ranking:
-    """The researcher's own order if there is one, and otherwise `settings.OPINION_RANKING`."""
-    if ids is None:
-        return import_string(settings.OPINION_RANKING)
-    return partial(as_listed, ids=ids)
+    return list(ranked[:count])
 
 
 def fewest_opinions(study: Study, found: Sequence[Candidate]) -> list[Candidate]:
@@ -90,13 +89,3 @@ def candidates(study: Study) -> list[Candidate]:
         for text in measured(study, study.corpus.usable_texts())
         if text.id in opinions or text.id in planned
     ]
-
-
-def coming_opinions(study: Study) -> Counter[int]:
-    running = study.rounds.exclude(status=Round.Status.CLOSED)
-    free = Seat.objects.filter(round__in=running, taken=False)
-    held = study.assignments.filter(round__in=running, status=Status.ACTIVE)
-    coming = Counter[int]()
-    for seats in (free, held):
-        coming.update(seats.values_list("batch__placements__text", flat=True))
-    return coming

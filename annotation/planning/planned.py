@@ -15,6 +15,8 @@ class PlannedRound:
 
     round: Round
     batches: list[list[PlannedText]]
+    # For more opinions, the share of the labels' error that they are expected to remove, if known.
+    gain: float | None = None
 
     @property
     def texts(self) -> list[PlannedText]:
@@ -47,6 +49,7 @@ class RoundJson(TypedDict):
     minutes: int
     reward: int
     cost: int
+    gain: float | None
     batches: list[BatchJson]
 
 
@@ -68,6 +71,7 @@ def round_as_json(planned: PlannedRound) -> RoundJson:
         minutes=round.minutes,
         reward=round.reward,
         cost=planned.cost,
+        gain=planned.gain,
         batches=batches,
     )
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from annotation import history
-from annotation.models import Batch, Round, Study
+from annotation.models import Answer, Batch, Round, Study
 from annotation.planning import grouping, opinions, pay
 from annotation.planning.planned import PlannedRound, RoundJson, round_as_json, save_round
 from annotation.planning.texts import PlannedText, check_fit, measured, unplanned_texts, work_of
@@ -66,15 +66,18 @@ def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
     """Store nothing. The same options give the same plan."""
     options.check()
     capacity = options.capacity or study.protocol.capacity
+    gains: dict[PlannedText, float] = {}
     if options.more:
-        ranking = opinions.ranking_for(options.texts)
-        texts = opinions.choose_texts(study, options.more, ranking, options.seed)
+        chosen = opinions.choose(study, options.more, options.texts, options.seed)
+        texts = [each.text for each in chosen]
+        gains = {each.text: each.gain for each in chosen if each.gain is not None}
     else:
         texts = unplanned_texts(study)
     check_fit(texts, capacity)
 
     plan: list[PlannedRound] = []
     last = study.rounds.aggregate(last=Max("number"))["last"] or 0
+    newest_answer = Answer.objects.aggregate(newest=Max("pk"))["newest"] or 0
 
     def add_round(batches: Batches, *, paired: bool, seats: int) -> None:
         terms = pay.terms_for(study.protocol, max(map(work_of, batches)))
@@ -86,9 +89,13 @@ def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
             seats_per_batch=seats,
             capacity=2 * capacity if paired else capacity,
             seed=options.seed,
+            planned_after=newest_answer,
             **terms._asdict(),
         )
-        plan.append(PlannedRound(round, batches))
+        planned = PlannedRound(round, batches)
+        if gains:
+            planned.gain = sum(gains.get(text, 0) for text in planned.texts)
+        plan.append(planned)
 
     seats = options.annotators or 1
     if options.paired:
@@ -145,9 +152,35 @@ def shortfall(plan: Sequence[PlannedRound], options: Options) -> str:
     return f"Texts that can get one more opinion: {found:,}, of the {options.more:,} asked for."
 
 
+def gain_of(plan: Sequence[PlannedRound]) -> float | None:
+    known = [planned.gain for planned in plan if planned.gain is not None]
+    return sum(known) if known else None
+
+
+def gain_in_words(plan: Sequence[PlannedRound]) -> str:
+    """For a plan of more opinions."""
+    gain = gain_of(plan)
+    if gain is None:
+        return (
+            "The gain is not known. To estimate it, these texts need an opinion, "
+            "some texts need two, and the answers must vary."
+        )
+    return (
+        f"These opinions are expected to remove {gain:.1%} of the error in the study's consensus "
+        "labels, where asking everyone about every text would remove it all."
+    )
+
+
 def make_plan(study: Study, options: Options, user: User | None = None) -> list[PlannedRound]:
     # Solving can take seconds, so it happens before the lock that annotators wait for.
     plan = preview_plan(study, options)
+    save_plan(study, plan, options, user)
+    return plan
+
+
+def save_plan(
+    study: Study, plan: Sequence[PlannedRound], options: Options, user: User | None
+) -> None:
     with transaction.atomic():
         # Keeps the review from editing texts.
         Corpus.objects.select_for_update(no_key=True).get(pk=study.corpus_id)
@@ -161,7 +194,6 @@ def make_plan(study: Study, options: Options, user: User | None = None) -> list[
             save_round(planned, number + 1)
             number += len(planned.batches)
         history.record(user, study, f"Planned {in_words(len(plan))} with {options}.")
-    return plan
 
 
 def still_holds(plan: Sequence[PlannedRound], study: Study, current: Study) -> bool:

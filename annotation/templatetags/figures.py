@@ -29,8 +29,8 @@ def money(amount: Figure, currency: str) -> str:
 
 
 @register.filter
-def percent(share: Figure) -> str:
-    return f"{share:.0%}" if isinstance(share, int | float) else UNDEFINED
+def percent(share: Figure, places: int = 0) -> str:
+    return f"{share:.{places}%}" if isinstance(share, int | float) else UNDEFINED
 
 
 @register.filter

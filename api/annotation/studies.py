@@ -90,7 +90,7 @@ class PlanOptionsSerializer(StrictSerializer):
         child=serializers.CharField(),
         required=False,
         help_text="With `more`: their ids, the most wanted first. By default, "
-        "those with the fewest opinions.",
+        "those where it is expected to help most.",
     )
     seed = plan_option("seed", "The same seed gives the same plan.")
 
@@ -111,6 +111,10 @@ class PlannedRoundSerializer(serializers.Serializer):
     minutes = serializers.IntegerField()
     reward = serializers.IntegerField(help_text="For one seat, in pence or cents.")
     cost = serializers.IntegerField(help_text="For all seats, with the platform's fee.")
+    gain = serializers.FloatField(
+        allow_null=True,
+        help_text="With `more`: the share of the consensus labels' error that it should remove.",
+    )
     batches = PlannedBatchSerializer(many=True)
 
 

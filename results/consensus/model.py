@@ -46,10 +46,22 @@ class Crowd:
     def in_columns(self, variances: np.ndarray) -> np.ndarray:
         return variances @ self.back**2
 
-    @property
-    def variance_removed(self) -> np.ndarray:
-        """Units by directions: how much less unsure one more ordinary opinion would make us."""
-        return self.variance**2 / (self.variance + self.spreads.disagreement)
+    def relative(self, variances: np.ndarray) -> np.ndarray:
+        """For each unit, as a share of the variance of single answers.
+
+        A choice varies most where the crowd is split, which a linear model does not know. So its
+        variances are taken as such shares, and applied to each unit's own split.
+        """
+        return self.in_columns(variances).sum(axis=1) / (self.back**2).sum()
+
+    def relative_by_column(self, variances: np.ndarray) -> np.ndarray:
+        of_answers = (self.back**2).sum(axis=0)
+        return self.in_columns(variances) / np.maximum(of_answers, 1e-12)
+
+    def variance_removed(self, opinions: np.ndarray) -> np.ndarray:
+        """Units by directions: how much less unsure so many more ordinary opinions make us."""
+        weight = opinions[:, None] * self.variance
+        return self.variance * (weight / (weight + self.spreads.disagreement))
 
 
 class Evidence:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotation.protocols.questions.base import Question
+from results.consensus import gains
 from results.consensus.blocks import Answers
 from results.consensus.questions import DECIDERS, Judged, as_numbers, judge
 
@@ -115,13 +116,25 @@ class Opinions:
             found[question.key] = judged.at(asked.unit_of_part)
         return found
 
-    def gains(self) -> dict[str, float]:
-        """By text, how much one more opinion is expected to improve an average label of it."""
-        gain = np.zeros(self.answers.units)
-        for judged in self.judged.values():
-            gain += np.nan_to_num(judged.gain) / len(self.judged)
-        means = np.bincount(self.text_of_unit, gain) / np.bincount(self.text_of_unit)
-        return dict(zip(self.texts, means.tolist(), strict=True))
+    def gains(self, coming: Mapping[str, int]) -> dict[str, float]:
+        """By text, the share of the labels' error that one more opinion is expected to remove.
+
+        That opinion comes after those that are `coming`. All questions weigh the same. There are
+        no gains if the model has nothing to learn from.
+        """
+        if not self.texts:
+            return {}
+        texts = np.arange(len(self.texts))
+        coming_to_text = np.array([coming.get(text, 0) for text in self.texts])
+        by_question = []
+        for question in self.questions:
+            if crowd := self.judged[question.key].crowd:
+                text = self.text_of_unit if question.per == "part" else texts
+                gain = gains.of_next_opinion(question.shape, crowd, coming_to_text[text])
+                by_question.append(np.bincount(text, gain))
+        if not by_question:
+            return {}
+        return dict(zip(self.texts, np.mean(by_question, axis=0).tolist(), strict=True))
 
 
 def codes(known: dict[Any, int], names: Sequence[Any]) -> np.ndarray:

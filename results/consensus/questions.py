@@ -21,7 +21,6 @@ class Judged(NamedTuple):
     labels: np.ndarray
     shares: np.ndarray
     uncertainty: np.ndarray
-    gain: np.ndarray
     # None if there was nothing to learn from: nobody shares a part, or all answers are the same.
     crowd: Crowd | None
 
@@ -30,7 +29,6 @@ class Judged(NamedTuple):
             labels=self.labels[units],
             shares=self.shares[units],
             uncertainty=self.uncertainty[units],
-            gain=self.gain[units],
         )
 
 
@@ -73,14 +71,14 @@ def judge(question: Question, answers: Answers, values: np.ndarray, kept: np.nda
 
     if opinions.max(initial=0) < 2 or not np.ptp(values, axis=0).any():
         labels = sums / np.maximum(opinions, 1)[:, None]
-        judged = Judged(labels, unknown, unknown[:, 0].copy(), np.zeros(answers.units), None)
+        judged = Judged(labels, unknown, unknown[:, 0].copy(), None)
     else:
         crowd = fit(answers, values, np.where(kept[given], KEPT_PREFILL, 1))
         verdict = DECIDERS[question.shape](question, crowd, sums > 0)
         labels = verdict.label.reshape(sums.shape).astype(float)
         shares = unknown if verdict.shares is None else verdict.shares
-        judged = Judged(labels, shares, verdict.uncertainty, verdict.gain, crowd)
-    for figures in (judged.labels, judged.shares, judged.uncertainty, judged.gain):
+        judged = Judged(labels, shares, verdict.uncertainty, crowd)
+    for figures in (judged.labels, judged.shares, judged.uncertainty):
         figures[opinions == 0] = np.nan
     return judged
 

@@ -15,7 +15,7 @@ NUMBERS = {
     "rounds": "how many rounds to release the batches in (default: 1)",
     "paired": "how many double batches to set aside for agreement (default: 0)",
     "annotators": "seats on every batch (default: 1), or with --paired on those (default: 2)",
-    "more": "plan one more opinion each for N texts that have some, and no new texts",
+    "more": "plan one more opinion each for the N texts where it helps most, and no new texts",
     "seed": "the same seed gives the same plan (default: 0)",
 }
 WORK_COLUMNS = "{:<12}{:>8}{:>8}{:>8}{:>9}"
@@ -35,6 +35,9 @@ class Command(PartwiseCommand):
             metavar="FILE",
             help="with --more: a text's id on each line, the most wanted first",
         )
+        parser.add_argument(
+            "--preview", action="store_true", help="show the plan, and store nothing"
+        )
         parser.add_argument("--json", action="store_true", help="print the plan as JSON")
         parser.add_argument(
             "--discard", action="store_true", help="delete the rounds that never opened, and stop"
@@ -48,7 +51,13 @@ class Command(PartwiseCommand):
         numbers = {name: options[name] for name in NUMBERS if options[name] is not None}
         ids = opinions.ids_in(read_text(Path(options["texts"]))) if options["texts"] else None
         wanted = plans.Options(texts=ids, **numbers)
-        plan = plans.make_plan(study, wanted)
+        plan = plans.preview_plan(study, wanted)
+        if options["preview"]:
+            self.notice("This is a preview. Nothing is saved.")
+        else:
+            plans.save_plan(study, plan, wanted, None)
+        if wanted.more:
+            self.notice(plans.gain_in_words(plan))
         if shortfall := plans.shortfall(plan, wanted):
             self.notice(shortfall)
         if options["json"]:
@@ -58,7 +67,8 @@ class Command(PartwiseCommand):
         if study.recruiter.pays:
             heading += PAY_COLUMNS.format("Reward", "With fee")
         self.stdout.write("\n".join([heading, *map(line, plan)]))
-        self.notice(f"Next: partwise open_round {study} {plan[0].round.number}")
+        if not options["preview"]:
+            self.notice(f"Next: partwise open_round {study} {plan[0].round.number}")
 
 
 def line(planned: PlannedRound) -> str:

@@ -9,6 +9,7 @@ from django.db import connection
 
 from annotation.models import Assignment, Placement
 from annotation.people.admission import Visitor
+from annotation.planning.opinions import candidates
 from annotation.planning.plans import Options, discard_plan, make_plan
 from annotation.planning.rounds import open_round
 from annotation.review import decisions
@@ -70,6 +71,52 @@ def test_more_goes_to_the_fewest_opinions_that_count_or_are_coming():
     assert "5, of the 9" in notices.getvalue()
     assert len(texts_of(plan())) == 6, "more opinions do not stand in for the plan itself"
     assert discard_plan(study) == 5 and not Placement.objects.exists()
+
+
+def give(opinions):
+    """By text, each person's answer to both of its parts."""
+    rows = [f"{text},{part},{who},{mood}" for text in opinions for who, mood in opinions[text] for part in (1, 2)]
+    import_annotations(Source("more.csv", "\n".join(["text_id,part,annotator,mood", *rows]).encode()), "study")
+
+
+def split_study():
+    """Two people agree on every text but t0 and t1."""
+    study = make_study([2] * 12, PROTOCOL, CROWD)
+    moods = [option.key for option in study.protocol.questions[0].options]
+    give({f"t{n}": [("A", moods[n % 2]), ("B", moods[(n + (n < 2)) % 2])] for n in range(12)})
+    return study, moods
+
+
+def test_more_goes_where_people_are_split_and_says_what_it_gains(admin_client):
+    study, _ = split_study()
+    notices = StringIO()
+    (few,) = plan("--more", "2", "--preview", notices=notices)
+    (every,) = plan("--more", "12", "--preview")
+    assert texts_of([few]) == ["t0", "t1"] and not study.rounds.exists()
+    assert every["gain"] / 2 < few["gain"] < every["gain"] < 1
+    assert f"{few['gain']:.1%}" in notices.getvalue()
+    page = Form.at(admin_client, "/admin/studies/study/plan/more/", "Preview").send(more=2, texts="t1\r\nt0")
+    assert f"<b>{few['gain']:.1%}</b> expected gain" in page.text
+    assert admin_client.get("/api/v1/studies/study/plan/preview/?more=2").json() == {"rounds": [few]}
+    assert texts_of(plan("--more", "1") + plan("--more", "1")) == ["t0", "t1"], "an opinion that is coming counts"
+
+
+def test_an_imported_opinion_stands_in_for_a_seat_that_was_planned_before_it():
+    study, moods = split_study()
+
+    def coming():
+        return {each.text.key: each.coming for each in candidates(study) if each.coming}
+
+    make_plan(study, Options(more=2, texts=["t0", "t1"]))
+    assert coming() == {"t0": 1, "t1": 1}
+    give({"t0": [("C", moods[0]), ("D", moods[1])], "t2": [("C", moods[0])]})
+    assert coming() == {"t1": 1}
+    (second,) = make_plan(study, Options(more=3, texts=["t0", "t1", "t2"]))
+    assert coming() == {"t0": 1, "t1": 2, "t2": 1}
+    give({"t1": [("E", moods[0])], "t2": [("E", moods[0])]})
+    assert coming() == {"t0": 1, "t1": 1}
+    open_round(second.round)
+    assert coming() == {"t0": 1, "t1": 1, "t2": 1}, "a round that has opened is filled by its own people"
 
 
 def most_opinions(study, candidates):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from annotation.protocols.loading import load_protocol
 from results.consensus.blocks import Answers, sum_by
+from results.consensus.gains import of_next_opinion
 from results.consensus.questions import as_numbers, as_values, judge
 
 QUESTIONS = load_protocol("""
@@ -102,4 +103,7 @@ def test_any_answers_give_labels_that_the_question_allows_whatever_their_order(d
             assert label in (["a"], ["b"], ["a", "b"], ["none"]) and set(label) <= set().union(*theirs)
     backwards = judge(question, answers.only(slice(None, None, -1)), values[::-1], kept)
     assert np.allclose(backwards.shares, judged.shares, equal_nan=True, atol=1e-4)
-    assert not (judged.uncertainty < 0).any() and not (judged.gain < 0).any()
+    assert not (judged.uncertainty < 0).any()
+    if judged.crowd:
+        gain = of_next_opinion(question.shape, judged.crowd, np.arange(answers.units) % 3)
+        assert (gain > -1e-9).all() and gain.sum() <= 1

@@ -11,6 +11,7 @@ from corpora.languages import code_of
 from corpora.options import BUILTIN, ImportOptions
 from corpora.readers.fields import Fields
 from partwise.errors import Refused
+from partwise.heavy.models import Shown
 
 RANK_ORDER = (models.F("score").desc(nulls_last=True), "pk")
 # A text of one word can have the best score of all, so those that were dropped come after the rest.
@@ -50,6 +51,8 @@ class Corpus(models.Model):
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="corpora")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    objects = Shown["Corpus"]()
+
     class Meta:
         verbose_name_plural = "corpora"
 
@@ -80,6 +83,11 @@ class Corpus(models.Model):
     def usable_texts(self) -> "models.QuerySet[Text]":
         """The texts that may be planned."""
         return self.texts.filter(status__in=self.usable_statuses)
+
+
+def corpus_scope(name: str) -> str:
+    """For partwise.heavy. It goes by name, since an import may be about to create the corpus."""
+    return f"corpus {name}"
 
 
 def corpus_named(name: str) -> Corpus:

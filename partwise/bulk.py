@@ -5,13 +5,18 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
+
+from partwise.jsontext import to_json
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
 ROWS_AT_ONCE = 50
+NEXT_IDS = """SELECT ARRAY(
+    SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id')::regclass)) FROM generate_series(1, %s)
+)"""
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -33,6 +38,39 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
             # Given all the rows at once, Django would keep each in memory until the last is in.
             for some in batched(rows, ROWS_AT_ONCE):
                 cursor.executemany(f"INSERT INTO {target} VALUES ({placeholders})", some)
+
+
+def insert_numbered(
+    model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> Sequence[int]:
+    """Like `insert_rows`, but returns the ids, and gives all rows the defaults of other fields."""
+    if defaults := defaults_besides(model, fields):
+        fields = [*fields, *defaults]
+        rows = [(*row, *defaults.values()) for row in rows]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(NEXT_IDS, [model._meta.db_table, len(rows)])
+            ids: list[int] = cursor.fetchone()[0]
+            numbered = ((pk, *row) for pk, row in zip(ids, rows, strict=True))
+            insert_rows(model, ["id", *fields], numbered)
+            return ids
+        insert_rows(model, fields, rows)
+        # Nobody else writes during a transaction, so the ids are consecutive.
+        (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
+        return range(last - len(rows) + 1, last + 1)
+
+
+def defaults_besides(model: type[Model], fields: Sequence[str]) -> dict[str, object]:
+    defaults: dict[str, object] = {}
+    for field in model._meta.fields:
+        if field.primary_key or field.name in fields:
+            continue
+        default = field.get_default()
+        if isinstance(field, JSONField) and default is not None:
+            defaults[field.name] = to_json(default)
+        else:
+            defaults[field.name] = field.get_db_prep_save(default, connection)
+    return defaults
 
 
 def in_chunks(rows: QuerySet[M, Row], size: int) -> Iterator[list[Row]]:

@@ -92,10 +92,12 @@ JOBS = {
     "prepare a run": "training.runs.prepare",
     "train": "training.jobs.train_folds",
     "predict": "training.jobs.predict",
+    "sweep": "partwise.heavy.sweeping.run_sweeping",
 }
 # Functions that the scheduler calls every few seconds. Each queues the jobs that are due.
 SCHEDULE = [
     "partwise.jobs.recovery.recover",
+    "partwise.heavy.sweeping.queue_sweeping",
     "recruiting.prolific.following.syncing.queue_due",
     "partwise.forms.once.forget_old",
 ]
@@ -185,6 +187,7 @@ INSTALLED_APPS = [
     "partwise",
     "partwise.jobs",
     "partwise.forms",
+    "partwise.heavy",
     "corpora",
     "annotation",
     "recruiting",

@@ -2,17 +2,19 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.models import User
-from django.db.models import PROTECT, Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
+from corpora.deleting import delete_corpus, is_used
 from corpora.exporting import text_lines
 from corpora.models import Corpus
+from partwise.errors import Refused
 from partwise.forms.confirming import confirm_leaving
 from partwise.forms.stale import MergingAdmin, MergingForm
 from partwise.membership import visible
@@ -134,14 +136,22 @@ class CorpusAdmin(MergingAdmin):
     ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Django's own page would list every text, and name other researchers' studies."""
         (corpus,) = objs
-        used = any(
-            relation.related_model._base_manager.filter(**{relation.field.name: corpus}).exists()
-            for relation in Corpus._meta.related_objects
-            if relation.on_delete is PROTECT
-        )
-        if used or corpus.texts.filter(frozen=True).exists():
+        if is_used(corpus):
             return [], {}, set(), ["The studies that use this corpus"]
         return [str(corpus)], {"texts": corpus.texts.count()}, set(), []
+
+    def delete_view(
+        self, request: HttpRequest, object_id: str, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        """Django's own runs in one transaction."""
+        try:
+            return self._delete_view(request, object_id, extra_context)  # type: ignore[attr-defined]
+        except Refused as error:
+            messages.error(request, str(error))
+            return redirect("admin:corpora_corpus_changelist")
+
+    def delete_model(self, request: HttpRequest, obj: Corpus) -> None:
+        delete_corpus(obj)
 
     def download(self, request: HttpRequest, pk: int) -> StreamingHttpResponse:
         corpus = get_object_or_404(visible(Corpus.objects.all(), request.user), pk=pk)

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from corpora.asking import Question
 from corpora.cleaning import one_line
 from corpora.options import BUILTIN, CHATS, LISTS, NONE, OPTIONS, ImportOptions
-from corpora.readers.decoding import MIXED, OTHERS
+from corpora.readers.decoding import ONLY_BY_NAME, OTHERS
 from corpora.readers.files import MAX_FILE_BYTES
 from corpora.readers.reading import Findings
 from corpora.speakers import SIDE_OPTIONS
@@ -121,10 +121,7 @@ class UploadForm(forms.Form):
         "Encoding",
         [
             ("cp1252", "Western, from Windows (cp1252)"),
-            *((name, f"{meaning} ({name})") for name, meaning in OTHERS.items()),
-            ("iso8859-2", "Central European, from Unix (iso8859-2)"),
-            ("koi8-r", "Cyrillic, from Unix (koi8-r)"),
-            (MIXED, "UTF-8 with stray Windows bytes"),
+            *((name, f"{meaning} ({name})") for name, meaning in (OTHERS | ONLY_BY_NAME).items()),
         ],
     )
 

@@ -126,14 +126,19 @@ def test_the_last_reply_of_a_thread_belongs_to_it(inputs):
     [
         ("gbk.csv", "zh", "1", "我在火车上。"),
         ("macroman.csv", "de", "1", "Ich hörte die Tür."),
-        ("one-stray-byte.csv", "en", "1", "I didn’t see the café."),
-        ("one-stray-byte.csv", "en", "3", "A naïve dog barked."),
     ],
 )
 def test_another_encoding_is_asked_about_and_then_read(inputs, name, language, key, first):
     question = asked(inputs / name, language=language)
     assert f"--encoding {question.guess['encoding']}" in str(question)
     assert parts_of(inputs / name, language=language, **question.guess)[key][0] == first
+
+
+def test_a_stray_byte_is_asked_about_and_spoils_no_other_letter(inputs):
+    question = str(asked(inputs / "one-stray-byte.csv"))
+    assert "Line 4 has a stray byte" in question and "--encoding utf-8:replace" in question
+    parts = parts_of(inputs / "one-stray-byte.csv", encoding="utf-8:replace")
+    assert (parts["1"][0], parts["3"]) == ("I didn’t see the café.", ["A na\ufffdve dog barked."])
 
 
 NARRATIVES = {

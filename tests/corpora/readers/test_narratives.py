@@ -135,6 +135,7 @@ def test_a_leading_header_goes_to_the_metadata():
         ("cp1251", "Я шла по берегу моря."),
         ("cp1253", "Περπατούσα δίπλα στη θάλασσα."),
         ("cp1250", "Szłam wzdłuż plaży i było już ciemno."),
+        ("cp1257", "Aš ėjau palei jūrą, ir jau buvo tamsu."),
         ("cp1254", "Sahilde yürüyordum, hava karanlıktı."),
         ("mac-roman", "J’étais à la plage près du café."),
         ("mac-roman", "I didn’t see the café."),
@@ -151,8 +152,9 @@ def test_text_is_never_stored_garbled(encoding, words, before):
 @pytest.mark.parametrize(
     "words",
     [
-        "I didn’t go – it cost £5.",
-        "Zoë’s café.",
+        "I didn’t go to the party – it cost £5, and I had nothing to wear.",
+        "We met at Zoë’s café.",
+        "José and Zoë met Müller.",
         "Ich saß an der Tür.",
         "¿Dónde está el niño?",
         "Vi gick på stranden när det blev mörkt.",
@@ -162,11 +164,27 @@ def test_ordinary_windows_files_need_no_option(words):
     assert read_text(file("a.txt", words, "cp1252")) == words
 
 
-def test_utf8_with_a_stray_byte_is_asked_about():
-    source = Source("a.csv", "text\nIt’s the café.\n".encode() + "A naïve dog.\n".encode("cp1252"))
-    question = asked(source)
-    assert "line 3" in str(question)
-    assert read_text(source, **question.guess) == "text\nIt’s the café.\nA naïve dog.\n"
+@pytest.mark.parametrize("words", ["I didn’t go – it cost £5.", "Zoë’s café."])
+def test_a_windows_file_of_a_few_words_may_be_asked_about_with_its_right_reading(words):
+    assert f"--encoding cp1252 gives {words!r}" in str(asked(file("a.txt", words, "cp1252")))
+
+
+def test_an_english_windows_file_needs_no_option_wherever_its_accents_begin():
+    words = "Plain words stand before it.\n" * 10_000 + "I didn’t see the café.\n"
+    assert read_text(file("a.txt", words, "cp1252")) == words
+
+
+@pytest.mark.parametrize("intact", ["It’s the café.", "Ich saß an der Tür."])
+@pytest.mark.parametrize("lines", [1, 300])
+def test_utf8_with_a_stray_byte_is_asked_about(intact, lines):
+    good, stray = f"{intact}\n".encode() * lines, "A naïve dog.\n".encode("cp1252") * lines
+    assert "--encoding utf-8:replace" in str(asked(Source("a.csv", b"text\n" + good + stray)))
+    assert "--encoding" in str(asked(Source("a.csv", b"text\n" + stray + good)))
+
+
+def test_utf8_that_declares_another_encoding_is_read_as_it_is():
+    words = 'Zoë wrote: <meta charset="iso-8859-1"> Grüße!'
+    assert read_text(file("a.txt", words)) == words
 
 
 def test_a_named_encoding_leaves_a_folders_unicode_files_alone():

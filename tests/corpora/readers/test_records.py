@@ -107,7 +107,7 @@ def test_cells_are_read_as_the_spreadsheet_shows_them():
 def test_a_named_encoding_is_used():
     assert fields(file("a.csv", "text\nСон\n", "cp1251"), encoding="cp1251") == [{"text": "Сон"}]
     with pytest.raises(Refused, match="no encoding called"):
-        fields(file("a.csv", CLEAN), encoding="latin-99")
+        fields(file("a.csv", CLEAN, "cp1252"), encoding="latin-99")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

@@ -48,7 +48,8 @@ class Filter:
                 self.matched.update((column, value) for value in hits)
                 if bool(hits) != wanted and not problem:
                     problem = f"filtered out: {column} is {min(hits or values)[:80] or 'empty'}"
-                    self.partly_matched += bool(hits) and not listed.issuperset(values)
+                    if hits and not listed.issuperset(values):
+                        self.partly_matched += 1
         return problem
 
     def check(self, notices: list[str], is_chat: bool) -> None:

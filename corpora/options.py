@@ -29,6 +29,8 @@ CHOICES = {
 }
 
 Names = Sequence[str]
+# Of any option.
+Value = File | Names | int | None
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class ImportOptions:
             cause = f"--min-parts ({self.min_parts}) is above --max-parts ({self.max_parts})"
             raise Question("min_parts", f"{cause}, so no text would fit.")
 
-    def changed(self, changes: Mapping[str, File | Names | int | None]) -> "ImportOptions":
+    def changed(self, changes: Mapping[str, Value]) -> "ImportOptions":
         """A copy with these options, by name."""
         return ImportOptions(**{**vars(self), **changes})
 
@@ -112,7 +114,7 @@ class ImportOptions:
         return chosen
 
 
-def is_set(value: File | Names | int | None) -> bool:
+def is_set(value: Value) -> bool:
     """No header rows is a choice, and no switch is none."""
     return bool(value) or type(value) is int
 

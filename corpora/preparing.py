@@ -127,7 +127,8 @@ class Preparer:
         line = one_line(original)
         earlier = _earlier_decision(raw)
         given = raw.metadata.pop("experiencers", None)
-        parts = unreplaced = [] if raw.fault else self._split(raw)
+        unreplaced = [] if raw.fault else self._split(raw)
+        parts = unreplaced
         people = self._experiencers(raw, given, parts) if given and parts else []
         if self.rules:
             parts, people = replace(parts, people, self.rules, MAX_TEXT_LENGTH, self.kind)
@@ -188,9 +189,10 @@ class Preparer:
         present = set(words(part_words(parts)) if tokens is None else tokens)
         found = self.blocklist.find(texts_of(parts), present)
         self.screened += 1
-        self.caught += bool(found)
-        if self.screens_in_english and not found:
-            self.foreign += languages.seems_foreign(present)
+        if found:
+            self.caught += 1
+        elif self.screens_in_english and languages.seems_foreign(present):
+            self.foreign += 1
         return found
 
     def _split(self, raw: RawText) -> list[Part]:

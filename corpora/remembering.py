@@ -1,11 +1,11 @@
 """How a corpus was prepared, so that a second import starts from the same settings."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from corpora.asking import Question, flag
 from corpora.models import Corpus, WordList, options_in_words
-from corpora.options import BUILTIN, LISTS, NONE, ImportOptions, is_set
+from corpora.options import BUILTIN, LISTS, NONE, ImportOptions, Value, is_set
 from corpora.readers.files import File, Source, load
 from corpora.readers.reading import Reading
 from corpora.readers.texts import read
@@ -49,18 +49,7 @@ def continuing(
     taken = {name: earlier[name] for name in _PREPARATION if name in earlier}
     if not options.min_parts and not options.max_parts:
         taken |= {"min_parts": corpus.min_parts, "max_parts": corpus.max_parts}
-    kept = {each.role: Source(each.name, bytes(each.data)) for each in corpus.word_lists.all()}
-    for role in LISTS:
-        if role not in earlier or getattr(options, role):
-            continue
-        if role in kept or earlier[role] == BUILTIN:
-            taken[role] = kept.get(role, BUILTIN)
-            taken |= {name: earlier[name] for name in _WITH_LIST.get(role, []) if name in earlier}
-        else:
-            notices.append(
-                f"The last import used {flag(role)} {earlier[role]}, before Partwise kept such "
-                "files. It is not used now, unless you give it again."
-            )
+    taken |= _earlier_lists(corpus, earlier, options, notices)
     taken = {name: value for name, value in taken.items() if not is_set(getattr(options, name))}
     for option in SIDE_OPTIONS.values():
         if names := _without_a_side(earlier.get(option, []), options):
@@ -76,6 +65,26 @@ def continuing(
         settings = options_in_words(added)
         notices.append(f"As in the last import: {settings}. To start from none, give --fresh.")
     return continued
+
+
+def _earlier_lists(
+    corpus: Corpus, earlier: Mapping[str, Value], options: ImportOptions, notices: list[str]
+) -> dict[str, Value]:
+    """The lists that were not given again, with the options that belong to them."""
+    taken: dict[str, Value] = {}
+    kept = {each.role: Source(each.name, bytes(each.data)) for each in corpus.word_lists.all()}
+    for role in LISTS:
+        if role not in earlier or getattr(options, role):
+            continue
+        if role in kept or earlier[role] == BUILTIN:
+            taken[role] = kept.get(role, BUILTIN)
+            taken |= {name: earlier[name] for name in _WITH_LIST.get(role, []) if name in earlier}
+        else:
+            notices.append(
+                f"The last import used {flag(role)} {earlier[role]}, before Partwise kept such "
+                "files. It is not used now, unless you give it again."
+            )
+    return taken
 
 
 def _without_a_side(names: list[str], options: ImportOptions) -> list[str]:

@@ -166,11 +166,13 @@ def _turns(lines: list[str], speakers: list[str]) -> list[Part]:
     for line in lines:
         named = next((name for name in longest_first if line.startswith(f"{name}:")), "")
         if not named and not speaker:
-            named = line.partition(":")[0] if ":" in line else ""
-            if not 0 < len(named) <= MAX_NAME_LENGTH:
+            named, colon, _ = line.partition(":")
+            if not colon or not 0 < len(named) <= MAX_NAME_LENGTH:
                 raise Refused("A turn must begin with its speaker's name and a colon.")
-        speaker = named.strip() or speaker
-        if words := line.removeprefix(f"{named}:" if named else "").strip():
+        words = line
+        if named:
+            speaker, words = named.strip(), line.removeprefix(f"{named}:").strip()
+        if words:
             turns.append([[speaker, words]])
     return turns
 

@@ -77,7 +77,8 @@ def check_ids(drafts: list[Draft]) -> None:
                 "If an id's rows are the parts of one text, give --text-per id. Import chats with "
                 "the kind dialogue or conversation.",
             )
-        draft.key += f"~{len(same)}" if len(same) > 1 else ""
+        if len(same) > 1:
+            draft.key += f"~{len(same)}"
 
 
 def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:

@@ -127,8 +127,9 @@ def census(chats: Iterable[tuple[str, list[Message]]]) -> dict[str, Found]:
                 spellings[name] = people.setdefault(plain(name), Found(name, words, where))
             found = spellings[name]
             found.messages += 1
-            found.chats += found.name not in present
-            present.add(found.name)
+            if found.name not in present:
+                found.chats += 1
+                present.add(found.name)
     return spellings
 
 
@@ -148,7 +149,8 @@ def assign_sides(people: Sequence[Found], speakers: Speakers, in_transcripts: bo
             found.side = IGNORE if has_agent else speakers.others or None
     for found in people:
         # Outside a transcript, a speaker's name cannot be part of a message.
-        found.side = None if found.side == NOT_SPEAKER else found.side
+        if found.side == NOT_SPEAKER:
+            found.side = None
 
 
 def guess_sides(people: Sequence[Found]) -> dict[str, str]:

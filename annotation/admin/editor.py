@@ -78,10 +78,8 @@ class Editor:
     def freeze(self) -> None:
         """A key that was changed before it froze stays open, or the change could not be undone."""
         assert self.draft
-        stored, edited = (
-            as_mapping(parse(self.study.protocol_source)),
-            as_mapping(parse(self.source)),
-        )
+        stored = as_mapping(parse(self.study.protocol_source))
+        edited = as_mapping(parse(self.source))
         self.draft.frozen = {}
         for name, reason in frozen_keys(self.study).items():
             if is_same(stored.get(name, ""), edited.get(name, "")):

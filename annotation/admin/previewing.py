@@ -36,9 +36,11 @@ def page_beside(
     """The page that shows `effect`, or else the one that was chosen."""
     texts = first_texts(study, protocol) or [STAND_IN]
     pages = samples.samples_of(protocol, texts[0])
-    sample = effect and samples.showing(effect, pages)
-    sample = sample or samples.showing(Effect(chosen), pages)
-    sample = sample or samples.showing(Effect("rate"), pages) or pages[0]
+    sample = pages[0]
+    for wanted in (effect, Effect(chosen), Effect("rate")):
+        if wanted and (found := samples.showing(wanted, pages)):
+            sample = found
+            break
     planned = Batch.objects.filter(round__study=study, round__opened_at=None, round__paired=False)
     work = planned.aggregate(most=Max("work"))["most"] or protocol.capacity
     return Beside(pages, sample.name, samples.markup_of(sample, request, protocol, work))

@@ -98,7 +98,8 @@ def difference_of(stored: str, typed: str) -> str:
 def editor_page(
     request: HttpRequest, editor: Editor, version: str, refusal: str = "", difference: str = ""
 ) -> HttpResponse:
-    study, is_saving = editor.study, request.method == "POST" and "act" not in request.POST
+    study = editor.study
+    is_saving = request.method == "POST" and "act" not in request.POST
     try:
         protocol, problems = nearest_valid(parse(editor.source))
     except Refused as error:
@@ -130,7 +131,7 @@ def editor_page(
         line=None if form else line_of(refusal, editor.source),
         difference=difference,
         unplaced=problems,
-        is_marked=form and any(control.problems for control in form.controls()),
+        is_marked=form and bool(form.wrong()),
         tabs=tab_links(form),
         blocks=blocks_of(form, editor.tab) if form else (),
         frozen=frozen_keys(study),
@@ -144,31 +145,32 @@ def show_in_form(
 ) -> list[Problem]:
     """Mark the fields, unfold them and set the focus. Returns the problems that have no field."""
     unplaced = form.attach(problems, with_blanks=is_tried)
-    wrong = [tab for tab, each in TABS.items() if any(c.problems for c in form.controls(each))]
-    if is_saving and wrong:
-        editor.tab = editor.tab if editor.tab in wrong else wrong[0]
-        first = next(control for control in form.controls(TABS[editor.tab]) if control.problems)
-        editor.done = editor.done._replace(focus=first.name)
+    wrong_tabs = [name for name, tab in TABS.items() if form.wrong(tab)]
+    if is_saving and wrong_tabs:
+        if editor.tab not in wrong_tabs:
+            editor.tab = wrong_tabs[0]
+        editor.done = editor.done._replace(focus=form.wrong(TABS[editor.tab])[0].name)
+    in_hand = list(editor.changed)
     if added := form.find(editor.done.added):
         editor.done = editor.done._replace(focus=added.first_field.name)
-    form.open([*editor.changed, added.first_field.name if added else ""])
+        in_hand.append(added.first_field.name)
+    form.open(in_hand)
     return unplaced
 
 
 def effect_in_view(request: HttpRequest, editor: Editor, form: Form) -> Effect | None:
     """Of the field that is being worked on. None if a page was chosen by hand since then."""
-    is_new_tab = editor.tab != request.POST.get("tab")
+    if editor.tab != request.POST.get("tab"):
+        return next(form.controls(TABS[editor.tab])).spot.effect
     in_hand = editor.done.added or request.POST.get("field") or next(iter(editor.changed), "")
-    control = None if is_new_tab else form.find(in_hand)
-    if is_new_tab:
-        control = next(form.controls(TABS[editor.tab]))
+    control = form.find(in_hand)
     return control.spot.effect if control else None
 
 
 def tab_links(form: Form | None) -> list[TabLink]:
     links = []
     for name, tab in TABS.items():
-        wrong = [control for control in form.controls(tab) if control.problems] if form else []
+        wrong = form.wrong(tab) if form else []
         links.append(TabLink(name, tab.value, len(wrong)))
     return [*links, TabLink(YAML, "YAML")]
 

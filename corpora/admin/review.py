@@ -35,7 +35,8 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
     edits, shown = _edits(request.POST), request.POST.get("wordings", "").split(",")
     unplaced = []
     for number, typed in edits.items():
-        if text and not text.frozen and wordings[number - 1 : number] == [shown[number - 1]]:
+        is_as_shown = number <= len(wordings) and wordings[number - 1] == shown[number - 1]
+        if text and not text.frozen and is_as_shown:
             parts[number - 1].typed = typed
         else:
             unplaced.append((number, typed))

@@ -20,13 +20,14 @@ from corpora.cleaning import one_line
 from corpora.importing import existing_corpus, preparer_for
 from corpora.models import Corpus
 from corpora.options import LISTS, ImportOptions
+from corpora.parts import AGENT, CUSTOMER
 from corpora.previewing import LISTED_SPEAKERS, Preview, most_talkative, preview
 from corpora.readers.files import Source
 from corpora.readers.heads import load_head
 from corpora.readers.records import SHEETS
 from corpora.readers.sheets import sheet_names
 from corpora.remembering import continuing
-from corpora.speakers import Found, guess_sides, plain
+from corpora.speakers import NOT_SPEAKER, Found, guess_sides, plain
 from corpora.uploads import Failure, Upload
 from partwise.errors import Refused
 from partwise.jobs.models import Job
@@ -121,7 +122,10 @@ class _Page:
         return existing_corpus(name, self.data.get("kind", ""), self.upload.user) if name else None
 
     def _recall(self) -> bool:
-        """Fills in the corpus's last settings: once when it is named, and once with a file."""
+        """Fills in the corpus's last settings: once when it is named, and once with a file.
+
+        Returns whether that brought settings which the researcher has not seen yet.
+        """
         corpus, paths = self._corpus(), self.upload.paths()
         stage = f"{corpus.pk} {bool(paths)}" if corpus else ""
         recalled, self.data["recalled"] = self.data.get("recalled", ""), stage
@@ -132,11 +136,11 @@ class _Page:
         if recalled.startswith(f"{corpus.pk} "):  # The rest may have been changed since.
             fill_in(self.data, ImportOptions(**{name: getattr(earlier, name) for name in COLUMNS}))
             return False
+        if self.upload.paths("blocklist") or self.data.get("builtin"):
+            earlier = replace(earlier, blocklist=None)
         for role in LISTS:
             file = getattr(earlier, role)
-            if self.upload.paths(role) or (role == "blocklist" and self.data.get("builtin")):
-                earlier = replace(earlier, blocklist=None) if role == "blocklist" else earlier
-            elif isinstance(file, Source):
+            if isinstance(file, Source) and not self.upload.paths(role):
                 self.upload.store(role, [SimpleUploadedFile(file.name, file.data)])
         earlier = replace(earlier, review=corpus.needs_review, target=corpus.review_target)
         fill_in(self.data, replace(earlier, language=corpus.language))
@@ -181,11 +185,6 @@ class _Page:
         asked = [name for name in UNUSUAL if form[name].value() or name == field]
         if findings.has_plain_text and "text_per" not in asked:
             asked.append("text_per")
-        sections = []
-        for title, names in upload_form.SECTIONS.items():
-            rows = self._rows(form, names)
-            is_used = any(row.stored or row.field.value() or row.field.errors for row in rows)
-            sections.append((title, rows, is_used))
         texts = []
         for draft in shown.drafts:
             parts = shown_parts(orjson.loads(draft.parts), orjson.loads(draft.experiencers))
@@ -207,7 +206,7 @@ class _Page:
             "unusual": self._rows(form, [name for name in UNUSUAL if name not in asked]),
             "speakers": self._speakers(),
             "sides": self._sides(),
-            "sections": sections,
+            "sections": self._sections(form),
             "preview": texts,
             "preview_notices": [reworded(notice, labels) for notice in shown.notices],
         }
@@ -219,7 +218,8 @@ class _Page:
         if self.failure:
             message, option = self.failure.message, self.failure.option
         elif refusal:
-            message, option = str(refusal), refusal.option if isinstance(refusal, Question) else ""
+            message = str(refusal)
+            option = refusal.option if isinstance(refusal, Question) else ""
         else:
             return "", ""
         message = reworded(message, form.labels())
@@ -227,6 +227,15 @@ class _Page:
             return message, ""
         form.add_error(option, message)
         return message, option
+
+    def _sections(self, form: UploadForm) -> list[tuple[str, list[_Row], bool]]:
+        """Each with its title, and whether it is in use and so unfolded."""
+        sections = []
+        for title, names in upload_form.SECTIONS.items():
+            rows = self._rows(form, names)
+            is_used = any(row.stored or row.field.value() or row.field.errors for row in rows)
+            sections.append((title, rows, is_used))
+        return sections
 
     def _rows(self, form: UploadForm, names: list[str]) -> list[_Row]:
         doubts = {}
@@ -247,11 +256,13 @@ class _Page:
         return []
 
     def _sides(self) -> list[tuple[str, str]]:
-        sides = upload_form.SIDES
+        sides = dict(upload_form.SIDES)
         if self.data.get("kind") == "conversation":
-            sides = sides[2:]
-        is_used = "not-speaker" in sides_of(self.data).values()
-        return sides if self.preview.findings.has_transcripts or is_used else sides[:-1]
+            del sides[AGENT], sides[CUSTOMER]
+        is_used = NOT_SPEAKER in sides_of(self.data).values()
+        if not self.preview.findings.has_transcripts and not is_used:
+            del sides[NOT_SPEAKER]
+        return list(sides.items())
 
     def _speakers(self) -> list[_Speaker]:
         """Those in the first rows, and then all others who have been given a side."""

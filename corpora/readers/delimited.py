@@ -26,7 +26,9 @@ _DIGITS = re.compile(r"\d+")
 def delimited_grid(source: Source, columns: Columns, encoding: str | None, quotes: str) -> Grid:
     file = _File(source, encoding_of(source.name, source.data, encoding))
     heads = {separator: file.head(separator, quotes != PLAIN) for separator in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda each: find_header(heads[each], columns)[:3])
+    # Of two that are as good, the first wins, whichever has its header further down.
+    headers = {each: find_header(heads[each], columns)._replace(row=0) for each in SEPARATORS}
+    separator = max(SEPARATORS, key=headers.__getitem__)
     if not quotes and separator == "\t" and file.is_bare_tsv():
         quotes = PLAIN
         heads[separator] = file.head(separator, quoted=False)

@@ -72,14 +72,19 @@ def read_text(file: File, encoding: str | None = None) -> str:
     return open_text(source.data, encoding_of(source.name, source.data, encoding)).read()
 
 
+def check_count(name: str, count: int) -> None:
+    if count > MAX_MEMBERS:
+        raise _too_much(name, f"{MAX_MEMBERS:,} files")
+
+
 def check_unpacked(name: str, sizes: list[int]) -> None:
-    if len(sizes) > MAX_MEMBERS:
-        limit = f"{MAX_MEMBERS:,} files"
-    elif sum(sizes) > MAX_UNPACKED_BYTES:
-        limit = f"{MAX_UNPACKED_BYTES // 10**6} MB unpacked"
-    else:
-        return
-    raise Refused(f"{name} holds more than the limit of {limit}. Import it in several goes.")
+    check_count(name, len(sizes))
+    if sum(sizes) > MAX_UNPACKED_BYTES:
+        raise _too_much(name, f"{MAX_UNPACKED_BYTES // 10**6} MB unpacked")
+
+
+def _too_much(name: str, limit: str) -> Refused:
+    return Refused(f"{name} holds more than the limit of {limit}. Import it in several goes.")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corpora.asking import listing
 from corpora.readers import files
-from corpora.readers.files import File, Source, check_unpacked, load, name_of, storable
+from corpora.readers.files import File, Source, check_count, check_unpacked, load, name_of, storable
 from corpora.readers.heads import HEAD_BYTES, cut, load_head
 from corpora.readers.records import FORMATS, SHEETS
 from partwise.errors import Refused
@@ -45,8 +45,7 @@ def _in_folder(folder: Path, notices: list[str]) -> Iterator[tuple[str, Source]]
     for path in folder.rglob("*"):
         if path.is_file():
             paths[storable(path.relative_to(folder).as_posix())] = path
-        if len(paths) > files.MAX_MEMBERS:
-            check_unpacked(name, [0] * len(paths))
+        check_count(name, len(paths))  # At once, in case this is someone's whole disk.
     chosen = _choose(name, paths, notices)
     check_unpacked(name, [paths[inner].stat().st_size for inner in chosen])
     for inner, short in _shortened(chosen):
@@ -87,8 +86,10 @@ def _choose(name: str, paths: Iterable[str], notices: list[str]) -> list[str]:
         if any(map(lowered.__contains__, _HIDDEN)):
             continue
         stem = lowered.rpartition("/")[2].rpartition(".")[0]
-        is_data = lowered.endswith(FORMATS) and stem not in _NOT_DATA
-        (chosen if is_data else skipped).append(inner)
+        if lowered.endswith(FORMATS) and stem not in _NOT_DATA:
+            chosen.append(inner)
+        else:
+            skipped.append(inner)
     if not chosen:
         raise Refused(f"{name} holds no .txt, CSV, TSV, xlsx or JSON files.")
     if skipped:

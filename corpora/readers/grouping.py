@@ -1,6 +1,7 @@
 """Which rows of a table of messages make up one chat."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from corpora.asking import Question, placed
 from corpora.readers import names
@@ -53,9 +54,11 @@ def _plain_id(
     free: list[str],
 ) -> str | None:
     """A column called id or nr may just as well number the messages."""
+    if len(rows) == 1:
+        return next(iter(columns), None)
     shared = [name for name, values in columns.items() if len(set(values)) < len(values)]
-    if len(rows) == 1 or not shared:
-        return next(iter(columns), None) if len(rows) == 1 else None
+    if not shared:
+        return None
     name, values = shared[0], columns[shared[0]]
     if forms_runs(values):
         return name
@@ -75,11 +78,9 @@ def _plain_id(
 def _counts_up(values: list[str]) -> bool:
     """As in 1, 2, 3, 1, 2."""
     numbers = list(map(number_of, values))
-    previous = None
-    for number in numbers:
-        if number is None or number not in (numbers[0], previous is not None and previous + 1):
+    for previous, number in pairwise(numbers):
+        if previous is None or number not in (numbers[0], previous + 1):
             return False
-        previous = number
     return True
 
 

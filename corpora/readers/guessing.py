@@ -37,9 +37,11 @@ def guess_columns(rows: Sequence[Fields], names: Sequence[str], is_chat: bool) -
             del columns[name]
     if not columns:
         return {}
-    guess = {"text_column": max(columns, key=lambda name: _wordiness(columns[name]))}
-    if not _wordiness(columns.pop(guess["text_column"]))[1]:
+    text = max(columns, key=lambda name: _wordiness(columns[name]))
+    _, letters = _wordiness(columns.pop(text))
+    if not letters:
         return {}
+    guess = {"text_column": text}
     short = {name: values for name, values in columns.items() if max(map(len, values)) <= 60}
     if is_chat and (speaker := _speaker(short)):
         guess["speaker_column"] = speaker
@@ -47,12 +49,13 @@ def guess_columns(rows: Sequence[Fields], names: Sequence[str], is_chat: bool) -
         grouping = [name for name, values in short.items() if forms_runs(filled_down(values))]
         if grouping:
             guess["id_column"] = max(grouping, key=lambda name: len(set(short[name])))
-    elif ids := [name for name, values in list(short.items())[:1] if _are_distinct(values)]:
-        guess["id_column"] = ids[0]
+    elif (first := next(iter(short), None)) and _are_distinct(short[first]):
+        guess["id_column"] = first
     return guess
 
 
 def _wordiness(values: list[str]) -> tuple[float, float]:
+    """How many spaces a value has, and how many letters."""
     letters = [sum(map(str.isalpha, value[:500])) for value in values]
     return mean(value[:500].count(" ") for value in values), mean(letters)
 

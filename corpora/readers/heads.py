@@ -39,7 +39,7 @@ def cut(source: Source) -> Source:
     # In no encoding are these bytes the second half of a letter.
     end = max(data.rfind(b"\n"), data.rfind(b" "), data.rfind(b",")) + 1
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
-        end += end % 2
+        end += end % 2  # In UTF-16 a letter has two bytes.
     return Source(source.name, source.data[:end], partial=True)
 
 

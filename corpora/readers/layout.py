@@ -97,19 +97,21 @@ class Layout:
         return found[0]
 
     def common_texts(self) -> list[str]:
-        if not self.reading.is_chat:
-            roles = [names.STORY]
-        elif names.SPEAKER.best(self.titles)[:1] in (["speaker"], ["role"], ["sender"]):
-            roles = [names.MESSAGE, names.TRANSCRIPT]
-        else:  # Beside a transcript, a "comment" is someone's remark on the chat.
-            roles = [names.MESSAGE, names.TRANSCRIPT]
-            if "transcript" in self.titles and "text" not in self.titles:
-                roles.reverse()
+        roles = self._text_roles()
         for role in roles:
             if found := role.best(self.titles):
                 return found
         endings = {name: name.rpartition(".")[2] for name in self.titles if "." in name}
         return [name for name, ending in endings.items() if ending in roles[0]]
+
+    def _text_roles(self) -> list[names.Role]:
+        if not self.reading.is_chat:
+            return [names.STORY]
+        has_speakers = any(name in self.titles for name in ("speaker", "role", "sender"))
+        if "transcript" in self.titles and "text" not in self.titles and not has_speakers:
+            # Beside a transcript, a "comment" is someone's remark on the chat.
+            return [names.TRANSCRIPT, names.MESSAGE]
+        return [names.MESSAGE, names.TRANSCRIPT]
 
     def text_id(self, text: str) -> str | None:
         """For a record that is a whole text."""

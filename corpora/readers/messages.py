@@ -98,7 +98,8 @@ class MessageColumns:
         if self.flag_sides:
             return self.flag_sides[truth_of(fields.get(self.speaker))], words
         speaker = fields.get(self.speaker)
-        return _name(speaker) if isinstance(speaker, str) else identifier(speaker) or NO_NAME, words
+        name = _name(speaker) if isinstance(speaker, str) else identifier(speaker)
+        return name or NO_NAME, words
 
     def _is_note(self, fields: Fields) -> bool:
         if any(names.bare(str(fields.get(name))[:30]) in _NOTES for name in self.types):
@@ -134,6 +135,7 @@ class MessageColumns:
         speakers, kind = self.reading.speakers, self.reading.kind
         named = []
         for _, words in messages:
+            # With a second line, it is not taken for a whole chat on one line.
             parsed = read_transcript(words + "\n-", speakers, kind) if is_labelled(words) else []
             if len(parsed) == 1 and parsed[0][0] != NO_NAME:
                 named.append((parsed[0][0], parsed[0][1].removesuffix("\n-")))
@@ -150,7 +152,7 @@ class MessageColumns:
 
 @lru_cache(maxsize=4096)
 def _name(speaker: str) -> str:
-    return one_line(speaker) or NO_NAME
+    return one_line(speaker)
 
 
 def _first_fault(messages: list[Message]) -> str:
@@ -180,14 +182,12 @@ def set_messages(raw: RawText, messages: list[Message], reading: Reading) -> lis
     """Returns the places of the messages that count. In a conversation, each becomes a part."""
     is_verbatim = reading.options.keep_markup or raw.parts is not None
     cleaned = messages if is_verbatim else _plain(messages, reading)
-    places = []
-    for place, (name, words) in enumerate(cleaned):
-        if reading.kind == "dialogue":
-            if name != INTERNAL_NOTE:
-                places.append(place)
-        elif _is_turn(name, words, raw, reading):
-            places.append(place)
-    raw.messages = cleaned if reading.kind == "dialogue" else [cleaned[place] for place in places]
+    if reading.kind == "dialogue":  # Its notes stay, since they can be given a side.
+        places = [at for at, (name, _) in enumerate(cleaned) if name != INTERNAL_NOTE]
+        raw.messages = cleaned
+    else:
+        places = [at for at, message in enumerate(cleaned) if _is_turn(*message, raw, reading)]
+        raw.messages = [cleaned[at] for at in places]
     if raw.text is None and raw.messages != messages:
         raw.text = script(messages, reading.kind)
     return places
@@ -225,4 +225,11 @@ def shared_fields(rows: Sequence[Fields], without: Collection[str | None]) -> Fi
             values = [row.get(name) for row in rows]
             given = [value for value in values if not is_blank(value)] or values
             metadata[name] = given[0] if given.count(given[0]) == len(given) else values
+    return metadata
+
+
+def with_turns(metadata: Fields, turns: Sequence[Fields], position: str | None) -> Fields:
+    """A conversation keeps each turn's number, so that labels can find their part by it."""
+    for name in [position] if position else names.POSITION.best(metadata):
+        metadata[name] = [turn.get(name) for turn in turns]
     return metadata

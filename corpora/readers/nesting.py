@@ -159,8 +159,9 @@ def _under_ids(document: Fields, path: str, reading: Reading) -> list[Json]:
     records: list[Json] = []
     for key, value in document.items():
         fields = as_record(value, reading)
-        has_id = isinstance(fields, dict) and "id" in map(column_name, fields)
-        records.append({"id": key, **fields} if isinstance(fields, dict) and not has_id else fields)
+        if isinstance(fields, dict) and "id" not in map(column_name, fields):
+            fields = {"id": key, **fields}
+        records.append(fields)
     return records
 
 

@@ -1,15 +1,14 @@
-"""The order of a chat's messages: by a number, by the time, by their replies, or as written."""
+"""The order of a chat's messages: by a number, by the time, or as written."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from corpora.asking import Question
 from corpora.options import DAY_FIRST
 from corpora.readers import names, times
 from corpora.readers.fields import Json, is_blank, number_of
 from corpora.readers.guessing import column_values
-from corpora.readers.layout import Ids, Layout
+from corpora.readers.layout import Layout
 from corpora.readers.records import Record
 
 Chat = list[Record]
@@ -36,14 +35,17 @@ class Order:
         self.layout.took("order_column", column)
         if column is None:
             return None
-        values = [row.fields.get(column) for chat in chats for row in chat]
+        values = _values(chats, column)
         is_number = column not in self.times and _are_mostly_numbers(values)
-        readings = [False] if is_number else self._readings(values)
+        readings = [] if is_number else self._readings(values)
         for chat in chats:
-            if len(chat) > 1:
-                places = self._by_number(chat, column) if is_number else None
-                places = places or self._by_time(chat, column, readings)
-                chat[:] = [chat[place] for place in places]
+            if len(chat) < 2:
+                continue
+            if is_number:
+                places = self._by_number(chat, column)
+            else:
+                places = self._by_time(chat, column, readings)
+            chat[:] = [chat[place] for place in places]
         return column
 
     def check_others(self, chats: list[Chat]) -> None:
@@ -75,8 +77,7 @@ class Order:
 
     def _numbered(self, chats: list[Chat]) -> str | None:
         for name in self.numbers:
-            values = [row.fields.get(name) for chat in chats for row in chat]
-            if _are_mostly_numbers(values) and _varies(chats, name):
+            if _are_mostly_numbers(_values(chats, name)) and _varies(chats, name):
                 return name
         return None
 
@@ -138,6 +139,10 @@ class Order:
         return Question("order_column", f"{row.where}: {title} {cause}. {remedy}")
 
 
+def _values(chats: list[Chat], name: str) -> list[Json]:
+    return [row.fields.get(name) for row in chain.from_iterable(chats)]
+
+
 def _are_mostly_numbers(values: list[Json]) -> bool:
     """The rest are then faults to ask about, and no reason to ignore the column."""
     given = [value for value in values[:1000] if not is_blank(value)]
@@ -189,66 +194,3 @@ def _may_be_in_time(chat: Chat, name: str, readings: list[bool]) -> bool:
         if moments == sorted(moments):
             return True
     return False
-
-
-class Replies:
-    """A column that says which message each one answers, and the column of the messages' ids."""
-
-    def __init__(self, column: str, id_column: str) -> None:
-        self.column, self.id_column = column, id_column
-        self.ids = Ids([], None)
-
-    @classmethod
-    def find(cls, layout: Layout, rows: Sequence[Record]) -> "Replies | None":
-        named = layout.named("reply_column")
-        common = [] if layout.is_declined("reply_column") else names.REPLY.among(layout.titles)
-        for column in [named] if named else common:
-            if id_column := _column_replied_to(layout, rows, column):
-                layout.took("reply_column", column)
-                return cls(column, id_column)
-        if named and not layout.within:
-            cause = f"{rows[0].file}: no column holds the ids that {layout.title(named)} names."
-            raise layout.question("reply_column", cause)
-        layout.took("reply_column", None)
-        return None
-
-    def key(self, row: Record) -> str:
-        return self.ids.read(row.fields.get(self.id_column))
-
-    def threads(self, rows: Sequence[Record]) -> list[Chat]:
-        """Each message that answers none of these, followed by all that hangs from it."""
-        keys = set(map(self.key, rows))
-        answers: dict[str, Chat] = defaultdict(list)
-        threads = []
-        for row in rows:
-            parent = self.ids.read(row.fields.get(self.column))
-            if parent and parent in keys and parent != self.key(row):
-                answers[parent].append(row)
-            else:
-                threads.append([row])
-        for thread in threads:
-            waiting = [thread.pop()]
-            while waiting:
-                thread.append(waiting.pop())
-                waiting += reversed(answers.pop(self.key(thread[-1]), []))
-        for stranded in answers.values():
-            cause = f"{stranded[0].where}: the message is in a circle of replies."
-            raise Question("reply_column", f"{cause} Correct it, or give --reply-column none.")
-        return threads
-
-    def is_chain(self, thread: Chat) -> bool:
-        """Whether each message answers the one before, so that the replies alone give the order."""
-        parents = [self.ids.read(row.fields.get(self.column)) for row in thread[1:]]
-        return parents == list(map(self.key, thread[:-1]))
-
-
-def _column_replied_to(layout: Layout, rows: Sequence[Record], column: str) -> str | None:
-    fields = [row.fields for row in rows]
-    parents = {value.removesuffix(".0") for value in column_values(fields, column)} - {""}
-    common = names.MESSAGE_ID.among(layout.titles)
-    for name in dict.fromkeys([*common, *layout.titles]) if parents else ():
-        values = [value.removesuffix(".0") for value in column_values(fields, name)]
-        is_id = name in common or (all(values) and len(set(values)) == len(values))
-        if name != column and is_id and not parents.isdisjoint(values):
-            return name
-    return None

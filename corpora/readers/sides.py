@@ -29,9 +29,10 @@ def settle_speakers(chats: list[RawText], reading: Reading) -> None:
         counts = listing((f"{found.name} ({found.messages:,})" for found in ignored), 10)
         remedy = "To show them, give --agent or --customer."
         reading.notices.append(f"Left out the messages of {counts}. {remedy}")
-    sides = {}
+    sides = dict.fromkeys(spellings, "")
     for name, found in spellings.items():
-        sides[name] = found.side if found.side and found.side != IGNORE else ""
+        if found.side and found.side != IGNORE:
+            sides[name] = found.side
     for raw in chats:
         raw.sides = sides
 

@@ -165,7 +165,8 @@ def _filled(cells: list[str]) -> int:
 
 def _is_above_gap(head: list[list[str]], index: int) -> bool:
     filled = [bool(_filled(cells)) for cells in head[index + 1 : index + 4]]
-    return filled[:1] == [False] and filled != [False, True, False]
+    is_double_spaced = filled == [False, True, False]
+    return bool(filled) and not filled[0] and not is_double_spaced
 
 
 def under_header(name: str, grid: Grid, columns: Columns, has_header: bool = True) -> Table:

@@ -118,8 +118,10 @@ class Box(Control):
 
     @property
     def placeholder(self) -> str:
+        if hint := self.suggestion or self.about.blank:
+            return hint
         is_set_to_nothing = self.entry.values.get(self.key) == ""
-        return self.suggestion or self.about.blank or ("" if is_set_to_nothing else self.default)
+        return "" if is_set_to_nothing else self.default
 
     @property
     def rows(self) -> int:
@@ -179,9 +181,10 @@ class Flag(Control):
             return False
 
     def read(self, posted: Posted) -> bool:
-        if (self.name in posted) == self.is_on:
+        is_ticked = self.name in posted
+        if is_ticked == self.is_on:
             return False
-        self.entry.values[self.key] = "true" if self.name in posted else "false"
+        self.entry.values[self.key] = "true" if is_ticked else "false"
         if self.entry.values[self.key] == self.default:
             del self.entry.values[self.key]
         return True

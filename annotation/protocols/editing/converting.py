@@ -126,7 +126,8 @@ def entry_values(entry: Entry, section: type[Section]) -> Values:
     # A draft keeps what an earlier type used, in case that type is chosen again.
     has_new_type = entry.text("type") != entry.first_type
     values: Values = {}
-    for name in sorted(keys, key=lambda name: FIRST.index(name) if name in FIRST else len(FIRST)):
+    leading = [name for name in FIRST if name in keys]
+    for name in dict.fromkeys([*leading, *keys]):
         key = keys[name]
         if has_new_type and not is_used(section, name):
             continue

@@ -94,10 +94,12 @@ class Drawing:
         group = entry.groups.get(key.name)
         if key.name in entry.values or (group and group.values):
             return True
-        facts = (self.facts | {"list": str(outer.place[0]) if outer.place else ""}).items()
+        facts = set(self.facts.items())
+        if outer.place:
+            facts.add(("list", str(outer.place[0])))
         if key.about.only_with:
             return key.about.only_with in facts
-        return key.about.not_with is None or key.about.not_with not in facts
+        return key.about.not_with not in facts
 
     def control(self, entry: Entry, key: KeyInfo, within: Within) -> Control:
         assert within.effect
@@ -141,8 +143,12 @@ class Drawing:
         if refers == "checked answers":
             named = [entry for entry in closed if entry.link == spot.entry.text("question")]
             return self.answers_to(next(iter(named + closed), None), spot)
+        return self.right_answers(spot)
+
+    def right_answers(self, spot: Spot) -> Answers:
+        """An answer to a question that does not exist gets a row too, so that it can be removed."""
         answers, rows = spot.entry.groups[spot.key], []
-        questions = {entry.link: entry for entry in closed}
+        questions = {entry.link: entry for entry in self.draft.closed_questions}
         wrong = [name for name in answers.values if not name.startswith(LINK)]
         for name in [*questions, *wrong]:
             title = self.name_of(questions[name]) if name in questions else name

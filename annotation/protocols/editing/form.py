@@ -34,6 +34,9 @@ class Form:
                 for control in controls:
                     yield from control.and_within()
 
+    def wrong(self, tab: Tab | None = None) -> list[Control]:
+        return [control for control in self.controls(tab) if control.problems]
+
     def find(self, name: str) -> Control | None:
         return next((control for control in self.controls() if control.name == name), None)
 
@@ -78,16 +81,18 @@ class Form:
             entry.is_removed = True
             focus = f"{entries[after[0]].id}-remove" if after else f"{listing.name}-add"
             return Done(f"Removed the {noun}. It can be put back until you save.", focus)
-        neighbours = before[-1:] if verb == "up" else after[:1]
-        if verb not in ("up", "down") or not neighbours:
-            return Done(focus=f"{entry.id}-{verb}")
-        entries.insert(neighbours[0], entries.pop(index))
+        pressed = f"{entry.id}-{verb}"
+        if verb == "up" and before:
+            neighbour = before[-1]
+        elif verb == "down" and after:
+            neighbour = after[0]
+        else:
+            return Done(focus=pressed)
+        entries.insert(neighbour, entries.pop(index))
         if listing.key == "questions":
             self.draft.sort_pages()
-        position = len(before) if verb == "up" else len(before) + 2
-        return Done(
-            f"Moved the {noun} to place {position} of {len(present)}.", f"{entry.id}-{verb}"
-        )
+        position = present.index(neighbour) + 1
+        return Done(f"Moved the {noun} to place {position} of {len(present)}.", pressed)
 
     def attach(self, problems: Sequence[Problem], *, with_blanks: bool) -> list[Problem]:
         """Put each problem beside its field. Returns those that have none.

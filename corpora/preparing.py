@@ -1,5 +1,6 @@
 """The steps of an import that look at one text: clean, split, filter, screen, replace, score."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
@@ -70,9 +71,9 @@ def digest(text: str) -> str:
     return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
-def content_digest(parts: list[Part]) -> str:
+def content_digest(part_texts: Iterable[str]) -> str:
     """The same for texts that differ only in case, spacing or where they are split."""
-    return digest("".join(map(part_text, parts)).lower().replace(" ", "").replace("\n", ""))
+    return digest("".join(part_texts).lower().replace(" ", "").replace("\n", ""))
 
 
 class Preparer:
@@ -136,7 +137,8 @@ class Preparer:
             metadata = to_json(raw.metadata)
         except orjson.JSONEncodeError as error:
             raise Refused("a field is nested deeper than the limit of 250 levels.") from error
-        unchanged = line == " ".join(map(part_text, parts)).replace("\n", " ")
+        part_texts = list(map(part_text, parts))
+        unchanged = line == " ".join(part_texts).replace("\n", " ")
         draft = Draft(
             where=raw.where,
             origin=raw.origin,
@@ -147,7 +149,7 @@ class Preparer:
             metadata=metadata,
             original="" if unchanged else visible(original).strip(),
             fingerprint=digest(f"{raw.id}\n{line}"),
-            digest=content_digest(parts),
+            digest=content_digest(part_texts),
         )
         if earlier:
             draft.status, draft.reason, draft.score = earlier

@@ -24,6 +24,8 @@ class ChatLists:
         self.layouts: dict[tuple[str, ...], tuple[MessageColumns, Order]] = {}
         self.id_columns: dict[tuple[str, ...], str | None] = {}
         self.ids = Ids([], None)
+        # Those of messages that can be taken as they are.
+        self.plain_keys: set[tuple[str, ...]] = set()
 
     def read(self, record: Record) -> RawText | None:
         lists = message_lists(record.fields)
@@ -75,10 +77,8 @@ class ChatLists:
     def _as_fields(self, listed: list[Json], fields: Fields) -> list[Fields]:
         messages: list[Fields] = []
         for number, message in enumerate(listed, 1):
-            if isinstance(message, dict) and self._is_keyed_by_side(message):
-                messages += [{"speaker": who, "text": words} for who, words in message.items()]
-            elif isinstance(message, dict):
-                messages.append(flat_fields(message))
+            if isinstance(message, dict):
+                messages += self._from_object(message)
             elif isinstance(message, list) and len(message) == 2:
                 messages.append({"speaker": message[0], "text": message[1]})
             elif isinstance(message, str):
@@ -95,9 +95,17 @@ class ChatLists:
                 return [{key: who} | each for who, each in zip(beside, messages, strict=True)]
         return messages
 
-    def _is_keyed_by_side(self, message: Fields) -> bool:
-        """As in {"customer": "Hello?", "agent": "Yes?"}."""
-        return all(self.reading.speakers.side(key) in (AGENT, CUSTOMER) for key in message)
+    def _from_object(self, message: Fields) -> list[Fields]:
+        keys = tuple(message)
+        if keys in self.plain_keys and dict not in map(type, message.values()):
+            return [message]
+        if all(self.reading.speakers.side(key) in (AGENT, CUSTOMER) for key in keys):
+            # As in {"customer": "Hello?", "agent": "Yes?"}.
+            return [{"speaker": who, "text": words} for who, words in message.items()]
+        flat = flat_fields(message)
+        if tuple(flat) == keys:
+            self.plain_keys.add(keys)
+        return [flat]
 
     def _take_id(self, fields: Fields) -> str:
         flat = flat_fields(fields) if "." in self.reading.options.id_column else fields

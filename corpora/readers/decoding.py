@@ -57,12 +57,14 @@ def encoding_of(name: str, data: bytes, named: str | None = None) -> str:
         cause = f"{name} is a workbook or a zip file, where text is expected."
         raise Refused(f"{cause} Save it as CSV or plain text.")
     sample = _lines_beyond_ascii(data)
+    if not sample and not named:
+        return "utf-8"
     found = _detected(sample) if sample else "ascii"
     if found in UNICODE and _fits(data, found):
         return found
     if named:
         return _checked(name, data, named)
-    if found in ("ascii", *UNICODE):
+    if found in UNICODE:
         return _checked(name, data, "utf-8")
     # Neighbouring encodings share letters such as é and ü, and then there is nothing to ask.
     if sample.decode(found, "replace") != sample.decode(WESTERN, "replace"):

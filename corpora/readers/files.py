@@ -28,7 +28,7 @@ class Source(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return os.path.splitext(self.name)[1].lower()
 
 
 File = Path | str | Source

@@ -90,7 +90,9 @@ class MessageColumns:
         column = self.text
         if column not in fields:
             column = next((name for name in self.other_texts if name in fields), column)
-        words = words_of(fields.get(column), "a message")
+        words = fields.get(column)
+        if not isinstance(words, str):
+            words = words_of(words, "a message")
         if (self.types or self.privacy) and self._is_note(fields):
             return INTERNAL_NOTE, words
         if self.speaker is None:
@@ -156,6 +158,9 @@ def _name(speaker: str) -> str:
 
 
 def _first_fault(messages: list[Message]) -> str:
+    everything = "".join(chain.from_iterable(messages))
+    if "#" not in everything and "Err:" not in everything:
+        return ""
     for name, words in messages:
         if fault := sheet_fault(words) or sheet_fault(name):
             return fault

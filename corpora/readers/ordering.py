@@ -1,6 +1,7 @@
 """The order of a chat's messages: by a number, by the time, or as written."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain, groupby, pairwise
 
 from corpora.asking import Question
@@ -37,15 +38,13 @@ class Order:
             return None
         values = _values(chats, column)
         is_number = column not in self.times and _are_mostly_numbers(values)
-        readings = [] if is_number else self._readings(values)
+        if is_number:
+            places_of = partial(self._by_number, column=column)
+        else:
+            places_of = partial(self._by_time, column=column, readings=self._readings(values))
         for chat in chats:
-            if len(chat) < 2:
-                continue
-            if is_number:
-                places = self._by_number(chat, column)
-            else:
-                places = self._by_time(chat, column, readings)
-            chat[:] = [chat[place] for place in places]
+            if len(chat) > 1:
+                chat[:] = [chat[place] for place in places_of(chat)]
         return column
 
     def check_others(self, chats: list[Chat]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.dispatch import Signal
 
 from annotation import history
@@ -15,6 +15,7 @@ from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
 from corpora.models import Corpus
 from partwise.errors import Refused
+from partwise.prepared import prepared
 
 # What must be the same in all rounds, for their answers to form one table.
 FROZEN_KEYS = ("questions", "questionnaire", "pages", "subject", "experiencers")
@@ -58,7 +59,14 @@ def create_study(
 
 def lock(study_id: int) -> Study:
     """Until the transaction ends, whatever else changes its plan, protocol or seats has to wait."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+    for study in locked(study_id):
+        return study
+    raise Study.DoesNotExist
+
+
+@prepared
+def locked(study_id: int) -> QuerySet[Study]:
+    return Study.objects.select_for_update(no_key=True).filter(pk=study_id)
 
 
 def has_opened(study: Study) -> bool:

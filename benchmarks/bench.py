@@ -1,6 +1,6 @@
 """Partwise beside oTree, Potato and a bare Django view: one study, one driver, one run. `make bench` runs it.
 
-python -m benchmarks.bench [--seconds 8] [--only otree potato bare sqlite postgresql] [--quick]
+python -m benchmarks.bench [--seconds 8] [--only otree potato bare sqlite postgresql] [--quick] [--runs 3]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,17 +19,18 @@ from urllib.parse import urlsplit
 import requests
 
 from benchmarks.peers import material, sites, visitors
-from benchmarks.peers.driver import drive
+from benchmarks.peers.driver import arrival_in_steps, drive, launch
 from benchmarks.peers.sites import Site, timed
 from tests.services import ROOT, Installation, postgres_server, wait_until
 
 CROWDS = (20, 100)
-RAMP = 40
-figures = {}
+RAMP = 20
+# Each figure's value in every run.
+figures = defaultdict(list)
 
 
 def report(name, figure, value, note=""):
-    figures[name, figure] = value
+    figures[name, figure].append(value)
     print(f"{name:<22}{figure:<48}{value:>10.3f}  {note}", flush=True)
 
 
@@ -104,12 +106,27 @@ def measure_partwise(name, installation, seconds, quick):
             report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds)
         partwise.seed("small", material.PARTS)
         report(name, "export s", statistics.median(timed(lambda: partwise.export("small")) for _ in range(5)))
+        measure_arrivals(name, partwise)
         if quick:
             return
         partwise.seed("million", 1_000_000)
         for annotators in CROWDS:
             report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds, ", a million stored")
         measure_human_pace(name, partwise)
+
+
+def measure_arrivals(name, partwise):
+    partwise.upload("large", 60_000)
+    report(name, "an arrival in steps, 834 seats", arrival_in_steps(visitors.Partwise, partwise.new_round()))
+    site = partwise.new_round("large")
+    result = launch(visitors.Partwise, site, 1000, 5)
+    seats = partwise.installation.python(
+        "from annotation.models import Assignment;"
+        f"print(len(set(Assignment.objects.filter(study__slug='study-{partwise.count}').values_list('seat'))))"
+    )
+    note = f"p50 {result.p50:.3f}, {seats} different seats, errors: {dict(result.errors) or 'none'}"
+    report(name, "p99 s, 1,000 arrive within 5 s", result.p99, note)
+    report(name, "an arrival in steps, 2,500 seats, 1,000 taken", arrival_in_steps(visitors.Partwise, site))
 
 
 def later(task, *arguments):
@@ -119,7 +136,6 @@ def later(task, *arguments):
 
 def measure_human_pace(name, partwise):
     """Once all have arrived, a million rows are exported and a corpus of the thesis's raw size is imported."""
-    partwise.upload("large", 60_000)
     site = partwise.new_round("large")
     with ProcessPoolExecutor(2) as researchers:
         tasks = [(partwise.export, "million"), (partwise.upload, f"during-{partwise.count}", 140_000, 1)]
@@ -131,12 +147,20 @@ def measure_human_pace(name, partwise):
     report(name, "p99 s, 2,000 at a human pace, export and import", result.p99, note)
 
 
-def print_ratios():
-    print("\nPartwise against the best peer (above 1 is better)")
-    for (name, figure), value in figures.items():
+def print_summary():
+    print("\nThe median and range over the runs, and Partwise against the best peer of each run (above 1 is better)")
+    for (name, figure), values in figures.items():
+        line = f"{name:<22}{figure:<48}{spread(values, '.3f'):>32}"
         peers = [figures[peer, figure] for peer in ("oTree", "Potato") if (peer, figure) in figures]
         if name.startswith("Partwise") and peers:
-            print(f"{name:<22}{figure:<48}{value / max(peers) if 'steps/s' in figure else min(peers) / value:>9.1f}x")
+            runs = zip(values, *peers, strict=True)
+            ratios = [own / max(others) if "steps/s" in figure else min(others) / own for own, *others in runs]
+            line += f"   {spread(ratios, '.1f')} times"
+        print(line)
+
+
+def spread(values, format):
+    return f"{statistics.median(values):{format}} ({min(values):{format}} to {max(values):{format}})"
 
 
 def main():
@@ -144,8 +168,15 @@ def main():
     parser.add_argument("--seconds", type=float, default=8)
     parser.add_argument("--only", nargs="+", default=["otree", "potato", "bare", "sqlite", "postgresql"])
     parser.add_argument("--quick", action="store_true", help="leave out the runs with a million answers")
+    parser.add_argument("--runs", type=int, default=1)
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    for _ in range(options.runs):
+        run_once(options)
+    print_summary()
+
+
+def run_once(options):
     with tempfile.TemporaryDirectory() as scratch, postgres_server(durable=True) as postgres:
         folder = Path(scratch)
         if "otree" in options.only:
@@ -163,7 +194,6 @@ def main():
                     measure_peer(f"Bare, {name}", visitors.Bare, site, options.seconds)
             installation = Installation(folder / key, DATABASE_URL=urls[1])
             measure_partwise(f"Partwise, {name}", installation, options.seconds, options.quick)
-    print_ratios()
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class Upload:
         for file in files:
             check_size(file.name or "The file", file.size or 0)
         if not self.folder.exists():
-            _remove_abandoned()
+            remove_abandoned()
         shutil.rmtree(self.folder / role, ignore_errors=True)
         for number, file in enumerate(files):
             path = self.folder / role / f"{number:04}" / _short(file.name or "file")
@@ -149,7 +149,7 @@ def _short(name: str) -> str:
     return name.replace("\0", "").encode()[-200:].decode(errors="ignore")
 
 
-def _remove_abandoned() -> None:
+def remove_abandoned() -> None:
     waiting = set(Job.objects.filter(state__in=UNFINISHED).values_list("key", flat=True))
     for folder in _root().glob("*"):
         with suppress(FileNotFoundError):  # A job has just removed it.

@@ -30,7 +30,7 @@ if settings.REDIS_URL:
         "socket_timeout": 5,
     }
 else:
-    app.conf.broker_url = f"sqla+sqlite:///{settings.PARTWISE_HOME / 'broker.sqlite3'}"
+    app.conf.broker_url = f"sqla+sqlite:///{settings.BROKER_FILE}"
 
 
 @app.task(name="partwise.run_job")

@@ -56,15 +56,15 @@ def round_with_room(name: str, sample: str, settings: list[str], options: Option
 def annotator_link(name: str) -> str:
     """A link with a made-up Prolific ID."""
     round = round_with_room(name, name, [], Options(capacity=3 if name == "events" else None))
-    return f"{round.entry_url}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=demo&SESSION_ID={secrets.token_hex(12)}"
+    person, session = secrets.token_hex(12), secrets.token_hex(12)
+    return f"{round.entry_url}?PROLIFIC_PID={person}&STUDY_ID=demo&SESSION_ID={session}"
 
 
 @transaction.atomic
 def team_link() -> str:
     """A new member at each start. The batches are short, so that the next one is soon reached."""
-    study = round_with_room(
-        "team", "dreams", ["recruiting=team"], Options(capacity=10, annotators=2)
-    ).study
+    options = Options(capacity=10, annotators=2)
+    study = round_with_room("team", "dreams", ["recruiting=team"], options).study
     (invitation,) = members.invite(study, [f"Guest {study.annotators.count() + 1}"])
     return invitation.member.link
 
@@ -73,9 +73,8 @@ def team_link() -> str:
 def simulated_study() -> Study:
     study = Study.objects.filter(slug=SIMULATED).first()
     if study is None:
-        study = create_study(
-            SIMULATED, sample_corpus("dreams"), with_settings(preset("dreams"), ["prefill=random"])
-        )
+        protocol = with_settings(preset("dreams"), ["prefill=random"])
+        study = create_study(SIMULATED, sample_corpus("dreams"), protocol)
         make_plan(study, Options(capacity=12, paired=6, annotators=3))
         simulate(study, prefill_effect=0.2)
         study.refresh_from_db()

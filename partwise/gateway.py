@@ -9,10 +9,10 @@ import asyncio
 import io
 import logging
 import multiprocessing
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
 from tempfile import SpooledTemporaryFile
-from typing import IO, Protocol
+from typing import IO, NamedTuple, Protocol
 from wsgiref.types import WSGIEnvironment
 
 from django.conf import settings
@@ -22,20 +22,18 @@ from django.db import close_old_connections
 from django.http.response import HttpResponseBase
 from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError, Scope
 
+from partwise.lanes import Lane, Lanes
 from partwise.processes import stop_after
 from partwise.wsgi import application as django_application
 
-THREADS = 4
 MEGABYTE = 10**6
 MAX_BODY_BYTES = MEGABYTE
 MAX_UPLOAD_BYTES = 1000 * MEGABYTE
 # A client has this long to send each megabyte, and to take each piece of a download.
 PATIENCE_SECONDS = 60
-# A response up to this size is handed over whole, which frees its thread however slowly it is read.
+# A response up to this size is handed over whole, and a longer one piece by piece.
 MAX_WHOLE_BYTES = 8 * MEGABYTE
-# Reports, exports and password checks are slow, so they have threads of their own and never hold up
-# an answer.
-RESEARCHERS_PATHS = ("/admin/", "/api/")
+PIECE_BYTES = 2**18
 
 logger = logging.getLogger(__name__)
 Headers = list[tuple[str, str]]
@@ -65,8 +63,7 @@ class TurnedAway(Exception):
 class Gateway:
     def __init__(self, application: Callable[..., HttpResponseBase]) -> None:
         self.application = application
-        self.annotators = ThreadPoolExecutor(THREADS)
-        self.researchers = ThreadPoolExecutor(THREADS)
+        self.lanes = Lanes()
 
     def __rsgi_init__(self) -> None:
         if parent := multiprocessing.parent_process():
@@ -76,19 +73,22 @@ class Gateway:
         environ = environ_of(scope)
         has_body = environ.get("CONTENT_LENGTH", "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ
         with SpooledTemporaryFile(100_000, dir=str(settings.PARTWISE_HOME)) as body:
+            environ["wsgi.input"] = body
             try:
                 if has_body:
                     await self.receive(environ, client, body)
+                lane = self.lanes.lane_for(environ)
+                if lane is None:
+                    raise TurnedAway(429, "Too many people are logging in. Try again shortly.\n")
             except TurnedAway as refusal:
                 status, message = refusal.args
                 headers = [("content-type", "text/plain"), ("connection", "close")]
                 client.write_str(status, headers, message)
                 return
-            environ["wsgi.input"] = body
-            is_researchers = scope.path.startswith(RESEARCHERS_PATHS)
-            threads = self.researchers if is_researchers else self.annotators
-            loop = asyncio.get_running_loop()
-            await loop.run_in_executor(threads, self.respond, environ, client, loop)
+            environ["partwise.received"] = time.monotonic()
+            download = await lane.run(self.respond, environ, client)
+        if download:
+            await send(download, client, lane)
 
     async def receive(self, environ: WSGIEnvironment, client: Client, body: IO[bytes]) -> None:
         loop = asyncio.get_running_loop()
@@ -119,26 +119,23 @@ class Gateway:
 
     async def higher_limit(self, environ: WSGIEnvironment, size: int) -> int:
         """Only researchers have one. Asking takes a query, so small requests are not asked."""
-        loop = asyncio.get_running_loop()
-        if not await loop.run_in_executor(self.researchers, signed_in, environ):
+        if not await self.lanes.researchers.run(signed_in, environ):
             raise too_large(MAX_BODY_BYTES, "Sign in to send more.")
         if size > MAX_UPLOAD_BYTES:
             raise too_large(MAX_UPLOAD_BYTES, "Send it in several goes.")
         return MAX_UPLOAD_BYTES
 
-    def respond(
-        self, environ: WSGIEnvironment, client: Client, loop: asyncio.AbstractEventLoop
-    ) -> None:
-        """All in one thread, since a streamed response reads from that thread's connection."""
+    def respond(self, environ: WSGIEnvironment, client: Client) -> "Download | None":
+        """Returns a long response, which is still to be sent."""
         head = Head()
         response = self.application(environ, head.start_response)
+        if is_long(response):
+            return Download(head, response)
         try:
-            if is_long(response):
-                stream(response, client.writer(head.status, head.headers), loop)
-            else:
-                client.write_bytes(head.status, head.headers, b"".join(response))
+            client.write_bytes(head.status, head.headers, b"".join(response))
         finally:
             response.close()
+        return None
 
 
 class Head:
@@ -147,6 +144,11 @@ class Head:
     def start_response(self, status: str, headers: Headers) -> None:
         self.status = int(status[:3])
         self.headers = headers
+
+
+class Download(NamedTuple):
+    head: Head
+    response: HttpResponseBase
 
 
 def too_large(limit: int, advice: str) -> TurnedAway:
@@ -160,29 +162,33 @@ def is_long(response: HttpResponseBase) -> bool:
     return length is None or int(length) > MAX_WHOLE_BYTES
 
 
-def stream(chunks: Iterable[bytes], writer: Writer, loop: asyncio.AbstractEventLoop) -> None:
-    async def send(data: bytes) -> None:
-        await asyncio.wait_for(writer.write_bytes(data), PATIENCE_SECONDS)
+async def send(download: Download, client: Client, lane: Lane) -> None:
+    """A thread makes each piece, and none waits while the client takes it.
 
+    Pieces come from different threads, so a response must hold no cursor between two of them.
+    """
+    writer = client.writer(download.head.status, download.head.headers)
+    chunks = iter(download.response)
     try:
-        for data in gathered(chunks):
-            asyncio.run_coroutine_threadsafe(send(data), loop).result(PATIENCE_SECONDS + 1)
+        while piece := await lane.run(next_piece, chunks):
+            await asyncio.wait_for(writer.write_bytes(piece), PATIENCE_SECONDS)
     except BaseException as error:
         writer.abort()  # Half an export must not look like a whole one.
         if not isinstance(error, TimeoutError | RSGIProtocolClosed):
             raise
+    finally:
+        await lane.run(download.response.close)
 
 
-def gathered(chunks: Iterable[bytes]) -> Iterable[bytes]:
-    """Each write crosses to the event loop and back, so small chunks are joined."""
-    waiting = bytearray()
+def next_piece(chunks: Iterator[bytes]) -> bytes:
+    """Each piece crosses to the event loop and back, so small chunks are joined."""
+    close_old_connections()
+    piece = bytearray()
     for chunk in chunks:
-        waiting += chunk
-        if len(waiting) >= 2**16:
-            yield bytes(waiting)
-            waiting.clear()
-    if waiting:
-        yield bytes(waiting)
+        piece += chunk
+        if len(piece) >= PIECE_BYTES:
+            break
+    return bytes(piece)
 
 
 def environ_of(scope: Scope) -> WSGIEnvironment:

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 PACKAGE = Path(__file__).parent
@@ -27,4 +28,10 @@ def secret_key(folder: Path) -> str:
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, path)
-    return path.read_text().strip()
+    key = path.read_text().strip()
+    if not key:
+        raise ImproperlyConfigured(
+            f"{path} is empty. Put its content back, or delete it to get a new key. "
+            "Researchers then log in again, and no data is lost."
+        )
+    return key

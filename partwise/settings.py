@@ -63,7 +63,11 @@ else:
     }
 if database.get("ENGINE") == "django.db.backends.sqlite3":
     database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+            # Or the log would keep the size of the largest transaction that it ever held.
+            "PRAGMA journal_size_limit=5000000;"
+        ),
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
@@ -79,6 +83,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0, or be unset.")
+# The broker's, without Redis.
+BROKER_FILE = PARTWISE_HOME / "broker.sqlite3"
 JOB_STALE_SECONDS = env.float("PARTWISE_JOB_STALE_SECONDS", 30)
 # For a health check: a worker or scheduler touches this file after each pass through its schedule.
 HEARTBEAT_FILE = env.str("PARTWISE_HEARTBEAT_FILE", "")
@@ -100,6 +106,12 @@ SCHEDULE = [
     "partwise.heavy.sweeping.queue_sweeping",
     "recruiting.prolific.following.syncing.queue_due",
     "partwise.forms.once.forget_old",
+]
+HOURLY = [
+    "partwise.housekeeping.forget_jobs",
+    "partwise.housekeeping.forget_sessions",
+    "corpora.uploads.remove_abandoned",
+    "partwise.housekeeping.forget_messages",
 ]
 
 # Recruiting

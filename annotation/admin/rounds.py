@@ -39,7 +39,10 @@ def refuse_stale(request: HttpRequest, round: Round) -> None:
     lock(round.study_id)
     round.refresh_from_db(fields=["status"])
     status = round.get_status_display().lower()
-    refusal = f"Nothing was done: round {round.number} has changed since the page was loaded. It is now {status}."
+    refusal = (
+        f"Nothing was done: round {round.number} has changed since the page was loaded. "
+        f"It is now {status}."
+    )
     refuse_if_changed(request, "seen", f"{round.pk}-{round.status}", refusal)
 
 

@@ -12,6 +12,7 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.models import Annotator, Answer, Assignment, Placement, Round, Seat, Status
 from annotation.people import identities
+from partwise.prepared import prepared
 
 
 class NoSeat(Exception):
@@ -46,16 +47,23 @@ def recognise(round: Round, outside_id: str) -> Person:
     """Answers that were imported under the ID as a name are theirs too."""
     if not outside_id:
         return Person()
-    in_study = Q(study=round.study_id)
-    by_id = Q(outside_id=outside_id)
-    if not round.recruiter.has_global_ids:
-        by_id &= in_study
-    if identities.could_be_a_name(outside_id):
-        by_id |= in_study & Q(pseudonym=outside_id)
-    selves = list(Annotator.objects.filter(by_id))
+    selves = []
+    for each in annotators_called(outside_id, round.study_id):
+        if each.outside_id != outside_id:
+            is_them = identities.could_be_a_name(outside_id)
+        else:
+            is_them = each.study_id == round.study_id or round.recruiter.has_global_ids
+        if is_them:
+            selves.append(each)
     here = [each for each in selves if each.study_id == round.study_id]
     annotator = max(here, key=lambda each: each.outside_id == outside_id, default=None)
     return Person(annotator, [each.pk for each in selves])
+
+
+@prepared
+def annotators_called(outside_id: str, study_id: int) -> QuerySet[Annotator]:
+    by_name = Q(study=study_id, pseudonym=outside_id)
+    return Annotator.objects.filter(Q(outside_id=outside_id) | by_name)
 
 
 def own_assignment(round: Round, visitor: Visitor, person: Person) -> Assignment | None:
@@ -117,6 +125,17 @@ def holds_a_seat(annotator_id: int) -> bool:
     return theirs.filter(status=Status.ACTIVE, seat__isnull=False).exists()
 
 
+@prepared
+def first_free_seat(round_id: int) -> QuerySet[Seat]:
+    return Seat.objects.filter(round=round_id, taken=False).order_by("pk")[:1]
+
+
+def first_seat_for(round: Round, person: Person) -> Seat | None:
+    if person.selves:
+        return seats_for(round, person).order_by("pk").first()
+    return next(iter(first_free_seat(round.pk)), None)
+
+
 def seats_for(round: Round, person: Person) -> QuerySet[Seat]:
     """The free seats whose texts are all new to them."""
     free = round.seats.filter(taken=False)
@@ -136,13 +155,13 @@ def batches_had(study_id: int, selves: Collection[int]) -> QuerySet[Placement, i
 
 def why_no_seat(round: Round) -> NoSeat:
     """For someone who may sit, and for whom there is none."""
-    return NoSeat("nothing_new" if round.seats.filter(taken=False).exists() else "full")
+    return NoSeat("nothing_new" if first_free_seat(round.pk) else "full")
 
 
 def check_room(round: Round, person: Person) -> None:
-    """Raise NoSeat where taking a seat would. Expire the leases first."""
+    """Raise NoSeat where taking a seat would, unless a lease has run out unnoticed."""
     if round.status != Round.Status.OPEN:
         raise NoSeat("not_open")
     check_may_sit(round, person)
-    if not seats_for(round, person).exists():
+    if not first_seat_for(round, person):
         raise why_no_seat(round)

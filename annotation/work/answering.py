@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -16,7 +15,6 @@ from annotation.models import (
     Answer,
     Assignment,
     Check,
-    Placement,
     Questionnaire,
     Status,
 )
@@ -24,8 +22,7 @@ from annotation.people.redacting import names_around, without_any_ids, without_n
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
 from annotation.work import flow, seats
-from annotation.work.layout import Layout
-from annotation.work.script import Script, readings
+from annotation.work.sittings import Sitting
 from annotation.work.steps.base import (
     AboutPerson,
     AboutText,
@@ -39,8 +36,13 @@ from annotation.work.steps.base import (
 )
 from partwise.jsontext import to_json
 
+# Those of two servers.
+CLOCKS_MAY_DIFFER_SECONDS = 5
 # Every step runs these. Building them with the ORM took half of a step's time.
-READ_STATE = "SELECT status, position, memory, shown_at FROM annotation_assignment WHERE id = %s AND token = %s"
+READ_STATE = (
+    "SELECT status, position, memory, shown_at "
+    "FROM annotation_assignment WHERE id = %s AND token = %s"
+)
 MOVE = (
     "UPDATE annotation_assignment "
     "SET position = %s, memory = %s, shown_at = %s, stage = %s, work_done = %s "
@@ -52,59 +54,16 @@ ADD_ANSWER = (
     "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"
 )
 WITH_MORE_VALUES = {"sqlite": 'json_patch("values", %s)', "postgresql": '"values" || %s::jsonb'}
-CLOSE_TEXT = 'UPDATE annotation_answer SET confidence = %s, "values" = {} WHERE assignment_id = %s AND text_id = %s'
-
-
-class Sitting(NamedTuple):
-    """What never changes about an assignment."""
-
-    id: int
-    # It changes when a personal link is revoked. This copy then finds no state.
-    token: str
-    study_id: int
-    annotator_id: int
-    script: Script
-    codes: dict[str, str]
-    # Their outside ID, unless its form would give it away.
-    own_name: str
-    renews_lease: bool
+CLOSE_TEXT = (
+    'UPDATE annotation_answer SET confidence = %s, "values" = {} '
+    "WHERE assignment_id = %s AND text_id = %s"
+)
 
 
 class State(NamedTuple):
     status: str
     place: Place
     shown_at: float
-
-
-@lru_cache(maxsize=4096)
-def sitting_for(token: str) -> Sitting:
-    """Texts and protocol are frozen, so each process may keep the result. Raises DoesNotExist."""
-    assignment = Assignment.objects.select_related("round", "annotator").get(
-        token=token, round__isnull=False
-    )
-    assert assignment.round
-    protocol = assignment.round.protocol
-    placed = Placement.objects.filter(batch=assignment.batch_id).order_by("position")
-    script = Script(
-        protocol,
-        batch=readings(protocol, placed.values_list("text", "text__parts", "text__experiencers")),
-        layout=Layout(**assignment.layout),
-        capacity=assignment.round.capacity,
-        prefill=assignment.arm == Assignment.Arm.PREFILL,
-        seed=token,
-        reveal=assignment.reveal,
-    )
-    recruiter = assignment.round.recruiter
-    return Sitting(
-        assignment.pk,
-        token,
-        assignment.study_id,
-        assignment.annotator_id,
-        script,
-        assignment.round.codes,
-        own_name="" if recruiter.id_pattern else assignment.annotator.outside_id,
-        renews_lease=recruiter.has_regulars,
-    )
 
 
 def state_of(sitting: Sitting) -> State:
@@ -118,6 +77,12 @@ def state_of(sitting: Sitting) -> State:
     return State(status, Place(position, **orjson.loads(memory)), shown_at)
 
 
+def seconds_shown(state: State, now: float) -> float | None:
+    """None if the clock has been set back since."""
+    seconds = now - state.shown_at
+    return max(seconds, 0) if seconds > -CLOCKS_MAY_DIFFER_SECONDS else None
+
+
 def show_again(sitting: Sitting, state: State, now: float) -> None:
     """A break does not count as time spent on the page. The reading time does not start over."""
     unmoved = Assignment.objects.filter(pk=sitting.id, position=state.place.position)
@@ -125,11 +90,11 @@ def show_again(sitting: Sitting, state: State, now: float) -> None:
 
 
 def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | None:
-    """Store a page and return the new state, or None if it is not the current page. Raises Rejected."""
+    """Store a page and return the new state: None if it is not the current one. Raises Rejected."""
     is_current = list(form.get("step", ())) == [str(state.place.position)]
     if state.status not in MAY_CONTINUE or not is_current:
         return None
-    at, seconds = flow.moment(sitting.script, state.place), max(now - state.shown_at, 0)
+    at, seconds = flow.moment(sitting.script, state.place), seconds_shown(state, now)
     outcome = flow.advance(at, without_ids(sitting, flow.kind_of(at).questions(at), form), seconds)
     place = replace(outcome.place, saved=checksum(form))
     following = flow.moment(sitting.script, place).step
@@ -144,7 +109,7 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
         # Of several copies of one submission, only one finds the position unchanged.
         if not run(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
             return None
-        store(sitting, at, outcome, round(seconds, 2))
+        store(sitting, at, outcome, None if seconds is None else round(seconds, 2))
         status = end(sitting, outcome, now) if is_over else state.status
     return State(status, place, now)
 
@@ -157,21 +122,20 @@ def checksum(form: Form) -> int:
 def without_ids(sitting: Sitting, questions: Sequence[Question], form: Form) -> Form:
     """People sign free text with their ID, which would carry it into exports."""
     for question in questions:
-        if question.shape is Shape.WORDS and (text := "".join(form.get(question.key, ()))):
-            text = text.replace("\0", "").strip()
-            if len(text) <= 2 * question.max_length:  # Anything longer is about to be refused.
-                # In an answer, a colleague's name is more likely someone's in the text.
-                is_feedback = question.key == "feedback"
-                names = (
-                    names_around(sitting.annotator_id)
-                    if is_feedback and sitting.own_name
-                    else [sitting.own_name]
-                )
-                form = {**form, question.key: [without_names(without_any_ids(text), names)]}
+        if question.shape is not Shape.WORDS:
+            continue
+        text = "".join(form.get(question.key, ())).replace("\0", "").strip()
+        if not text or len(text) > 2 * question.max_length:  # That is about to be refused.
+            continue
+        names = [sitting.own_name]
+        # In an answer, a colleague's name is more likely someone's in the text.
+        if question.key == "feedback" and sitting.own_name:
+            names = names_around(sitting.annotator_id)
+        form = {**form, question.key: [without_names(without_any_ids(text), names)]}
     return form
 
 
-def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float) -> None:
+def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None) -> None:
     match outcome.stores:
         case Labels() as labels:
             store_labels(sitting, at, labels, seconds)
@@ -184,12 +148,12 @@ def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float) -> Non
             Questionnaire.objects.get_or_create(**whose, defaults={"values": values})
         case Graded() as graded:
             where = {"assignment_id": sitting.id, "position": outcome.place.position}
-            Check.objects.create(**where, **graded._asdict(), seconds=seconds)
+            Check.objects.create(**where, **graded._asdict(), seconds=seconds or 0)
         case Feedback(words):
             Assignment.objects.filter(pk=sitting.id).update(feedback=words or "")
 
 
-def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float) -> None:
+def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float | None) -> None:
     """A part's first page makes its row, and later ones add to it."""
     step = at.step
     if step.page == 0:
@@ -201,7 +165,8 @@ def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float) -
     else:
         own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
         begun = own.filter(part=step.part, experiencer=step.experiencer)
-        begun.update(values=labels.values, changed=labels.changed, seconds=F("seconds") + seconds)
+        total = None if seconds is None else F("seconds") + seconds
+        begun.update(values=labels.values, changed=labels.changed, seconds=total)
 
 
 def end(sitting: Sitting, outcome: Outcome, now: float) -> str:

@@ -1,14 +1,18 @@
-"""Which arm of an experiment on what is revealed a seat belongs to."""
+"""Which arm of an experiment a seat belongs to.
+
+The arm goes with the seat, so a replacement restores the balance that a dropout upset.
+"""
 
 import random
+from collections.abc import Sequence
 
-from django.db.models import Min
+from django.db.models import QuerySet
 
 from annotation.models import Annotator, Round, Seat
+from partwise.prepared import prepared
 
 
 def choose_reveal(round: Round, seat: Seat, annotator: Annotator | None) -> str:
-    """The arm goes with the seat, so a replacement restores the balance that a dropout upset."""
     arms = round.protocol.reveal
     if len(arms) == 1:
         return arms[0]
@@ -18,10 +22,27 @@ def choose_reveal(round: Round, seat: Seat, annotator: Annotator | None) -> str:
         if kept := earlier.order_by("pk").values_list("reveal", flat=True).first():
             return kept
     # A round's seats are made batch by batch, so neighbours in this order share their texts.
-    place = seat.pk - round.seats.aggregate(first=Min("pk"))["first"]
+    ((first_seat, _),) = first_seat_of(round.pk)
+    place = seat.pk - first_seat
     if round.paired and (partners := seat.batch.seats.count()) < 2 * len(arms):
         # Pairs exist to measure agreement, which takes two people in one arm.
         place //= partners
+    return dealt(arms, place, f"{round.seed}:{round.number}:reveal")
+
+
+def place_of_batch(round: Round, seat: Seat) -> int:
+    """Within its round, from 0."""
+    ((_, first_number),) = first_seat_of(round.pk)
+    return seat.batch.number - first_number
+
+
+@prepared
+def first_seat_of(round_id: int) -> QuerySet[Seat, tuple[int, int]]:
+    """Its id, and its batch's number."""
+    return Seat.objects.filter(round=round_id).order_by("pk").values_list("pk", "batch__number")[:1]
+
+
+def dealt(arms: Sequence[str], place: int, seed: str) -> str:
+    """Places get the arms in shuffled blocks, each of which holds every arm once."""
     block, within = divmod(place, len(arms))
-    rng = random.Random(f"{round.seed}:{round.number}:reveal:{block}")
-    return rng.sample(arms, len(arms))[within]
+    return random.Random(f"{seed}:{block}").sample(arms, len(arms))[within]

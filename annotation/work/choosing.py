@@ -1,26 +1,34 @@
 """What someone gets on sitting down: the seat, the order of their pages, and the pre-fill arm."""
 
-import random
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db.models import Count
+from django.db.models import QuerySet
 
 from annotation.models import HOLDING, Annotator, Assignment, Placement, Round, Seat, Status
 from annotation.people import admission
 from annotation.people.admission import Person
 from annotation.protocols.parts import ExamplePart, PracticePart
 from annotation.protocols.schema import Protocol
+from annotation.work.arms import dealt, place_of_batch
 from annotation.work.layout import Layout, draw_layout
+from partwise.prepared import prepared
+
+SEATS_LOOKED_AT = 100
 
 
 def choose_seat(round: Round, person: Person) -> Seat | None:
-    free = admission.seats_for(round, person).select_related("batch").order_by("pk")
-    if round.paired:
-        # The fullest batch first, so that stopping early leaves complete pairs.
-        started = free.filter(batch__seats__taken=True).annotate(partners=Count("batch__seats"))
-        return started.order_by("-partners", "pk").first() or free.first()
-    return free.first()
+    first = admission.first_seat_for(round, person)
+    if first is None or not round.paired:
+        return first
+    # The fullest batch first, so that stopping early leaves complete pairs. Seats are taken in
+    # order, so the batches that have been started come early among the free seats.
+    near = admission.seats_for(round, person).order_by("pk")[:SEATS_LOOKED_AT]
+    free = list(near.values_list("pk", "batch"))
+    taken = Seat.objects.filter(batch__in={batch for _, batch in free}, taken=True)
+    partners = Counter(taken.values_list("batch", flat=True))
+    pk, batch = max(free, key=lambda seat: partners[seat[1]])
+    return Seat(pk=pk, round=round, batch_id=batch)
 
 
 def has_had_gold(annotator: Annotator) -> bool:
@@ -44,11 +52,21 @@ def opening_of(protocol: Protocol) -> tuple[str, Sequence[ExamplePart], Sequence
     return protocol.wording.instructions, protocol.example, protocol.practice
 
 
+@prepared
+def texts_of(batch_id: int) -> QuerySet[Placement, tuple[int, int]]:
+    """For each, its batch's number and its own length."""
+    placed = Placement.objects.filter(batch=batch_id).order_by("position")
+    return placed.values_list("batch__number", "text__part_count")
+
+
+@prepared
+def sittings_on(batch_id: int) -> QuerySet[Assignment, tuple[str, str]]:
+    return Assignment.objects.filter(batch=batch_id).values_list("status", "arm")
+
+
 def choose_layout(round: Round, seat: Seat, annotator: Annotator | None) -> Layout:
-    placed = Placement.objects.filter(batch=seat.batch_id).order_by("position")
-    lengths = list(placed.values_list("text__part_count", flat=True))
-    earlier = Assignment.objects.filter(batch=seat.batch_id).count()
-    seed = f"{round.seed}:{round.number}:{seat.batch.number}:{earlier}"
+    numbers, lengths = zip(*texts_of(seat.batch_id), strict=True)
+    seed = f"{round.seed}:{round.number}:{numbers[0]}:{len(sittings_on(seat.batch_id))}"
     if annotator is None:
         return draw_layout(round.protocol, lengths, gold=True, seed=seed)
     answered = list(annotator.questionnaires.values_list("when", flat=True))
@@ -67,12 +85,8 @@ def choose_arm(round: Round, seat: Seat) -> str:
     prefill = round.protocol.prefill
     if prefill != "random":
         return Assignment.Arm.PREFILL if prefill == "always" else Assignment.Arm.BLANK
-    holders = round.assignments.filter(status__in=HOLDING)
     # Partners share an arm, or agreement could not be compared between the arms.
-    if partner := holders.filter(batch=seat.batch_id).values_list("arm", flat=True).first():
-        return partner
-    batches = holders.values_list("arm").annotate(Count("batch", distinct=True))
-    sizes = Counter(dict(batches))
-    # The smaller arm, and between equals a lot.
-    rng = random.Random(f"{round.seed}:{round.number}:{seat.batch.number}")
-    return min(rng.sample(Assignment.Arm.values, 2), key=sizes.__getitem__)
+    for status, arm in sittings_on(seat.batch_id):
+        if status in HOLDING:
+            return arm
+    return dealt(Assignment.Arm.values, place_of_batch(round, seat), f"{round.seed}:{round.number}")

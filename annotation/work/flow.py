@@ -46,7 +46,7 @@ def kind_of(at: Moment) -> StepKind:
     return KINDS[at.step.kind]
 
 
-def advance(at: Moment, form: Form, seconds: float) -> Outcome:
+def advance(at: Moment, form: Form, seconds: float | None) -> Outcome:
     """Check a page that was submitted `seconds` after it was first shown. Raises Rejected."""
     kind = kind_of(at)
     values = read_answers(kind.questions(at), form)

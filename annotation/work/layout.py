@@ -1,4 +1,4 @@
-"""The order of one annotator's texts, and where they meet gold and checks. It is drawn once, and stored."""
+"""The order of one annotator's texts, gold and checks. It is drawn once, and stored."""
 
 import random
 from collections.abc import Collection, Sequence
@@ -28,7 +28,7 @@ def draw_layout(
     seed: str,
     answered: Collection[str] = (),
 ) -> Layout:
-    """`lengths` are those of the batch's texts, and `answered` the questionnaire's pages that are done."""
+    """`lengths` are those of the batch's texts. `answered` names pages of the questionnaire."""
     rng = random.Random(seed)
     lengths, order = list(lengths), list(range(len(lengths)))
     rng.shuffle(order)

@@ -44,6 +44,9 @@ def measures_of(protocol: Protocol, answers: Iterable[Given]) -> Measures:
 def measure(assignment: Assignment) -> None:
     assert assignment.round and assignment.ended_at
     answers = list(assignment.answers.values_list("values", "changed", "seconds"))
-    duration = (assignment.ended_at - assignment.started_at).total_seconds()
+    elapsed = (assignment.ended_at - assignment.started_at).total_seconds()
+    # The clock may have been set back meanwhile.
+    is_known = elapsed >= 0 and all(seconds is not None for _, _, seconds in answers)
+    duration = elapsed if is_known else None
     measures = measures_of(assignment.round.protocol, answers)
     Assignment.objects.filter(pk=assignment.pk).update(duration=duration, **measures._asdict())

@@ -67,7 +67,7 @@ class Script:
 
     @cached_property
     def most_work(self) -> int:
-        """What progress is measured against. The batch's own size could give away a text's length."""
+        """The measure of progress. The batch's own size could give away a text's length."""
         return self.capacity + sum(len(text.gold) for text in self.texts)
 
     def is_marked(self, text: Reading) -> bool:
@@ -79,7 +79,7 @@ class Script:
         return list(all_steps(self, {}))
 
     def steps(self, marks: Marks) -> list[Step]:
-        """A mark only adds steps after the one where it was made, so a position keeps its meaning."""
+        """A mark only adds steps after its own, so a position keeps its meaning."""
         return list(all_steps(self, marks)) if marks else self.unmarked_steps
 
     def experiencers(self, text: int, part: int, marks: Marks) -> list[str]:

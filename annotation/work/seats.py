@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -14,6 +14,10 @@ from annotation.work.arms import choose_reveal
 from annotation.work.choosing import choose_arm, choose_layout, choose_seat, first_stage
 from annotation.work.measures import measure
 from partwise.errors import Refused
+from partwise.prepared import insert, prepared
+
+# In plain SQL, since each arrival runs it while the others wait.
+TAKE = "UPDATE annotation_seat SET taken = true WHERE id = %s"
 
 
 @transaction.atomic
@@ -37,7 +41,7 @@ def seat_person(
 ) -> Assignment:
     """Raises NoSeat. `study` must be locked, in a transaction that this exception undoes."""
     now = now or timezone.now()
-    round.refresh_from_db(fields=["status", "lease_minutes"])
+    ((round.status, round.lease_minutes),) = current_terms(round.pk)
     if round.status != Round.Status.OPEN:
         raise NoSeat("not_open")
     try:
@@ -49,9 +53,9 @@ def seat_person(
     seat = choose_seat(round, person)
     if seat is None:
         raise admission.why_no_seat(round)
-    Seat.objects.filter(pk=seat.pk).update(taken=True)
+    mark_taken(seat.pk)
     layout = choose_layout(round, seat, person.annotator)
-    return Assignment.objects.create(
+    assignment = Assignment(
         study=study,
         annotator=enrol(study, person, visitor.outside_id),
         round=round,
@@ -68,11 +72,22 @@ def seat_person(
         expires_at=now + timedelta(minutes=round.lease_minutes),
         shown_at=now.timestamp(),
     )
+    return insert(assignment)
+
+
+@prepared
+def current_terms(round_id: int) -> QuerySet[Round, tuple[str, float]]:
+    return Round.objects.filter(pk=round_id).values_list("status", "lease_minutes")
+
+
+def mark_taken(seat_id: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(TAKE, [seat_id])
 
 
 def enrol(study: Study, person: Person, outside_id: str) -> Annotator:
     if person.annotator is None:
-        return Annotator.objects.create(study=study, outside_id=outside_id)
+        return insert(Annotator(study=study, outside_id=outside_id))
     if outside_id and not person.annotator.outside_id:
         identities.claim(person.annotator, outside_id)
     return person.annotator
@@ -84,16 +99,21 @@ def overdue(now: datetime) -> Q:
 
 def has_free_seat(round: Round) -> bool:
     lapsed = Assignment.objects.filter(overdue(timezone.now()), study=round.study_id, round=round)
-    return round.seats.filter(taken=False).exists() or lapsed.exists()
+    return bool(admission.first_free_seat(round.pk)) or lapsed.exists()
 
 
 def expire_leases(study_id: int, now: datetime | None = None) -> None:
     """Free the seats whose lease has run out. Whoever needs the truth calls this, not a worker."""
-    lapsed = Assignment.objects.filter(overdue(now or timezone.now()), study=study_id)
-    if lapsed.exists():
+    now = now or timezone.now()
+    if any_lapsed(study_id, now):
         with transaction.atomic():
             lock(study_id)
-            unseat(lapsed, Status.EXPIRED)
+            unseat(Assignment.objects.filter(overdue(now), study=study_id), Status.EXPIRED)
+
+
+@prepared
+def any_lapsed(study_id: int, now: datetime) -> QuerySet[Assignment, tuple[int]]:
+    return Assignment.objects.filter(overdue(now), study=study_id).values_list("pk")[:1]
 
 
 def unseat(holders: QuerySet[Assignment], status: str) -> None:
@@ -124,7 +144,8 @@ def sit_down_again(assignment: Assignment) -> bool:
     if assignment.seat_id not in free:
         assignment.seat_id = min(free)
         assignment.save(update_fields=["seat"])
-    Seat.objects.filter(pk=assignment.seat_id).update(taken=True)
+    assert assignment.seat_id
+    mark_taken(assignment.seat_id)
     return True
 
 

@@ -1,7 +1,8 @@
 """Simulated annotators, who go through the same seats, steps and checks as real ones.
 
-Each text has a hidden course of answers, drawn from its words. An annotator sees that course through
-noise, so answers agree between annotators and change gradually. They say nothing true about the texts.
+Each text has a hidden course of answers, drawn from its words. An annotator sees that course
+through noise, so answers agree between annotators and change gradually. They say nothing true about
+the texts.
 """
 
 import random
@@ -17,6 +18,7 @@ from annotation.protocols.questions.base import as_posted
 from annotation.studies import admit, lock
 from annotation.work import answering, flow
 from annotation.work.crew import Crew
+from annotation.work.sittings import sitting_for
 from annotation.work.steps.base import Moment, Simulated
 from corpora.parts import Part, part_text
 from partwise.errors import Refused
@@ -64,10 +66,8 @@ def simulate(
             rng = random.Random(f"{seed}:{study.slug}:{round.number}:{done}")
             with transaction.atomic():
                 assignment = crew.seat_someone()
-                annotator = people.setdefault(
-                    assignment.annotator_id, SimulatedAnnotator(rng, conditions)
-                )
-                work_through(assignment, annotator)
+                newcomer = SimulatedAnnotator(rng, conditions)
+                work_through(assignment, people.setdefault(assignment.annotator_id, newcomer))
             done += 1
             progress(done, sum(free.values()), "Simulating")
         close_round(round)
@@ -95,9 +95,8 @@ class SimulatedAnnotator:
         if not at.step.part:
             return {}
         parts = flow.kind_of(at).parts(at)
-        looks_ahead = (
-            at.script.reveal == "whole" and self.rng.random() < self.conditions.hindsight_effect
-        )
+        sees_all = at.script.reveal == "whole"
+        looks_ahead = sees_all and self.rng.random() < self.conditions.hindsight_effect
         if not looks_ahead:
             parts = parts[: at.step.part]
         mood = hidden_mood(parts, f"{self.conditions.seed}:{at.step.experiencer}")
@@ -117,7 +116,7 @@ class SimulatedAnnotator:
 
 
 def work_through(assignment: Assignment, annotator: SimulatedAnnotator) -> None:
-    sitting = answering.sitting_for(assignment.token)
+    sitting = sitting_for(assignment.token)
     state, clock = answering.state_of(sitting), assignment.started_at.timestamp()
     while state.status in MAY_CONTINUE:
         at = flow.moment(sitting.script, state.place)

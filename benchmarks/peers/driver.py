@@ -19,11 +19,15 @@ class Result(NamedTuple):
 
 
 def drive(kind, site, annotators, seconds, think=0, ramp=0):
-    """`think` is the mean seconds spent on a page. With `ramp`, people arrive over that many seconds of the run."""
-    times, errors = [], Counter()
+    """`think` is the mean seconds spent on a page.
+
+    With `ramp`, people arrive over that many seconds of the run, and the percentiles are those of every page that they
+    waited for, from the entry link on.
+    """
+    times, pages, errors = [], [], Counter()
 
     async def arrival():
-        visitor = kind(site)
+        visitor = kind(site, pages)
         await visitor.arrive()
         return visitor
 
@@ -56,5 +60,49 @@ def drive(kind, site, annotators, seconds, think=0, ramp=0):
         return time.perf_counter() - start
 
     elapsed = asyncio.run(run())
-    cuts = statistics.quantiles(times, n=100, method="inclusive")
+    cuts = statistics.quantiles(pages if ramp else times, n=100, method="inclusive")
     return Result(len(times) / elapsed, cuts[49], cuts[94], cuts[98], errors)
+
+
+def launch(kind, site, people, seconds):
+    """All arrive within `seconds`, and click on at once. A time runs from the entry link to the first part."""
+    times, errors = [], Counter()
+
+    async def arrive(due):
+        await asyncio.sleep(due - time.perf_counter())
+        visitor = kind(site)
+        try:
+            await visitor.arrive()
+        except (AssertionError, OSError, asyncio.IncompleteReadError) as error:
+            errors[repr(error)] += 1
+        # From when they were due, so that a driver which falls behind flatters nothing.
+        times.append(time.perf_counter() - due)
+        visitor.close()
+
+    async def run():
+        start = time.perf_counter()
+        await asyncio.gather(*(arrive(start + random.uniform(0, seconds)) for _ in range(people)))
+        return time.perf_counter() - start
+
+    elapsed = asyncio.run(run())
+    cuts = statistics.quantiles(times, n=100, method="inclusive")
+    return Result(people / elapsed, cuts[49], cuts[94], cuts[98], errors)
+
+
+def arrival_in_steps(kind, site, people=150):
+    """One person at a time, so that nobody waits: the median time of an arrival, over that of a step."""
+    arrivals, steps = [], []
+
+    async def run():
+        for _ in range(people):
+            pages = []
+            visitor = kind(site, pages)
+            await visitor.arrive()
+            arrivals.append(sum(pages))
+            for _ in range(3):
+                await visitor.step()
+                steps.append(pages[-1])
+            visitor.close()
+
+    asyncio.run(run())
+    return statistics.median(arrivals) / statistics.median(steps)

@@ -8,6 +8,7 @@ import json
 import random
 import re
 import secrets
+import time
 from urllib.parse import urlencode, urlsplit
 
 from benchmarks.peers import material
@@ -18,7 +19,9 @@ FORM = "application/x-www-form-urlencoded"
 class Visitor:
     """A small HTTP client with one kept connection, so that the driver leaves the cores to the server."""
 
-    def __init__(self, site):
+    def __init__(self, site, waits=None):
+        """`waits` collects the seconds that each request takes, with its redirects."""
+        self.waits = [] if waits is None else waits
         self.site, self.name, self.cookies, self.streams = site, secrets.token_hex(12), {}, None
 
     def close(self):
@@ -26,7 +29,12 @@ class Visitor:
             self.streams[1].close()
         self.streams = None
 
-    async def request(self, path, body="", content_type=FORM, extra=""):
+    async def request(self, *arguments):
+        start = time.perf_counter()
+        await self.follow(*arguments)
+        self.waits.append(time.perf_counter() - start)
+
+    async def follow(self, path, body="", content_type=FORM, extra=""):
         """A GET, or with a body a POST. Follows redirects, and leaves the result in `path` and `page`."""
         cookies = "; ".join(map("=".join, self.cookies.items()))
         head = (
@@ -42,7 +50,7 @@ class Visitor:
                 raise
             status, headers = await self.exchange(message)  # As a browser does when the server dropped an idle line.
         if "location" in headers:
-            return await self.request(urlsplit(headers["location"])._replace(scheme="", netloc="").geturl())
+            return await self.follow(urlsplit(headers["location"])._replace(scheme="", netloc="").geturl())
         assert status == 200, f"status {status}"
         self.path = path
 

@@ -27,8 +27,11 @@ def remember_browser(request: HttpRequest, response: HttpResponse) -> None:
     )
 
 
+def known_browser(request: HttpRequest, username: str) -> str | None:
+    return request.get_signed_cookie(COOKIE, default=None, salt=username, max_age=YEAR)
+
+
 def counted_name(request: HttpRequest, credentials: dict[str, str | None] | None) -> str:
     username = (credentials or {}).get("username") or ""
-    browser = request.get_signed_cookie(COOKIE, default="", salt=username, max_age=YEAR)
     # The prefix keeps a typed name from ever matching a known browser's.
-    return f"{browser or 'new'}:{username}"
+    return f"{known_browser(request, username) or 'new'}:{username}"

@@ -16,6 +16,8 @@ from partwise.jobs.models import Job
 
 logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 0.5
+# Set while this process works on a job.
+busy = threading.Event()
 
 
 class Cancelled(Exception):
@@ -61,11 +63,13 @@ def run(job_id: int) -> None:
     reporter = Reporter()
     over = threading.Event()
     threading.Thread(target=beat, args=(mine, reporter, over), daemon=True).start()
+    busy.set()
     try:
         ending = call(job, reporter)
         mine.update(**reporter.latest, **ending, finished_at=timezone.now())
     finally:
         over.set()
+        busy.clear()
 
 
 def claim(job_id: int) -> Job | None:

@@ -1,9 +1,10 @@
 """Asking Prolific about someone at the door.
 
-If it does not answer quickly, they may work, and are looked up later.
+If it does not answer quickly, or too many arrive at once, they may work, and are looked up later.
 """
 
 import re
+import time
 from contextlib import suppress
 from datetime import timedelta
 
@@ -25,6 +26,8 @@ from recruiting.prolific.study import secure_urls
 WAIT_SECONDS = 3.0
 # Waiting at every arrival would use up the server's threads, and hold up those who are working.
 REST = timedelta(seconds=30)
+# Someone who has waited this long for a thread is in a rush that Prolific could not keep up with.
+RUSH_SECONDS = 1.0
 # A preview's session has been seen to be short and not hexadecimal, where a real one has 24
 # hexadecimal digits.
 PREVIEW_SESSION = re.compile(r"(?=.*[g-z])[0-9a-z]{11,12}")
@@ -46,6 +49,10 @@ def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | Non
     if listing is None:
         check_not_preview(request, visitor)
         return None
+    if listing.published and is_in_a_rush(request) and seats.has_free_seat(round):
+        with suppress(TurnedAway):
+            trust(request, listing, visitor)
+            return None
     if listing.down_until <= timezone.now():
         try:
             record = ask(listing, visitor)
@@ -59,6 +66,11 @@ def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | Non
             return record
     trust(request, listing, visitor)
     return None
+
+
+def is_in_a_rush(request: HttpRequest) -> bool:
+    now = time.monotonic()
+    return now - request.META.get("partwise.received", now) > RUSH_SECONDS
 
 
 def ask(listing: Listing, visitor: Visitor) -> Record:

@@ -1,4 +1,6 @@
-"""An application for test_server.py: /whole streams a megabyte, and /broken fails after it."""
+"""An application for test_server.py: /whole streams a megabyte, /broken fails after it, and /endless goes on."""
+
+from itertools import repeat
 
 from django.http import StreamingHttpResponse
 
@@ -13,6 +15,8 @@ def numbers(broken):
 
 def stream(environ, start_response):
     start_response("200 OK", [])
+    if environ["PATH_INFO"] == "/endless":
+        return StreamingHttpResponse(repeat(b"x" * 100_000))
     return StreamingHttpResponse(numbers(environ["PATH_INFO"] == "/broken"))
 
 

@@ -1,19 +1,24 @@
 """`partwise serve` with slow, broken and oversized requests, and after its own death."""
 
 import asyncio
+import io
 import os
 import shutil
 import signal
 import socket
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 import requests
+from django.http import HttpResponse
 
-from partwise import gateway
+from partwise import gateway, lanes
+from partwise.accounts import throttling
 from tests.annotators import Annotator
 from tests.deployment.streams import numbers
 from tests.services import ROOT, Installation, Process, descendants, free_port, listening, running, wait_until
@@ -118,13 +123,45 @@ def test_a_client_that_stops_sending_is_let_go(monkeypatch):
     assert waiting.exception().args[0] == 408
 
 
-def test_a_download_arrives_whole_or_visibly_broken():
+def test_a_download_arrives_whole_or_visibly_broken_while_others_stall():
     port = free_port()
     command = [sys.executable, "-m", "granian", "--port", port, "tests.deployment.streams:application"]
-    with Process(command, lambda: listening(port), cwd=ROOT):
-        assert requests.get(f"http://127.0.0.1:{port}/whole").content == b"".join(numbers(broken=False))
+    with Process(command, lambda: listening(port), cwd=ROOT), ExitStack() as stalled:
+        for _ in range(12):
+            stalled.enter_context(requests.get(f"http://127.0.0.1:{port}/endless", stream=True, timeout=30))
+        assert requests.get(f"http://127.0.0.1:{port}/whole", timeout=30).content == b"".join(numbers(broken=False))
         with pytest.raises(requests.exceptions.ChunkedEncodingError):
             requests.get(f"http://127.0.0.1:{port}/broken")
+
+
+def test_a_flood_of_logins_is_refused_and_leaves_room_for_everyone_else(rf, django_user_model):
+    known = HttpResponse()
+    throttling.remember_browser(SimpleNamespace(user=django_user_model(username="ria")), known)
+    cookie = f"{throttling.COOKIE}={known.cookies[throttling.COOKIE].value}"
+
+    def login(name, **headers):
+        body = f"username={name}&password=x".encode()
+        request = rf.post("/admin/login/", body, "application/x-www-form-urlencoded", **headers)
+        return request.environ | {"wsgi.input": io.BytesIO(body)}
+
+    async def flood():
+        threads, over = lanes.Lanes(), threading.Event()
+        waiting = []
+        while lane := threads.lane_for(login(f"name-{len(waiting)}")):
+            waiting.append(asyncio.create_task(lane.run(over.wait)))
+            await asyncio.sleep(0)
+        try:
+            assert len(waiting) == lanes.MOST_WAITING_LOGINS
+            assert threads.lane_for(login("bob", HTTP_COOKIE=cookie)) is None
+            for environ in (login("ria", HTTP_COOKIE=cookie), rf.get("/admin/").environ, rf.get("/s/x/").environ):
+                assert await asyncio.wait_for(threads.lane_for(environ).run(str, "served"), 30) == "served"
+        finally:
+            over.set()
+        await asyncio.gather(*waiting)
+        assert threads.lane_for(login("bob"))
+
+    with ThreadPoolExecutor() as threads:
+        threads.submit(asyncio.run, flood()).result()
 
 
 def test_nothing_outlives_a_server_that_was_killed(installation):

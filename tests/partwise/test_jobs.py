@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from partwise.errors import Refused
-from partwise.jobs import queue, recovery, runner
+from partwise.jobs import queue, recovery, runner, scheduler
 from partwise.jobs.models import Job, Worker
 from tests.services import ROOT, wait_until
 
@@ -82,9 +82,10 @@ def test_a_running_job_shows_progress_and_can_be_cancelled(transactional_db, tmp
     job = queue.enqueue(note, {"path": str(tmp_path / "log"), "wait_for": str(tmp_path / "never")}, title="Wait")
     thread = in_thread(job)
     wait_until(Job.objects.filter(done=1, total=2, message="Waiting").exists)
+    assert runner.busy.is_set()
     queue.cancel(job)
     thread.join()
-    assert Job.objects.get().state == "cancelled"
+    assert Job.objects.get().state == "cancelled" and not runner.busy.is_set()
 
 
 def test_attempts_are_bounded_and_live_jobs_are_left_alone(db):
@@ -93,6 +94,26 @@ def test_attempts_are_bounded_and_live_jobs_are_left_alone(db):
         Job.objects.create(state="running", attempts=attempts, alive_at=alive_at)
     recovery.recover()
     assert [job.state for job in Job.objects.order_by("pk")] == ["queued", "failed", "running"]
+
+
+def test_a_job_that_died_before_the_clock_was_set_back_is_queued_again(db):
+    Job.objects.create(state="running", attempts=1, alive_at=timezone.now() + timedelta(hours=1))
+    recovery.recover()
+    assert Job.objects.get().state == "queued"
+
+
+@pytest.mark.parametrize(
+    ("queues", "is_busy", "copies"),
+    [(["default"], False, 1), (["default"], True, 0), (["training"], False, 0), ([], False, 0)],
+)
+def test_only_an_idle_worker_of_its_queue_sends_a_waiting_job_again(db, monkeypatch, queues, is_busy, copies):
+    Job.objects.create(alive_at=timezone.now() - timedelta(minutes=5))
+    sent = []
+    monkeypatch.setattr(recovery, "send", sent.append)
+    monkeypatch.setattr(runner.busy, "is_set", lambda: is_busy)
+    for _ in range(2):
+        scheduler.one_pass(queues)
+    assert len(sent) == copies
 
 
 def test_the_page_says_when_no_worker_is_running(admin_client, tmp_path):

@@ -1,5 +1,6 @@
 """Templates rendered once per protocol, with gaps that each request fills."""
 
+from collections.abc import Hashable
 from functools import lru_cache
 
 from django.template.loader import render_to_string
@@ -19,19 +20,17 @@ class Gaps:
         return mark_safe(f"{GAP}{name}{GAP}")
 
 
-def fill_frame(
-    template: str, protocol: Protocol, kind: str, preview: bool, gaps: dict[str, str]
-) -> str:
-    """The values must be safe markup already."""
-    pieces = frame(template, protocol, kind, preview).copy()
+def fill_frame(template: str, protocol: Protocol, gaps: dict[str, str], **fixed: Hashable) -> str:
+    """The gaps' values must be safe markup already. `fixed` is the rest of the context."""
+    pieces = frame(template, protocol, **fixed).copy()
     pieces[1::2] = [gaps[name] for name in pieces[1::2]]
     return "".join(pieces)
 
 
 @lru_cache(maxsize=1024)
-def frame(template: str, protocol: Protocol, kind: str, preview: bool) -> list[str]:
+def frame(template: str, protocol: Protocol, **fixed: Hashable) -> list[str]:
     """Markup and the names of gaps, in turn."""
-    context = {"protocol": protocol, "kind": kind, "preview": preview, "gap": Gaps()}
+    context = {"protocol": protocol, "gap": Gaps(), **fixed}
     with translation.override(protocol.language):
         return render_to_string(template, context).split(GAP)
 

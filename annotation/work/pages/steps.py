@@ -12,6 +12,7 @@ from annotation.work.pages.notices import notices_html
 from annotation.work.pages.questions import questions_html
 from annotation.work.pages.scenes import scene_of, story_gaps
 from annotation.work.steps.base import Form, Moment, Rejected
+from annotation.work.steps.opening import reading_time_left
 
 
 class Frame(NamedTuple):
@@ -21,7 +22,7 @@ class Frame(NamedTuple):
     csrf_token: str
     step: str
     notice: str = ""
-    seconds_shown: float = 0
+    seconds_shown: float | None = None
     preview: bool = False
 
 
@@ -40,13 +41,14 @@ def step_page(
         "notices": notices_html(at, frame.notice, problems),
         "questions": questions_html(protocol, kind.questions(at), kind.prefill(at), form, problems),
         "focus": "" if problems else " autofocus",
-        "wait": str(max(0, math.ceil(protocol.reading_seconds - frame.seconds_shown))),
+        "wait": str(math.ceil(reading_time_left(at, frame.seconds_shown))),
     }
     look: str = at.step.kind
     if kind.template == "step":
         scene = scene_of(at, rejected)
         gaps, look = gaps | story_gaps(at, scene), scene.look
-    return fill_frame(f"annotation/work/{kind.template}.html", protocol, look, frame.preview, gaps)
+    template = f"annotation/work/{kind.template}.html"
+    return fill_frame(template, protocol, gaps, kind=look, preview=frame.preview)
 
 
 def progress(at: Moment) -> int:

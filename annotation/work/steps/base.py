@@ -71,7 +71,8 @@ class Submission(NamedTuple):
     # The answers to the step's questions, checked already.
     values: Values
     # Since the page was first shown.
-    seconds: float
+    # None if it is not known.
+    seconds: float | None
 
 
 class Labels(NamedTuple):

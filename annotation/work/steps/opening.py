@@ -17,11 +17,15 @@ from annotation.work.steps.base import (
 from corpora.parts import Part
 
 
+def reading_time_left(at: Moment, seconds_shown: float | None) -> float:
+    return 0 if seconds_shown is None else max(0, at.protocol.reading_seconds - seconds_shown)
+
+
 class Instructions(StepKind):
     template = "instructions"
 
     def accept(self, at: Moment, submission: Submission) -> Outcome:
-        if submission.seconds < at.protocol.reading_seconds:
+        if reading_time_left(at, submission.seconds):
             raise Rejected({"reading": "early"})
         return Outcome(at.place.onwards())
 

@@ -1,6 +1,8 @@
 """What the annotator's views share."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
+from html import escape
 
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
@@ -10,6 +12,7 @@ from django.utils import translation
 from annotation.planning import pay
 from annotation.protocols.schema import Protocol
 from annotation.recruiters import recruiter_of
+from annotation.work.pages.frames import Gaps, fill_frame
 from annotation.work.steps.base import Form
 from annotation.work.steps.naming import UNSCRIPTED
 
@@ -66,17 +69,29 @@ def welcome_page(
     preview: bool = False,
 ) -> HttpResponse:
     """`problems` may hold "consent" and "id". The forms post to `address`, or to this page."""
+    recruiter = recruiter_of(protocol)
+    words = welcome_words(protocol, minutes, reward)
+    own = {
+        "linked_id": "preview" if preview else linked_id,
+        "address": address or request.get_full_path(),
+    }
+    if request.method == "POST":
+        # It shows what was ticked and typed.
+        context = {"words": words, "problems": problems, "preview": preview, **own}
+        return recruiters_page(request, "welcome", protocol, **context)
+    # At a launch, hundreds ask for this page at once.
+    own["csrf_token"] = get_token(request)
+    gaps = {name: escape(value) for name, value in own.items() if value}
+    stand_ins = {name: Gaps()[name] for name in gaps}
+    template = f"{recruiter.pages}/welcome.html"
+    markup = fill_frame(template, protocol, gaps, words=words, preview=preview, **stand_ins)
+    return uncached(HttpResponse(markup))
+
+
+@lru_cache(maxsize=128)
+def welcome_words(protocol: Protocol, minutes: int, reward: int) -> str:
     money = pay.money(reward, protocol.pay.currency)
-    return recruiters_page(
-        request,
-        "welcome",
-        protocol,
-        words=recruiter_of(protocol).welcome(protocol, minutes, money),
-        problems=problems,
-        linked_id="preview" if preview else linked_id,
-        address=address or request.get_full_path(),
-        preview=preview,
-    )
+    return recruiter_of(protocol).welcome(protocol, minutes, money)
 
 
 def ending_page(

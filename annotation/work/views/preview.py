@@ -1,7 +1,6 @@
 """Trying a protocol as an annotator would. The place travels in the form, so nothing is stored."""
 
 import hashlib
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from html import escape
@@ -36,7 +35,7 @@ def preview(
         return before_the_first_step(request, script)
     at, form = flow.moment(script, place), posted_form(request)
     try:
-        outcome = flow.advance(at, form, seconds=math.inf)
+        outcome = flow.advance(at, form, seconds=None)
     except Rejected as rejected:
         return show(request, at, rejected, form)
     following = flow.moment(script, outcome.place)
@@ -83,5 +82,5 @@ def show(
 ) -> HttpResponse:
     step = signing.dumps(asdict(at.place), salt=salt_of(at.script), compress=True)
     address = escape(request.get_full_path())
-    frame = Frame(address, csrf_token(request), step, seconds_shown=3600, preview=True)
+    frame = Frame(address, csrf_token(request), step, preview=True)
     return uncached(HttpResponse(step_page(at, frame, rejected, form)))

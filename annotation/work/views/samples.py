@@ -120,7 +120,7 @@ def showing(effect: Effect, samples: list[Sample]) -> Sample | None:
 def markup_of(sample: Sample, request: HttpRequest, protocol: Protocol, work: int) -> str:
     """`work` is that of a batch, from which the welcome has its time and its reward."""
     if sample.at:
-        page = step_page(sample.at, Frame("", "", "", seconds_shown=3600, preview=True))
+        page = step_page(sample.at, Frame("", "", "", preview=True))
         # It would take the keyboard away from the editor.
         return page.replace(" autofocus>", ">")
     if sample.name in ENDINGS:

@@ -9,8 +9,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.models import MAY_CONTINUE, Assignment, Status
 from annotation.work import answering, flow, seats
-from annotation.work.answering import Sitting, State
+from annotation.work.answering import State
 from annotation.work.pages.steps import Frame, step_page
+from annotation.work.sittings import Sitting, sitting_for
 from annotation.work.steps.base import Form, Rejected
 from annotation.work.steps.naming import UNSCRIPTED
 from annotation.work.views.common import (
@@ -38,7 +39,7 @@ BREAK_SECONDS = 600
 
 def load(token: str) -> tuple[Sitting, State]:
     try:
-        sitting = answering.sitting_for(token)
+        sitting = sitting_for(token)
         return sitting, answering.state_of(sitting)
     except Assignment.DoesNotExist:
         raise Http404 from None
@@ -71,7 +72,8 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         notice = CHANGED if notice == CHANGED else ""
         protocol = sitting.script.protocol
         return ending_page(request, protocol, sitting.codes, state.status, notice, sitting.id)
-    at, seconds_shown = flow.moment(sitting.script, state.place), now - state.shown_at
+    at = flow.moment(sitting.script, state.place)
+    seconds_shown = answering.seconds_shown(state, now)
     frame = Frame(request.path, csrf_token(request), str(at.place.position), notice, seconds_shown)
     return uncached(HttpResponse(step_page(at, frame, rejected, form)))
 

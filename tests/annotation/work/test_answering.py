@@ -183,6 +183,20 @@ def test_the_server_enforces_the_reading_time():
     assert annotator.submit().kind == "rate"
 
 
+def test_a_clock_that_is_set_back_holds_nobody_and_leaves_no_false_time():
+    _, annotator = seated([2], settings=["reading_seconds=60", "checks.count=0"])
+    Assignment.objects.update(shown_at=time.time() + 3600)
+    assert 'data-wait="0"' in annotator.arrive().text
+    assert annotator.submit().kind == "rate"
+    Assignment.objects.update(shown_at=time.time() + 3600)
+    annotator.finish()
+    assert [seconds is None for seconds in Answer.objects.order_by("pk").values_list("seconds", flat=True)] == [
+        True,
+        False,
+    ]
+    assert Assignment.objects.get().duration is None
+
+
 def test_a_check_replaces_the_new_part_and_is_never_a_label():
     round, annotator = seated([4, 4, 4])
     while (before := annotator.page).kind == "rate" or before.kind == "confidence":
@@ -261,6 +275,16 @@ def test_a_step_takes_few_queries(django_assert_max_num_queries):
     _, annotator = seated([6], settings=["checks.count=0"])
     with django_assert_max_num_queries(5):
         annotator.submit()
+
+
+def test_each_visitor_gets_a_welcome_with_their_own_id_and_address():
+    round = open_first_round()
+    first, second = Annotator(round.entry_url), Annotator(round.entry_url)
+    second.link += '&x="><b>'
+    assert first.prolific_id in first.arrive().text
+    assert second.prolific_id in second.arrive().text and first.prolific_id not in second.page.text
+    assert "<b>" not in second.page.text and "\0" not in second.page.text
+    assert "did not include your ID" in Annotator.at(round.entry_url).arrive().text
 
 
 def test_a_preview_runs_to_the_end_without_touching_the_database(django_assert_num_queries):

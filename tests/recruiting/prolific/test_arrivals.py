@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from django.db import connection
 from django.utils import timezone
@@ -16,6 +18,7 @@ from tests.recruiting.prolific.helpers import (
     at_once,
     entry_of,
     findings,
+    pass_time,
     planned_round,
     poll,
     published_round,
@@ -139,6 +142,17 @@ def test_an_arrival_does_not_wait_for_a_slow_prolific(prolific, round, monkeypat
     monkeypatch.setattr(arrivals, "WAIT_SECONDS", 0.05)
     prolific.fail("GET", "^/submissions/", "late")
     assert starter(prolific, round).page.kind == "rate" and not Submission.objects.exists()
+
+
+def test_in_a_rush_people_start_at_once_and_are_checked_at_the_next_poll(prolific, round):
+    real, made_up = visitor(round, prolific.begin()), annotators.Annotator(round.entry_url)
+    for person in (real, made_up):
+        person.client.defaults["partwise.received"] = time.monotonic() - 2
+        assert person.start().page.kind == "rate"
+    assert not Submission.objects.exists()
+    pass_time(10)
+    poll(round)
+    assert (assignment_of(real).review, assignment_of(made_up).review) == ("", "excluded")
 
 
 def test_no_transaction_is_open_during_a_call_when_many_arrive_at_once(transactional_db, prolific, monkeypatch):

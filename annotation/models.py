@@ -1,4 +1,5 @@
 import secrets
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -10,6 +11,7 @@ from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
 from annotation.recruiters import Recruiter, recruiter_of
 from corpora.models import Corpus, Text
+from partwise.heavy.models import Shown
 
 OUTCOMES = ("done", "no_consent", "no_seat", "failed_practice")
 
@@ -32,6 +34,15 @@ def new_code() -> str:
     return "C" + "".join(secrets.choice(unmistakable) for _ in range(7))
 
 
+M = TypeVar("M", bound=models.Model)
+
+
+class OfAssignments(Shown[M]):
+    """An erasure hides all of an assignment's at once."""
+
+    columns = ("id", "assignment")
+
+
 class Study(models.Model):
     slug = models.SlugField(unique=True)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="studies")
@@ -42,6 +53,8 @@ class Study(models.Model):
     simulated = models.BooleanField(null=True, editable=False)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="studies")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = Shown["Study"]()
 
     class Meta:
         verbose_name_plural = "studies"
@@ -85,6 +98,8 @@ class Round(models.Model):
     # The study's protocol as it was when the round first opened.
     protocol_source = models.TextField(blank=True, editable=False)
     opened_at = models.DateTimeField(null=True, blank=True)
+
+    objects = Shown["Round"]()
 
     class Meta:
         constraints = [
@@ -173,6 +188,8 @@ class Annotator(models.Model):
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
     # Of the names and IDs that are not stored: see annotation.people.identities.
     digests = models.JSONField(default=list, blank=True)
+
+    objects = Shown["Annotator"]()
 
     class Meta:
         constraints = [
@@ -279,6 +296,8 @@ class Assignment(models.Model):
         null=True, blank=True, help_text="The share of answers with one point on all scales."
     )
 
+    objects = Shown["Assignment"]()
+
     class Meta:
         indexes = [
             models.Index(
@@ -344,6 +363,8 @@ class Answer(models.Model):
     changed = models.JSONField(null=True, blank=True)
     seconds = models.FloatField(null=True, blank=True)
 
+    objects = OfAssignments["Answer"]()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -365,6 +386,8 @@ class Lot(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="lots")
     text = models.ForeignKey(Text, models.CASCADE, related_name="+")
     drawn = models.CharField(max_length=16)
+
+    objects = OfAssignments["Lot"]()
 
     def __str__(self) -> str:
         return self.drawn

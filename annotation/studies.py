@@ -47,6 +47,9 @@ def create_study(
             f"'{slug}' cannot name a study. Use up to 50 letters, digits, hyphens and underscores."
         )
     load_protocol(protocol_source).check_columns()
+    # A corpus that is being deleted is still in its table.
+    if not Corpus.objects.select_for_update(no_key=True).filter(pk=corpus.pk).first():
+        raise Refused(f"The corpus '{corpus}' has just been deleted.")
     fields = {"corpus": corpus, "protocol_source": protocol_source}
     study, created = Study.objects.get_or_create(slug=slug, defaults=fields)
     if not created:
@@ -67,6 +70,11 @@ def lock(study_id: int) -> Study:
 @prepared
 def locked(study_id: int) -> QuerySet[Study]:
     return Study.objects.select_for_update(no_key=True).filter(pk=study_id)
+
+
+def study_scope(study_id: int) -> str:
+    """For partwise.heavy: a study's imports, plans, erasures and deletions take turns."""
+    return f"study {study_id}"
 
 
 def has_opened(study: Study) -> bool:
@@ -153,6 +161,13 @@ def new_minutes(round: Round) -> str:
 
 def admit(study: Study, *, simulated: bool) -> None:
     """Note that real or simulated answers enter a locked study. It never holds both."""
+    if study.simulated != simulated:
+        check_admits(study, simulated=simulated)
+        study.simulated = simulated
+        study.save(update_fields=["simulated"])
+
+
+def check_admits(study: Study, *, simulated: bool) -> None:
     if study.simulated == simulated:
         return
     if study.simulated is not None:
@@ -165,5 +180,3 @@ def admit(study: Study, *, simulated: bool) -> None:
             f"A round of '{study}' has been opened to real people, and simulated answers would "
             "shut them out. Create another study on the same corpus for simulated ones."
         )
-    study.simulated = simulated
-    study.save(update_fields=["simulated"])

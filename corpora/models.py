@@ -120,7 +120,7 @@ class Text(models.Model):
     # The step that dropped it: a key of corpora.selecting.STEPS, or "edit".
     dropped_by = models.CharField(max_length=10, blank=True)
     score = models.FloatField(null=True, blank=True)
-    # Set when a round that uses it opens, or its annotations are imported. Its parts then stay.
+    # Set after a round that uses it opens, or its annotations are imported: see corpora.freezing.
     frozen = models.BooleanField(default=False, editable=False)
     # Counts the changes in review, so that a page that has gone stale changes nothing.
     version = models.PositiveIntegerField(default=0, editable=False)
@@ -139,6 +139,15 @@ class Text(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether its parts must stay."""
+        if self.frozen:
+            return True
+        own = Text.objects.filter(pk=self.pk)
+        opened = own.filter(placements__batch__round__opened_at__isnull=False)
+        return own.filter(answers__isnull=False).exists() or opened.exists()
 
     @property
     def planned(self) -> bool:

@@ -247,7 +247,7 @@ def _state(text: Text) -> _State:
 def _save(text: Text, before: _State) -> None:
     usable = text.corpus.usable_statuses
     leaves = text.status in _LEFT_OUT or (before.status in usable and text.status not in usable)
-    if text.frozen and (leaves or text.parts != before.parts):
+    if (leaves or text.parts != before.parts) and text.is_frozen:
         cause = f"{text} has been released to annotators or has annotations"
         raise Refused(f"{cause}, so it stays as it is.")
     resized = _shape(_state(text)) != _shape(before)

@@ -1,6 +1,6 @@
 """Many rows at once: inserting them, and reading them in chunks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -71,6 +71,21 @@ def defaults_besides(model: type[Model], fields: Sequence[str]) -> dict[str, obj
         else:
             defaults[field.name] = field.get_db_prep_save(default, connection)
     return defaults
+
+
+def update_rows(model: type[Model], field: str, values: Mapping[int, str]) -> None:
+    """A text field, by id. Call inside a transaction. bulk_update takes a hundred times as long."""
+    quote = connection.ops.quote_name
+    column_of = {each.name: str(each.column) for each in model._meta.fields}
+    start = f"UPDATE {quote(model._meta.db_table)} SET {quote(column_of[field])} ="
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            pairs = "unnest(%s::bigint[], %s::text[]) AS given(pk, value)"
+            arrays = [list(values), list(values.values())]
+            cursor.execute(f"{start} given.value FROM {pairs} WHERE id = given.pk", arrays)
+        else:
+            rows = [(value, pk) for pk, value in values.items()]
+            cursor.executemany(f"{start} %s WHERE id = %s", rows)
 
 
 def in_chunks(rows: QuerySet[M, Row], size: int) -> Iterator[list[Row]]:

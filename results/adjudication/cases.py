@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from annotation import history
-from annotation.models import Answer, Study
+from annotation.models import Answer, Assignment, Study
 from annotation.protocols.questions import base
 from annotation.protocols.questions.base import Question, Value
-from annotation.studies import lock
+from annotation.studies import lock, study_scope
 from annotation.work.spans import parse_span
 from corpora.models import Text
+from partwise.bulk import insert_numbered, insert_rows
 from partwise.errors import Refused
+from partwise.heavy.changes import changing
 from results.adjudication.settling import adjudicated_answers, counted_answers
 from results.importing import storing
 from results.importing.rows import ADJUDICATED, Origin, Row
@@ -95,7 +96,6 @@ def in_order(by_experiencer: dict[str, Case]) -> dict[str, Case]:
     return {name: by_experiencer[name] for name in names}
 
 
-@transaction.atomic
 def adjudicate(
     study: Study,
     text: Text,
@@ -108,7 +108,19 @@ def adjudicate(
 
     `version` is that of the case as it was shown.
     """
-    study = lock(study.pk)
+    # An import's hidden rows could be in the way of these.
+    with changing(study_scope(study.pk)) as change, change.commit():
+        replace(lock(study.pk), text, experiencer, progression, version, user)
+
+
+def replace(
+    study: Study,
+    text: Text,
+    experiencer: str,
+    progression: Progression,
+    version: int,
+    user: User | None,
+) -> None:
     case = cases(study, [text.pk]).get(text.pk, {}).get(experiencer, Case())
     if case.adjudicated == progression:
         return
@@ -123,11 +135,22 @@ def adjudicate(
         Row(ADJUDICATOR, text.pk, part, experiencer, values)
         for part, values in sorted(progression.items())
     ]
-    storing.insert(study, storing.by_pseudonym(study, rows))
+    if rows:
+        assignment = adjudicators_assignment(study)
+        answers = [storing.as_answer(row, assignment) for row in rows]
+        insert_rows(Answer, storing.ANSWER_FIELDS, answers)
     if rows and study.protocol.text_questions:
         settle_whole_text(study, text, rows[0].values)
     action = "Adjudicated" if rows else "Removed the adjudication of"
     history.record(user, study, f"{action} text {text} for the experiencer {experiencer}.")
+
+
+def adjudicators_assignment(study: Study) -> int:
+    annotator, _ = study.annotators.get_or_create(pseudonym=ADJUDICATOR.annotator)
+    if found := storing.Earlier(annotator.assignments.all()).find(annotator.pk, ADJUDICATOR):
+        return found.pk
+    new = storing.as_assignment(study, annotator.pk, ADJUDICATOR)
+    return insert_numbered(Assignment, storing.ASSIGNMENT_FIELDS, [new])[0]
 
 
 def settle_whole_text(study: Study, text: Text, values: dict[str, Value]) -> None:

@@ -1,27 +1,29 @@
 """A file's rows against each other, and against what the study holds."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import orjson
+from django.db.models import QuerySet
 
 from annotation.models import MAY_CONTINUE, Answer, Study
-from annotation.people.identities import is_private
 from annotation.people.redacting import without_ids
 from annotation.protocols.questions.base import Value
 from annotation.protocols.schema import Protocol
 from partwise.bulk import batched
 from partwise.errors import Refused
+from results.exports.fetching import among, unparsed
 from results.importing.rows import ADJUDICATED, Row
 
 IDS_PER_QUERY = 5000
+MANY_ROWS = 200
 
 # What an answer is known by: its author, text, experiencer and part.
 Identity = tuple[str, int, str, int]
+# A stored answer, with its values and its confidence.
+Held = tuple[Identity, dict[str, Value], float | None]
 # Makes the error that names a row's place in the file.
 Refusal = Callable[[Row, str], Refused]
-
-
-def author(annotator: str, source: str) -> str:
-    """A part has one adjudicated answer, whoever gave it."""
-    return "" if source == ADJUDICATED else annotator
 
 
 def without_repeats(rows: Iterable[Row], unit: str, refusal: Refusal) -> dict[Identity, Row]:
@@ -30,7 +32,7 @@ def without_repeats(rows: Iterable[Row], unit: str, refusal: Refusal) -> dict[Id
     # By author and text, the first row that gives a confidence.
     with_confidence: dict[tuple[str, int], Row] = {}
     for row in rows:
-        who = author(row.origin.annotator, row.origin.source)
+        who = row.origin.author
         first = found.setdefault((who, row.text, row.experiencer, row.part), row)
         if first.values != row.values:
             cause = f"it answers the same part as {unit} {first.number}, but differently."
@@ -81,40 +83,69 @@ def fill_in_changes(rows: Mapping[Identity, Row], protocol: Protocol) -> None:
             row.changed = [key for key in keys if row.values.get(key) != previous.values.get(key)]
 
 
-def refuse_namesakes(study: Study, rows: Sequence[Row]) -> None:
-    """Ann and ann may be one person or two, and agreement depends on which."""
-    stored = set(study.annotators.values_list("pseudonym", flat=True))
-    spellings = {name.casefold(): name for name in stored}
-    for name in dict.fromkeys(row.origin.annotator for row in rows):
-        other = spellings.setdefault(name.casefold(), name)
-        if other != name and name not in stored and not is_private(name):
-            raise Refused(
-                f"The annotators '{other}' and '{name}' differ only in case. If they are one person, "
-                "spell them alike. If they are two, give them different names."
-            )
+class Stored:
+    """What the study holds from a file's annotators, whose ids are by pseudonym."""
 
+    def __init__(self, study: Study, annotators: Mapping[str, int], refusal: Refusal) -> None:
+        self.refusal = refusal
+        names = {pk: name for name, pk in annotators.items()}
+        # Read first, so that someone who finishes meanwhile is in one of the two.
+        unfinished = study.assignments.filter(status__in=MAY_CONTINUE, batch__isnull=False)
+        self.in_hand = set()
+        for annotator, text in unfinished.values_list("annotator", "batch__placements__text"):
+            if annotator in names:
+                self.in_hand.add((names[annotator], text))
+        # By author.
+        self.assignments: dict[str, list[int]] = defaultdict(list)
+        for pk, annotator, source in study.assignments.values_list("pk", "annotator", "source"):
+            if source == ADJUDICATED:
+                self.assignments[""].append(pk)
+            elif annotator in names:
+                self.assignments[names[annotator]].append(pk)
 
-def without_stored(study: Study, rows: Mapping[Identity, Row], refusal: Refusal) -> list[Row]:
-    """The rows that the study lacks. It must be locked."""
-    in_file = {who for who, *_ in rows}
-    authors = {}
-    for pk, name, source in study.assignments.values_list("pk", "annotator__pseudonym", "source"):
-        if (who := author(name, source)) in in_file:
-            authors[pk] = who
-
-    new = dict(rows)
-    fields = ("assignment", "text", "experiencer", "part", "values", "confidence")
-    for assignments in batched(authors, IDS_PER_QUERY):
-        stored = Answer.objects.filter(assignment__in=assignments).values_list(*fields)
-        for assignment, text, experiencer, part, values, confidence in stored:
-            row = new.pop((authors[assignment], text, experiencer, part), None)
+    def lacks(self, rows: Mapping[Identity, Row]) -> list[Row]:
+        new = dict(rows)
+        for identity, values, confidence in self.answers_near(rows):
+            row = new.pop(identity, None)
             if row and not says_the_same(row, values, confidence):
-                raise refusal(
+                raise self.refusal(
                     row,
                     "the study holds a different answer from this annotator for this part, and an "
                     "import never overwrites. Remove the row, or import into a new study.",
                 )
-    return list(new.values())
+        for (who, text, _, _), row in new.items():
+            # Someone who can still finish a batch would then answer its texts a second time.
+            if (who, text) in self.in_hand:
+                raise self.refusal(
+                    row,
+                    "this annotator has begun a batch that holds this text, and nobody answers a "
+                    "text twice. Remove their rows for it.",
+                )
+        return list(new.values())
+
+    def answers_near(self, rows: Iterable[Identity]) -> Iterator[Held]:
+        texts = defaultdict(list)
+        for who, text, _, _ in rows:
+            if who in self.assignments:
+                texts[who].append(text)
+        others: dict[int, str] = {}
+        for who, their_texts in texts.items():
+            theirs = dict.fromkeys(self.assignments[who], who)
+            if len(their_texts) < MANY_ROWS:
+                others |= theirs
+            else:
+                # They may fill many chunks, and all that they have must not be read for each.
+                yield from held_by(theirs, Answer.objects.filter(text__in=set(their_texts)))
+        yield from held_by(others, Answer.objects.all())
+
+
+def held_by(authors: Mapping[int, str], answers: QuerySet[Answer]) -> Iterator[Held]:
+    """`authors` are by assignment."""
+    fields = ("assignment", "text", "experiencer", "part", unparsed("values"), "confidence")
+    for some in batched(authors, IDS_PER_QUERY):
+        found = answers.filter(among("assignment", some)).values_list(*fields)
+        for assignment, text, experiencer, part, values, confidence in found.iterator():
+            yield (authors[assignment], text, experiencer, part), orjson.loads(values), confidence
 
 
 def says_the_same(row: Row, values: Mapping[str, Value], confidence: float | None) -> bool:
@@ -130,18 +161,3 @@ def essence(values: Mapping[str, Value]) -> dict[str, Value]:
         if value not in (None, []):
             kept[key] = without_ids(value) if isinstance(value, str) else value
     return kept
-
-
-def check_not_in_hand(study: Study, rows: Iterable[Row], refusal: Refusal) -> None:
-    """Someone who can still finish a batch would then answer its texts a second time."""
-    unfinished = study.assignments.filter(status__in=MAY_CONTINUE, batch__isnull=False)
-    in_hand = set(unfinished.values_list("annotator__pseudonym", "batch__placements__text"))
-    if not in_hand:
-        return
-    for row in rows:
-        if (row.origin.annotator, row.text) in in_hand and row.origin.source != ADJUDICATED:
-            raise refusal(
-                row,
-                "this annotator has begun a batch that holds this text, and nobody answers a text "
-                "twice. Remove their rows for it.",
-            )

@@ -1,9 +1,9 @@
-"""A file's records as checked rows. Nothing here touches the database."""
+"""A file's records as checked rows."""
 
 import re
-from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import NamedTuple, get_args
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeVar, get_args
 
 from annotation.models import Assignment
 from annotation.people.redacting import without_ids
@@ -22,6 +22,9 @@ from corpora.readers.tables import column_name
 from partwise.errors import Refused
 from results.exports.columns import own_column
 from results.importing.rows import ADJUDICATED, Origin, Row
+from results.importing.texts import Known, KnownTexts
+
+T = TypeVar("T")
 
 REQUIRED = ("text_id", "annotator")
 ORIGIN = ("annotator", "source", "status", "arm", "round", "batch", "assignment")
@@ -34,14 +37,6 @@ TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 LARGEST = 2**31 - 1
 # Python refuses to convert a number with thousands of digits.
 LONGEST_SPAN = 29
-
-
-class Known(NamedTuple):
-    """A text of the study's corpus."""
-
-    pk: int
-    parts: list[Part]
-    version: int
 
 
 class QuestionReader(NamedTuple):
@@ -75,15 +70,44 @@ def cell_reader(question: Question, combined: bool) -> Callable[[Cell], Value]:
             cell = without_ids(cell)
         return question.read_cell(cell, combined=combined)
 
-    # Most columns have only a few different cells. A list cannot be a cache's key.
+    return remembering(read)
+
+
+def remembering(read: Callable[[Cell], T]) -> Callable[[Cell], T]:
+    """Most columns have only a few different cells."""
     remembered = lru_cache(maxsize=1000, typed=True)(read)
-    return lambda cell: read(cell) if isinstance(cell, list | dict) else remembered(cell)
+
+    def recall(cell: Cell) -> T:
+        try:
+            return remembered(cell)  # type: ignore[arg-type]
+        except TypeError:  # A list cannot be a cache's key.
+            return read(cell)
+
+    return recall
+
+
+def read_confidence(cell: Cell, *, whole: bool) -> float | None:
+    return cells.number(cell, "confidence", 0, 4, whole=whole)
+
+
+own_confidence = remembering(partial(read_confidence, whole=True))
+combined_confidence = remembering(partial(read_confidence, whole=False))
+
+
+@remembering
+def read_prefilled(cell: Cell) -> bool | None:
+    return TRUTHS.get(cells.word(cell, "prefilled", TRUTHS))
+
+
+@remembering
+def read_position(cell: Cell) -> int | None:
+    return cells.whole_number(cell, "position", 1, LARGEST)
 
 
 class RowReader:
     """Notes the sources and the columns that it has met."""
 
-    def __init__(self, protocol: Protocol, texts: Mapping[str, Known], *, adjudicated: bool):
+    def __init__(self, protocol: Protocol, texts: KnownTexts, *, adjudicated: bool):
         self.protocol = protocol
         self.texts = texts
         self.adjudicated = adjudicated
@@ -93,6 +117,8 @@ class RowReader:
         self.combined_readers = question_readers(protocol, combined=True)
         # Thousands of rows share one origin.
         self.remembered_origin = lru_cache(maxsize=1000, typed=True)(self._origin)
+        self.remembered_changes = remembering(self._changed)
+        self.remembered_key = remembering(identifier)
         # As the file gives them, even if its rows are stored as adjudicated.
         self.sources: set[str] = set()
         # A set that keeps its order.
@@ -115,6 +141,7 @@ class RowReader:
         text, part = self._place(fields)
 
         is_combined = origin.is_combined
+        confidence_in = combined_confidence if is_combined else own_confidence
         values: dict[str, Value] = {}
         for key, column, read in self.combined_readers if is_combined else self.own_readers:
             value = read(cell(column))
@@ -126,11 +153,11 @@ class RowReader:
             part,
             self._experiencer(fields, text.parts, part),
             values,
-            confidence=cells.number(cell("confidence"), "confidence", 0, 4, whole=not is_combined),
-            prefilled=TRUTHS.get(cells.word(cell("prefilled"), "prefilled", TRUTHS)),
-            changed=self._changed(cell("changed")),
+            confidence=confidence_in(cell("confidence")),
+            prefilled=read_prefilled(cell("prefilled")),
+            changed=self.remembered_changes(cell("changed")),
             seconds=cells.number(cell("seconds"), "seconds", 0, LARGEST),
-            position=cells.whole_number(cell(self.position_column), "position", 1, LARGEST),
+            position=read_position(cell(self.position_column)),
             number=number,
         )
 
@@ -154,10 +181,10 @@ class RowReader:
 
     def _place(self, fields: Fields) -> tuple[Known, int]:
         """The text and the part that a record is about."""
-        key = identifier(fields["text_id"])
-        text = self.texts.get(key)
+        key = self.remembered_key(fields["text_id"])
+        text = self.texts.by_key.get(key)
         if text is None:
-            some = ", ".join(list(self.texts)[:3]) or "none"
+            some = ", ".join(self.texts.examples()) or "none"
             raise Refused(
                 f"the study's corpus has no text with the id '{key:.60}'. Its ids are like: {some}."
             )

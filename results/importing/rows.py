@@ -23,6 +23,11 @@ class Origin(NamedTuple):
     reveal: str = ""
 
     @property
+    def author(self) -> str:
+        """A part has one adjudicated answer, whoever gave it."""
+        return "" if self.source == ADJUDICATED else self.annotator
+
+    @property
     def is_combined(self) -> bool:
         """Whether the answers sum up several people's, so that a rating may be a fraction."""
         return self.source == ADJUDICATED or self.annotator in (MAJORITY, CONSENSUS)

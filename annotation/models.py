@@ -1,5 +1,4 @@
 import secrets
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -11,7 +10,7 @@ from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
 from annotation.recruiters import Recruiter, recruiter_of
 from corpora.models import Corpus, Text
-from partwise.heavy.models import Shown
+from partwise.heavy.models import M, Shown
 
 OUTCOMES = ("done", "no_consent", "no_seat", "failed_practice")
 
@@ -32,9 +31,6 @@ def new_codes() -> dict[str, str]:
 def new_code() -> str:
     unmistakable = "ACDEFHJKMNPRTWXY3479"
     return "C" + "".join(secrets.choice(unmistakable) for _ in range(7))
-
-
-M = TypeVar("M", bound=models.Model)
 
 
 class OfAssignments(Shown[M]):

@@ -9,11 +9,30 @@ from functools import partial
 
 from django.db import transaction
 
-from corpora.models import Text
+from corpora.models import Corpus, Text
 from partwise.bulk import batched
 from partwise.heavy.pieces import piece
 
 TEXTS_PER_PIECE = 1000
+
+
+class Edits:
+    """Notices a review's changes, for work that relies on texts and is too long to lock them."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        """Make this before the texts are read."""
+        self.corpus = corpus
+        self.before = self.versions()
+
+    def versions(self) -> dict[int, int]:
+        return dict(self.corpus.texts.exclude(version=0).values_list("pk", "version"))
+
+    def since(self) -> set[int]:
+        """Ask once the answers or placements are stored. Even hidden, they refuse later edits."""
+        with transaction.atomic():
+            # Waits for an edit that began before them.
+            Corpus.objects.select_for_update(no_key=True).get(pk=self.corpus.pk)
+        return {pk for pk, version in self.versions().items() if version != self.before.get(pk)}
 
 
 def mark_frozen(ids: Iterable[int]) -> None:

@@ -81,8 +81,8 @@ def update_rows(model: type[Model], field: str, values: Mapping[int, str]) -> No
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             pairs = "unnest(%s::bigint[], %s::text[]) AS given(pk, value)"
-            arrays = [list(values), list(values.values())]
-            cursor.execute(f"{start} given.value FROM {pairs} WHERE id = given.pk", arrays)
+            statement = f"{start} given.value FROM {pairs} WHERE id = given.pk"
+            cursor.execute(statement, [list(values), list(values.values())])
         else:
             rows = [(value, pk) for pk, value in values.items()]
             cursor.executemany(f"{start} %s WHERE id = %s", rows)

@@ -17,23 +17,27 @@ class Killed(BaseException):
 
 
 @contextmanager
-def at_each_commit(before):
-    """Calls `before()` as an outermost transaction of the code inside is about to commit. It may raise."""
+def at_each_commit(before=None, after=None):
+    """Calls these around each commit of an outermost transaction inside. If `before` raises, it is undone."""
     depth, leave = len(connection.atomic_blocks), transaction.Atomic.__exit__
     is_calling = False
 
     def exit(self, kind, error, traceback):
         nonlocal is_calling
-        if kind is None and not is_calling and len(connection.atomic_blocks) == depth + 1 and self.savepoint:
-            is_calling = True
-            try:
+        is_outermost = len(connection.atomic_blocks) == depth + 1 and self.savepoint
+        if kind or is_calling or not is_outermost:
+            return leave(self, kind, error, traceback)
+        try:
+            if before:
                 before()
-            except BaseException as raised:
-                leave(self, type(raised), raised, None)
-                raise
-            finally:
-                is_calling = False
-        return leave(self, kind, error, traceback)
+        except BaseException as raised:
+            leave(self, type(raised), raised, None)
+            raise
+        leave(self, None, None, None)
+        if after:
+            is_calling = True
+            after()
+            is_calling = False
 
     with mock.patch.object(transaction.Atomic, "__exit__", exit):
         yield

@@ -4,6 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models import Study
+from partwise.heavy.models import Shown
 from partwise.jobs.models import Job
 from results.datasets.models import Dataset
 from training.engine.families import Settings
@@ -29,6 +30,8 @@ class Run(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # When a worker first took it up, since it was created or last resumed.
     started_at = models.DateTimeField(null=True, blank=True)
+
+    objects = Shown["Run"]()
 
     def __str__(self) -> str:
         return f"Run {self.pk}: {self.recipe}"

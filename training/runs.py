@@ -7,9 +7,10 @@ from django.db.models import Q
 from annotation import history
 from annotation.models import Study
 from annotation.protocols import merges
-from annotation.studies import lock
+from annotation.studies import lock, study_scope
 from partwise.bulk import batched
 from partwise.errors import Refused
+from partwise.heavy.changes import changing
 from partwise.jobs import queue
 from partwise.jobs.models import Job
 from partwise.progress import Progress, quietly
@@ -87,6 +88,8 @@ def _plan(
 
 
 def _create(study: Study, settings: Settings, user: User | None, dataset: Dataset | None) -> Run:
+    if dataset:
+        _hold(dataset)
     stored = settings.model_dump()
     run = study.runs.create(dataset=dataset, recipe=settings.recipe, settings=stored, user=user)
     answers = f"dataset {dataset.pk}" if dataset else "the answers so far"
@@ -94,7 +97,15 @@ def _create(study: Study, settings: Settings, user: User | None, dataset: Datase
     return run
 
 
+def _hold(dataset: Dataset) -> None:
+    """A dataset that is being deleted is still in its table, so no foreign key would object."""
+    lock(dataset.study_id)
+    if not Dataset.objects.filter(pk=dataset.pk).exists():
+        raise Refused(f"{dataset} has just been deleted. Choose another.")
+
+
 def _add_folds(run: Run, dataset: Dataset, numbers: list[int]) -> None:
+    _hold(dataset)
     run.dataset, run.dataset_hash = dataset, dataset.sha256
     run.save(update_fields=["dataset", "dataset_hash"])
     Fold.objects.bulk_create(Fold(run=run, number=number) for number in numbers)
@@ -177,12 +188,12 @@ def resume(run: Run, user: User | None = None) -> None:
     _queue_folds(run, numbers, user)
 
 
-@transaction.atomic
 def delete(run: Run, user: User | None = None) -> None:
-    # Or it could be resumed between the check and the deletion.
-    lock(run.study_id)
-    if not current_status(run.pk).finished:
-        raise Refused(f"Run {run.pk} is still going. Cancel it first.")
-    _stop_jobs(run)
-    history.record(user, run.study, f"Deleted run {run.pk}.", run)
-    run.delete()
+    with changing(study_scope(run.study_id)) as change, change.commit():
+        # Or it could be resumed between the check and the deletion.
+        lock(run.study_id)
+        if not current_status(run.pk).finished:
+            raise Refused(f"Run {run.pk} is still going. Cancel it first.")
+        _stop_jobs(run)
+        history.record(user, run.study, f"Deleted run {run.pk}.", run)
+        change.remove(Run, [run.pk])

@@ -12,6 +12,8 @@ from typing import IO
 from django.utils import timezone
 
 from partwise.errors import Refused
+from partwise.heavy.pieces import piece
+from partwise.heavy.sweeping import delete_in_pieces
 from training.engine.card import last_files
 from training.engine.outcomes import FINAL, Outcome
 from training.models import ModelChunk, Run
@@ -37,9 +39,9 @@ def save_outcome(run: Run, outcome: Outcome, model_folder: Path) -> None:
         finished_at=timezone.now(),
     )
     if upload and is_first:
-        run.chunks.exclude(upload=upload).delete()
+        delete_in_pieces(run.chunks.exclude(upload=upload))
     elif upload:
-        run.chunks.filter(upload=upload).delete()
+        delete_in_pieces(run.chunks.filter(upload=upload))
 
 
 def outcomes(run: Run) -> list[Outcome]:
@@ -58,7 +60,8 @@ def _store(run: Run, folder: Path) -> str:
         name = path.relative_to(folder).as_posix()
         with path.open("rb") as file:
             while data := file.read(CHUNK_BYTES):
-                ModelChunk.objects.create(run=run, upload=upload, name=name, data=data)
+                with piece():
+                    ModelChunk.objects.create(run=run, upload=upload, name=name, data=data)
     return upload
 
 

@@ -3,11 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
@@ -15,12 +15,11 @@ from django.utils.text import get_text_list
 from django.views.decorators.http import require_POST
 
 from annotation.admin.pages import showing_refusals, study_page, study_view
-from annotation.models import Study
+from annotation.models import Round, Study
 from annotation.planning import opinions, plans
 from annotation.planning.planned import PlannedRound, round_as_json
 from annotation.planning.plans import Options, in_words
 from annotation.planning.texts import work_of
-from annotation.studies import lock
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
@@ -147,19 +146,17 @@ def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse
 @study_view
 @require_POST
 def discard(request: HttpRequest, study: Study) -> HttpResponse:
-    with showing_refusals(request), transaction.atomic():
-        lock(study.pk)  # What is discarded must be what was asked about.
-        unopened = study.rounds.filter(opened_at=None).order_by("number")
-        if numbers := dict(unopened.values_list("pk", "number")):
-            ask_before_discarding(request, study, numbers)
-            count = plans.discard_plan(study, researcher(request))
+    ask = partial(ask_before_discarding, request, study)
+    with showing_refusals(request):
+        if count := plans.discard_plan(study, researcher(request), ask):
             messages.success(request, f"Discarded {in_words(count)}.")
         else:
             messages.warning(request, "Nothing was discarded, since there is no unopened round.")
     return redirect("study", study.slug)
 
 
-def ask_before_discarding(request: HttpRequest, study: Study, numbers: dict[int, int]) -> None:
+def ask_before_discarding(request: HttpRequest, study: Study, unopened: list[Round]) -> None:
+    numbers = {round.pk: round.number for round in unopened}
     listed = get_text_list([str(number) for number in numbers.values()], "and")
     confirm(
         request,

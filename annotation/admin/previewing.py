@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotation.admin.pages import study_view
-from annotation.models import Batch, Study
+from annotation.models import Study
 from annotation.planning.checklist import note_preview
+from annotation.planning.texts import batches_of
 from annotation.protocols.editing.controls import Effect
 from annotation.protocols.schema import Protocol
 from annotation.work.script import Reading, readings
@@ -41,7 +42,7 @@ def page_beside(
         if wanted and (found := samples.showing(wanted, pages)):
             sample = found
             break
-    planned = Batch.objects.filter(round__study=study, round__opened_at=None, round__paired=False)
+    planned = batches_of(study).filter(round__opened_at=None, round__paired=False)
     work = planned.aggregate(most=Max("work"))["most"] or protocol.capacity
     return Beside(pages, sample.name, samples.markup_of(sample, request, protocol, work))
 
@@ -55,7 +56,7 @@ def first_texts(study: Study, protocol: Protocol) -> list[Reading]:
 @study_view
 def try_out(request: HttpRequest, study: Study) -> HttpResponse:
     """With `round`, that round's first batch and protocol. Otherwise the study's first texts."""
-    batches = Batch.objects.filter(round__study=study).select_related("round").order_by("pk")
+    batches = batches_of(study).select_related("round").order_by("pk")
     number = request.GET.get("round", "")
     if number.isdecimal() and (batch := batches.filter(round__number=number[:9]).first()):
         protocol, placements = batch.round.protocol, batch.placements.order_by("position")

@@ -59,18 +59,17 @@ def claim(annotator: Annotator, outside_id: str) -> None:
 
     The study must be locked.
     """
-    hide_name(annotator)
+    if is_named(annotator):
+        lots.keep(annotator)
+        rename(annotator, new_pseudonym())
     annotator.outside_id = outside_id
     annotator.save()
     claimed.send(Annotator, annotator=annotator)
 
 
-def hide_name(annotator: Annotator) -> None:
-    """Give someone who goes by a name a pseudonym, in the history too. The caller saves them."""
-    if not is_named(annotator):
-        return
-    lots.keep(annotator)
-    name, annotator.pseudonym = annotator.pseudonym, new_pseudonym()
+def rename(annotator: Annotator, pseudonym: str) -> None:
+    """In the history too. The caller keeps their lots first, and saves them."""
+    name, annotator.pseudonym = annotator.pseudonym, pseudonym
     annotator.digests.append(digest(annotator.study, name))
     for entry in history.of(annotator):
         entry.message = entry.message.replace(f"annotator {name}.", f"annotator {annotator}.")

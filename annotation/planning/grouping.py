@@ -19,7 +19,7 @@ def by_past_readers(study: Study, texts: Sequence[PlannedText]) -> list[list[Pla
     theirs = study.assignments.filter(annotator__in=people)
     seated = theirs.filter(batch__isnull=False).values_list("batch__placements__text", "annotator")
     imported = Answer.objects.filter(assignment__in=theirs.filter(batch=None))
-    free = Seat.objects.filter(round__study=study, taken=False)
+    free = Seat.objects.filter(round__in=study.rounds.all(), taken=False)
 
     readers, open_batches = defaultdict(set), defaultdict(set)
     for text, annotator in [*seated, *imported.values_list("text", "assignment__annotator")]:

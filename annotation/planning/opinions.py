@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 
 from annotation.models import Answer, Study
 from annotation.planning.coming import coming_opinions
-from annotation.planning.texts import PlannedText, measured, the_first_few
+from annotation.planning.texts import PlannedText, measured, placements_of, the_first_few
 from annotation.review.standing import included
 from partwise.errors import Refused
 
@@ -83,7 +83,7 @@ def candidates(study: Study) -> list[Candidate]:
     people = Count("assignment__annotator", distinct=True)
     opinions = dict(answers.values_list("text").annotate(people))
     coming = coming_opinions(study)
-    planned = set(study.placements.values_list("text", flat=True))
+    planned = set(placements_of(study).values_list("text", flat=True))
     return [
         Candidate(text, opinions.get(text.id, 0), coming[text.id])
         for text in measured(study, study.corpus.usable_texts())

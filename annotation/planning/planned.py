@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from annotation.models import Batch, Placement, Round, Seat
 from annotation.planning.texts import PlannedText, work_of
-from partwise.bulk import insert_rows
+from partwise.heavy.changes import Change
+from partwise.heavy.locks import exclusive
 
 
 @dataclass
@@ -80,14 +81,13 @@ def parts_of(batch: Sequence[PlannedText]) -> int:
     return sum(text.parts for text in batch)
 
 
-def save_round(planned: PlannedRound, first_number: int) -> None:
+def insert_round(planned: PlannedRound, first_number: int, change: Change) -> None:
     round = planned.round
-    round.save()
+    change.create(round)
     numbered = enumerate(planned.batches, first_number)
-    batches = [(round.pk, number, parts_of(batch), work_of(batch)) for number, batch in numbered]
-    insert_rows(Batch, ["round", "number", "parts", "work"], batches)
+    batches = ((round.pk, number, parts_of(batch), work_of(batch)) for number, batch in numbered)
+    ids = change.insert(Batch, ["round", "number", "parts", "work"], batches)
 
-    ids = round.batches.order_by("number").values_list("pk", flat=True)
     extra_round = round.number if round.extra else 0
     placements, seats = [], []
     for pk, batch in zip(ids, planned.batches, strict=True):
@@ -95,5 +95,7 @@ def save_round(planned: PlannedRound, first_number: int) -> None:
             placements.append((round.study_id, pk, text.id, position, extra_round))
         # Seats are given out in this order, so a batch is filled before the next is begun.
         seats += [(round.pk, pk, False)] * round.seats_per_batch
-    insert_rows(Placement, ["study", "batch", "text", "position", "extra_round"], placements)
-    insert_rows(Seat, ["round", "batch", "taken"], seats)
+    change.insert(Placement, ["study", "batch", "text", "position", "extra_round"], placements)
+    # Arms go by a seat's place in its round, so no other round's seats may come between.
+    with exclusive("seats"):
+        change.insert(Seat, ["round", "batch", "taken"], seats)

@@ -1,20 +1,28 @@
 """Planning a study's texts into batches and rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Max
 
 from annotation import history
-from annotation.models import Answer, Batch, Round, Study
+from annotation.models import Answer, Round, Study
 from annotation.planning import grouping, opinions, pay
-from annotation.planning.planned import PlannedRound, RoundJson, round_as_json, save_round
-from annotation.planning.texts import PlannedText, check_fit, measured, unplanned_texts, work_of
-from annotation.studies import lock
-from corpora.models import Corpus
+from annotation.planning.planned import PlannedRound, RoundJson, insert_round, round_as_json
+from annotation.planning.rounds import discard_rounds
+from annotation.planning.texts import (
+    PlannedText,
+    batches_of,
+    check_fit,
+    measured,
+    unplanned_texts,
+    work_of,
+)
+from annotation.studies import lock, study_scope
+from corpora.freezing import Edits
 from partwise.errors import Refused
+from partwise.heavy.changes import changing
 
 LIMITS = {
     "capacity": (1, 10_000),
@@ -172,7 +180,6 @@ def gain_in_words(plan: Sequence[PlannedRound]) -> str:
 
 
 def make_plan(study: Study, options: Options, user: User | None = None) -> list[PlannedRound]:
-    # Solving can take seconds, so it happens before the lock that annotators wait for.
     plan = preview_plan(study, options)
     save_plan(study, plan, options, user)
     return plan
@@ -181,19 +188,23 @@ def make_plan(study: Study, options: Options, user: User | None = None) -> list[
 def save_plan(
     study: Study, plan: Sequence[PlannedRound], options: Options, user: User | None
 ) -> None:
-    with transaction.atomic():
-        # Keeps the review from editing texts.
-        Corpus.objects.select_for_update(no_key=True).get(pk=study.corpus_id)
-        if not still_holds(plan, study, current=lock(study.pk)):
-            raise Refused(
-                "Someone has just changed this study or its texts. Look at it, then plan again."
-            )
-        batches = Batch.objects.filter(round__study=study)
-        number = batches.aggregate(last=Max("number"))["last"] or 0
+    stale = Refused(
+        "Someone has just changed this study or its texts. Look at it, then plan again."
+    )
+    with changing(study_scope(study.pk)) as change:
+        edits = Edits(study.corpus)
+        if not still_holds(plan, study, current=Study.objects.get(pk=study.pk)):
+            raise stale
+        number = batches_of(study).aggregate(last=Max("number"))["last"] or 0
         for planned in plan:
-            save_round(planned, number + 1)
+            insert_round(planned, number + 1, change)
             number += len(planned.batches)
-        history.record(user, study, f"Planned {in_words(len(plan))} with {options}.")
+        if edits.since() & {text.id for text in texts_of(plan)}:
+            raise stale
+        with change.commit():
+            if lock(study.pk).protocol_source != study.protocol_source:
+                raise stale
+            history.record(user, study, f"Planned {in_words(len(plan))} with {options}.")
 
 
 def still_holds(plan: Sequence[PlannedRound], study: Study, current: Study) -> bool:
@@ -215,15 +226,23 @@ def plan_as_json(plan: Sequence[PlannedRound]) -> dict[str, list[RoundJson]]:
     return {"rounds": [round_as_json(planned) for planned in plan]}
 
 
-@transaction.atomic
-def discard_plan(study: Study, user: User | None = None) -> int:
-    """Delete the rounds that never opened, and return how many there were."""
-    lock(study.pk)
-    _, deleted = study.rounds.filter(opened_at__isnull=True).delete()
-    count = deleted.get(Round._meta.label, 0)
-    if count:
-        history.record(user, study, f"Discarded {in_words(count)} that had not opened.")
-    return count
+def discard_plan(
+    study: Study, user: User | None = None, ask: Callable[[list[Round]], object] | None = None
+) -> int:
+    """Delete the rounds that never opened, and return how many there were.
+
+    `ask` gets them while they cannot change, and may raise.
+    """
+    with changing(study_scope(study.pk)) as change, change.commit():
+        lock(study.pk)
+        unopened = list(study.rounds.filter(opened_at=None).order_by("number"))
+        if not unopened:
+            return 0
+        if ask:
+            ask(unopened)
+        discard_rounds(unopened, change)
+        history.record(user, study, f"Discarded {in_words(len(unopened))} that had not opened.")
+    return len(unopened)
 
 
 def in_words(rounds: int) -> str:

@@ -1,19 +1,26 @@
 """Opening, pausing and closing rounds. Those who already have a seat can always finish."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import ProtectedError
 from django.dispatch import Signal
 from django.utils import timezone
 
 from annotation import history
-from annotation.models import Round, Study
+from annotation.models import Placement, Round, Study
 from annotation.studies import lock
+from corpora.freezing import mark_frozen
 from corpora.models import Text
 from partwise.errors import Refused
+from partwise.heavy.changes import Change, check_unprotected
 
 # Sent with `round`, inside the transaction that changed its status.
 status_changed = Signal()
+# Sent with `round`, inside the transaction that discards it. A receiver may refuse.
+discarding = Signal()
 
 
 def get_round(study: Study, number: int) -> Round:
@@ -51,17 +58,26 @@ def check_ready(round: Round, *, simulated: bool = False) -> None:
         )
 
 
-@transaction.atomic
 def open_round(round: Round, user: User | None = None, *, simulated: bool = False) -> bool:
     """The first opening freezes the round's texts and protocol."""
-    study = lock(round.study_id)
+    # This reads every text, so it comes before the lock. A planned text cannot become unusable.
     round.refresh_from_db()
     check_ready(round, simulated=simulated)
-    if round.opened_at is None:
-        round.opened_at, round.protocol_source = timezone.now(), study.protocol_source
-        round.save(update_fields=["opened_at", "protocol_source"])
-        Text.objects.filter(placements__batch__round=round).update(frozen=True)
-    return set_status(round, Round.Status.OPEN, user)
+    with transaction.atomic():
+        study = lock(round.study_id)
+        if not study.rounds.filter(pk=round.pk).exists():
+            raise Refused(f"Round {round.number} has just been discarded.")
+        round.refresh_from_db()
+        if not simulated:
+            check_takes_people(study)
+        is_first = round.opened_at is None
+        if is_first:
+            round.opened_at, round.protocol_source = timezone.now(), study.protocol_source
+            round.save(update_fields=["opened_at", "protocol_source"])
+        has_changed = set_status(round, Round.Status.OPEN, user)
+    if is_first:
+        mark_frozen(Placement.objects.filter(batch__round=round).values_list("text", flat=True))
+    return has_changed
 
 
 @transaction.atomic
@@ -80,6 +96,17 @@ def close_round(round: Round, user: User | None = None) -> bool:
     if round.status == Round.Status.DRAFT:
         raise Refused(f"Round {round.number} has never opened. Discard the plan instead.")
     return set_status(round, Round.Status.CLOSED, user)
+
+
+def discard_rounds(unopened: Sequence[Round], change: Change) -> None:
+    """Inside the change's commit, with the study locked."""
+    for round in unopened:
+        discarding.send(Round, round=round)
+        try:
+            check_unprotected(round)
+        except ProtectedError:
+            raise Refused(f"Round {round.number} has payments, so it cannot be deleted.") from None
+    change.remove(Round, [round.pk for round in unopened])
 
 
 def may_change(round: Round, user: User) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.models import Study
+from annotation.models import Batch, Placement, Study
 from annotation.work.script import Reading, work_by_part
 from annotation.work.spans import given_experiencers
 from corpora.models import Text
@@ -37,8 +37,17 @@ def measured(study: Study, texts: QuerySet[Text]) -> list[PlannedText]:
     return found
 
 
+def batches_of(study: Study) -> QuerySet[Batch]:
+    """A plain join would also reach rounds that are hidden: see partwise.heavy."""
+    return Batch.objects.filter(round__in=study.rounds.all())
+
+
+def placements_of(study: Study) -> QuerySet[Placement]:
+    return study.placements.filter(batch__round__in=study.rounds.all())
+
+
 def unplanned_texts(study: Study) -> list[PlannedText]:
-    planned = study.placements.filter(text=OuterRef("pk"), extra_round=0)
+    planned = placements_of(study).filter(text=OuterRef("pk"), extra_round=0)
     texts = measured(study, study.corpus.usable_texts().filter(~Exists(planned)))
     if not texts:
         remedy = "Accept some in the review" if study.corpus.needs_review else "Import more"

@@ -1,12 +1,13 @@
 """A researcher's decisions on assignments. None deletes an answer, and each is in the history."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import Signal
 
 from annotation import history
@@ -19,6 +20,7 @@ from annotation.studies import lock
 from annotation.work.seats import expire_leases, sit_down_again
 from partwise.bulk import batched
 from partwise.errors import Refused
+from partwise.heavy.pieces import piece
 
 Review = Assignment.Review
 MAX_REASON = 1000
@@ -81,18 +83,26 @@ def recorded(assignment: Assignment, user: User | None, done: list[str], why_not
     return decided(assignment, bool(done), " ".join(done) or f"Nothing changed. {why_not}")
 
 
-@transaction.atomic
 def accept_unremarkable(study: Study, round: Round | None, user: User | None) -> int:
-    """Accept all that are undecided, usable as they are, and have no flag. Returns how many."""
-    lock(study.pk)
+    """Accept all that are undecided, usable as they are, and have no flag. Returns how many.
+
+    These count with or without it, and each is a decision of its own, so it goes in pieces.
+    """
     assignments = round.assignments.all() if round else raw_assignments(study)
+    # Listed first, so that nobody who finishes meanwhile is accepted without a look at their flags.
+    waiting = list(assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
     flagged = quality.flags(assignments)
-    waiting = assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True)
-    ids = [pk for pk in waiting if pk not in flagged]
-    for some in batched(ids, CHUNK):
-        Assignment.objects.filter(pk__in=some).update(review=Review.ACCEPTED)
-    history.record_many(user, study, Assignment, {pk: f"Accepted assignment {pk}." for pk in ids})
-    return len(ids)
+    count = 0
+    for some in batched([pk for pk in waiting if pk not in flagged], CHUNK):
+        with piece():
+            lock(study.pk)
+            still_waiting = Assignment.objects.filter(UNDECIDED, USABLE, pk__in=some)
+            ids = list(still_waiting.order_by("pk").values_list("pk", flat=True))
+            still_waiting.update(review=Review.ACCEPTED)
+            messages = {pk: f"Accepted assignment {pk}." for pk in ids}
+            history.record_many(user, study, Assignment, messages)
+        count += len(ids)
+    return count
 
 
 def exclude(assignment: Assignment, reason: str, user: User | None) -> Decision:
@@ -164,6 +174,18 @@ def vacate(holder: Assignment, status: str) -> Assignment | None:
         Seat.objects.filter(assignments=holder).update(taken=False)
         seats_reopened.send(Round, round=holder.round, count=1)
     return heir
+
+
+def vacate_all(holders: QuerySet[Assignment]) -> None:
+    """Withdraw finished holders, of whom one member of a team can be thousands."""
+    surplus = Assignment.objects.filter(seat=OuterRef("seat"), status=Status.SURPLUS)
+    for holder in holders.filter(Exists(surplus)):
+        vacate(holder, Status.WITHDRAWN)
+    by_round = Counter(holders.values_list("round", flat=True))
+    Seat.objects.filter(pk__in=holders.values("seat")).update(taken=False)
+    holders.update(status=Status.WITHDRAWN)
+    for round in Round.objects.filter(pk__in=by_round):
+        seats_reopened.send(Round, round=round, count=by_round[round.pk])
 
 
 @transaction.atomic

@@ -22,6 +22,7 @@ from annotation.work.sittings import sitting_for
 from annotation.work.steps.base import Moment, Simulated
 from corpora.parts import Part, part_text
 from partwise.errors import Refused
+from partwise.heavy.pieces import piece
 from partwise.progress import Progress, quietly
 
 CHANGE_CHANCE = 0.45
@@ -50,11 +51,11 @@ def simulate(
         raise Refused("An effect is a chance. Give a number from 0 to 1.")
     conditions = Conditions(seed, prefill_effect, hindsight_effect)
     rounds = list(study.rounds.exclude(status=Round.Status.CLOSED).order_by("number"))
+    # First, so that a refusal does not leave the study marked as simulated.
+    for round in rounds:
+        check_ready(round, simulated=True)
     with transaction.atomic():
         admit(lock(study.pk), simulated=True)
-        # Inside the transaction, so that a refusal does not leave the study marked as simulated.
-        for round in rounds:
-            check_ready(round, simulated=True)
 
     free = {round: round.seats.filter(taken=False).count() for round in rounds}
     done = 0
@@ -64,7 +65,7 @@ def simulate(
         crew = Crew(round)
         for _ in range(count):
             rng = random.Random(f"{seed}:{study.slug}:{round.number}:{done}")
-            with transaction.atomic():
+            with piece():
                 assignment = crew.seat_someone()
                 newcomer = SimulatedAnnotator(rng, conditions)
                 work_through(assignment, people.setdefault(assignment.annotator_id, newcomer))

@@ -36,7 +36,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
     unplaced = []
     for number, typed in edits.items():
         is_as_shown = number <= len(wordings) and wordings[number - 1] == shown[number - 1]
-        if text and not text.frozen and is_as_shown:
+        if text and not text.is_frozen and is_as_shown:
             parts[number - 1].typed = typed
         else:
             unplaced.append((number, typed))
@@ -55,7 +55,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "metadata": list(text.metadata.items()) if text else [],
         "selected": min(selected, len(parts)),
         "here": _url(corpus, text),
-        "may_edit": text and not text.frozen,
+        "may_edit": text and not text.is_frozen,
         "planned": text and text.planned,
         "may_skip": following and following != text,
         "counts": counts,

@@ -55,6 +55,12 @@ class Change:
             ids += new
         return ids
 
+    def create(self, row: Model) -> None:
+        """Save one new row of a model that is `Shown`, hidden."""
+        with piece():
+            row.save(force_insert=True)
+            self.ranges += self._hide(type(row), "id", [row.pk])
+
     @contextmanager
     def commit(self) -> Iterator[None]:
         """Keep it short. Inside, what was inserted is still hidden."""

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from django.apps import apps
-from django.db.models import CASCADE, Model, QuerySet
+from django.db.models import CASCADE, QuerySet
 
 from partwise.heavy.locks import Busy, exclusive
-from partwise.heavy.models import Hidden
+from partwise.heavy.models import Hidden, M
 from partwise.heavy.pieces import piece, rows_per_piece
 from partwise.jobs.queue import enqueue
 from partwise.progress import Progress
@@ -18,7 +18,7 @@ SLOWER_WITH_CHILDREN = 8
 def sweep(scope: str) -> None:
     """The scope must be locked. The latest rows go first, since they may refer to earlier ones."""
     for hidden in Hidden.objects.filter(scope=scope).order_by("-pk"):
-        between = {f"{hidden.column}__range": (hidden.first, hidden.last)}
+        between = {f"{hidden.column}__gte": hidden.first, f"{hidden.column}__lte": hidden.last}
         rows = apps.get_model(hidden.model)._base_manager.filter(**between)
         rest = delete_all_but_a_piece(rows)
         # The range goes with its highest id, which a restored database might hand out again.
@@ -27,7 +27,7 @@ def sweep(scope: str) -> None:
             hidden.delete()
 
 
-def delete_in_pieces(rows: QuerySet[Model]) -> None:
+def delete_in_pieces(rows: QuerySet[M]) -> None:
     """With all that cascades from them. Only for rows that nobody sees."""
     rest = delete_all_but_a_piece(rows)
     if rest.exists():
@@ -35,7 +35,7 @@ def delete_in_pieces(rows: QuerySet[Model]) -> None:
             rest.delete()
 
 
-def delete_all_but_a_piece(rows: QuerySet[Model]) -> QuerySet[Model]:
+def delete_all_but_a_piece(rows: QuerySet[M]) -> QuerySet[M]:
     """Returns the rest, which has no children left."""
     model = rows.model
     relations = model._meta.related_objects

@@ -3,20 +3,20 @@ from typing import TYPE_CHECKING
 from django.apps import AppConfig
 
 if TYPE_CHECKING:
-    from annotation.models import Annotator
+    from annotation.people.erasure import Erasure
 
 
 class DatasetsConfig(AppConfig):
     name = "results.datasets"
 
     def ready(self) -> None:
-        from annotation.people.erasure import erased
+        from annotation.people.erasure import erasing
 
-        erased.connect(on_erasure)
+        erasing.connect(on_erasure)
 
 
-def on_erasure(annotator: "Annotator", answers: bool, **more: object) -> None:
+def on_erasure(erasure: "Erasure", **more: object) -> None:
     # Imported here, so that no command's start waits for the exports' modules.
     from results.datasets.erasing import erase_from_datasets
 
-    erase_from_datasets(annotator, answers)
+    erase_from_datasets(erasure)

@@ -2,7 +2,10 @@
 
 import zlib
 
+from django.db.models import QuerySet
+
 from partwise.bulk import in_chunks
+from partwise.heavy.pieces import piece
 from results.datasets import content
 from results.datasets.encoding import pack
 from results.datasets.models import Chunk, Dataset
@@ -11,12 +14,12 @@ from results.exports.jsonl import json_lines
 from results.exports.table import records_of
 
 
-def draw_consensus(dataset: Dataset) -> None:
+def draw_consensus(dataset: Dataset, chunks: QuerySet[Chunk]) -> None:
     from results.exports.consensus import consensus_chunks, gather
 
     names, ids = list(answer_kinds(dataset.protocol)), []
     opinions = gather(dataset.protocol, [])
-    for [(pk, votes)] in in_chunks(dataset.chunks.values_list("pk", "votes"), 1):
+    for [(pk, votes)] in in_chunks(chunks.values_list("pk", "votes"), 1):
         rows = content.parse(zlib.decompress(votes)) if votes else []
         if rows:
             ids.append(pk)
@@ -24,4 +27,6 @@ def draw_consensus(dataset: Dataset) -> None:
     columns = list(dataset.kinds)
     for pk, labels in zip(ids, consensus_chunks(opinions, columns), strict=True):
         lines = json_lines(records_of(columns, labels))
-        Chunk.objects.filter(pk=pk).update(content=pack(lines))
+        packed = pack(lines)
+        with piece():
+            Chunk._base_manager.filter(pk=pk).update(content=packed)

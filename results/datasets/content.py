@@ -7,11 +7,12 @@ from operator import itemgetter
 from typing import Any
 
 import orjson
+from django.db.models import QuerySet
 
 from partwise.bulk import in_chunks
 from partwise.errors import Refused
 from results.datasets.manifest import Manifest, SkippedPart
-from results.datasets.models import Dataset
+from results.datasets.models import Chunk, Dataset
 from results.exports.table import Record, Row, Table
 
 
@@ -66,10 +67,11 @@ def parse(piece: bytes) -> list[dict[str, Any]]:
     return list(map(orjson.loads, piece.splitlines()))
 
 
-def measure(dataset: Dataset) -> tuple[str, int]:
+def measure(chunks: QuerySet[Chunk]) -> tuple[str, int]:
     """The hash of the content as it is stored now, and its number of rows."""
     digest, rows = hashlib.sha256(), 0
-    for piece in unpacked(dataset, "content"):
+    for [(_, data)] in in_chunks(chunks.values_list("pk", "content"), 1):
+        piece = zlib.decompress(data)
         digest.update(piece)
         rows += piece.count(b"\n")
     return digest.hexdigest(), rows

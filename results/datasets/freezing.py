@@ -17,10 +17,14 @@ from annotation import history
 from annotation.models import Answer, Study
 from annotation.people import lots
 from annotation.review.standing import in_words
-from annotation.studies import lock
+from annotation.studies import lock, study_scope
 from corpora.cleaning import one_line
 from corpora.parts import part_text
 from partwise.errors import Refused
+from partwise.heavy.changes import changing, check_unprotected
+from partwise.heavy.locks import exclusive
+from partwise.heavy.pieces import piece
+from partwise.heavy.sweeping import delete_in_pieces
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
 from partwise.progress import Progress, quietly
@@ -71,7 +75,7 @@ def freeze(
         raise Refused(f"The study '{study}' has no {what} to freeze. Left out: {left_out}.")
 
     # What a process that was killed has left.
-    unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED).delete()
+    delete_in_pieces(unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED))
     dataset = begin(export, name, user)
     try:
         fill(dataset, export, lambda done: progress(done, max(done, total), "Freezing"))
@@ -79,7 +83,7 @@ def freeze(
             check(dataset)
         return finish(dataset, user)
     finally:
-        unfinished(study.pk).filter(pk=dataset.pk).delete()
+        delete_in_pieces(unfinished(study.pk).filter(pk=dataset.pk))
 
 
 def begin(export: Export, name: str, user: User | None) -> Dataset:
@@ -120,8 +124,8 @@ def fill(dataset: Dataset, export: Export, report: Callable[[int], object]) -> N
         report(done)
     dataset.sha256 = digest.hexdigest()
     if dataset.labels == "consensus":
-        draw_consensus(dataset)
-        dataset.sha256, dataset.rows = content.measure(dataset)
+        draw_consensus(dataset, dataset.chunks.all())
+        dataset.sha256, dataset.rows = content.measure(dataset.chunks.all())
 
 
 def wording_in_corpus(study: Study, places: set[Place]) -> dict[Place, str]:
@@ -139,7 +143,8 @@ def finish(dataset: Dataset, user: User | None) -> Dataset:
         include=dataset.include,
         protocol_source=dataset.protocol_source,
     )
-    with undisturbed(dataset):
+    # An erasure that is under way would not know of this dataset, so it goes first.
+    with exclusive(study_scope(dataset.study_id)), undisturbed(dataset):
         for earlier in alike:
             if earlier.facts == dataset.facts:
                 return earlier
@@ -156,7 +161,7 @@ def unfinished(study_id: int) -> QuerySet[Dataset]:
 @contextmanager
 def undisturbed(dataset: Dataset) -> Iterator[None]:
     """An erasure deletes unfinished datasets, since rows that were read before it may follow."""
-    with transaction.atomic():
+    with piece():
         lock(dataset.study_id)
         if not unfinished(dataset.study_id).filter(pk=dataset.pk).exists():
             raise Refused(
@@ -185,10 +190,12 @@ def run_freezing(
     return {"dataset": dataset.pk, "url": reverse("study-data", args=[study.slug]) + "#datasets"}
 
 
-@transaction.atomic
 def delete(dataset: Dataset, user: User | None) -> None:
-    history.record(user, dataset.study, f"Deleted dataset {dataset.pk}.", dataset)
-    try:
-        Dataset.objects.filter(pk=dataset.pk).delete()
-    except ProtectedError:
-        raise Refused(f"A training run used {dataset}, so it stays.") from None
+    with changing(study_scope(dataset.study_id)) as change, change.commit():
+        lock(dataset.study_id)
+        try:
+            check_unprotected(dataset)
+        except ProtectedError:
+            raise Refused(f"A training run used {dataset}, so it stays.") from None
+        history.record(user, dataset.study, f"Deleted dataset {dataset.pk}.", dataset)
+        change.remove(Dataset, [dataset.pk])

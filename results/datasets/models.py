@@ -5,10 +5,11 @@ from django.utils import timezone
 from annotation.models import Study
 from annotation.protocols.loading import load_protocol
 from annotation.protocols.schema import Protocol
+from partwise.heavy.models import Shown
 from results.exports.table import Kind
 
 
-class Finished(models.Manager["Dataset"]):
+class Finished(Shown["Dataset"]):
     def get_queryset(self) -> models.QuerySet["Dataset"]:
         return super().get_queryset().exclude(sha256="")
 
@@ -38,7 +39,7 @@ class Dataset(models.Model):
     original_sha256 = models.CharField(max_length=64, blank=True)
 
     objects = Finished()
-    with_unfinished = models.Manager["Dataset"]()
+    with_unfinished = Shown["Dataset"]()
 
     def __str__(self) -> str:
         return self.name or f"Dataset {self.pk}"
@@ -67,6 +68,8 @@ class Chunk(models.Model):
     votes = models.BinaryField(null=True)
     # [text id, number, text] of each part that these rows skip. It belongs to their text so far.
     skipped_parts = models.JSONField(default=list)
+
+    objects = Shown["Chunk"]()
 
     def __str__(self) -> str:
         return f"Chunk {self.pk}"

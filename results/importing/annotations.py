@@ -138,7 +138,8 @@ def add_rows(
     adding.outcome.erased = total - done
     # Without a commit, the names that brought no answer are not stored.
     if adding.outcome.added:
-        reader.texts.check_unedited(adding.texts)
+        if reader.texts.edits.since() & adding.texts:
+            raise Refused("A text was edited during the import. Import the file again.")
         adding.commit(reader.sources, user)
         mark_frozen(adding.texts)
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
-from django.db import transaction
 
+from corpora.freezing import Edits
 from corpora.models import Corpus
 from corpora.parts import Part
 from corpora.readers.fields import identifier
@@ -29,8 +29,7 @@ class KnownTexts:
         self.corpus = corpus
         self.by_key: dict[str, Known] = {}
         self.characters = 0
-        # Taken before any text is read.
-        self.versions = self.edited()
+        self.edits = Edits(corpus)
 
     def ahead_of(self, records: Iterable[Record]) -> Iterator[Record]:
         """The same records, each once `by_key` holds its text, if there is one."""
@@ -49,18 +48,6 @@ class KnownTexts:
 
     def examples(self) -> list[str]:
         return list(self.corpus.texts.order_by("pk").values_list("key", flat=True)[:3])
-
-    def edited(self) -> dict[int, int]:
-        return dict(self.corpus.texts.exclude(version=0).values_list("pk", "version"))
-
-    def check_unedited(self, ids: set[int]) -> None:
-        """Call this once the texts have answers. Even hidden ones refuse any later edit."""
-        with transaction.atomic():
-            # Waits for an edit that began before them.
-            Corpus.objects.select_for_update(no_key=True).get(pk=self.corpus.pk)
-        for pk, version in self.edited().items():
-            if pk in ids and version != self.versions.get(pk):
-                raise Refused("A text was edited during the import. Import the file again.")
 
 
 def keys_in(records: list[Record]) -> set[str]:

@@ -3,7 +3,6 @@
 These run inside its transactions, so none calls Prolific.
 """
 
-from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
 from annotation import studies
@@ -38,14 +37,17 @@ def keep_the_drafts_terms(round: Round, **_: object) -> None:
         )
 
 
-@receiver(pre_delete, sender=Round)
-def round_discarded(instance: Round, **_: object) -> None:
+@receiver(rounds.discarding)
+def round_discarded(round: Round, **_: object) -> None:
     """Participants would be sent to a link that no longer exists."""
-    listing = listing_of(instance)
-    if listing is None or listing.status in STOPPED:
+    listing = listing_of(round)
+    if listing is None:
         return
-    if listing.published or lifecycle.may_have_happened(instance, Kind.PUBLISH):
+    may_be_published = listing.published or lifecycle.may_have_happened(round, Kind.PUBLISH)
+    if may_be_published and listing.status not in STOPPED:
         raise Refused(
-            f"The study of round {instance.number} is, or may be, published on Prolific. "
+            f"The study of round {round.number} is, or may be, published on Prolific. "
             "Stop it there if it is, and refresh the round's Prolific page."
         )
+    # The round's own rows go later, and until then a webhook could find it through this one.
+    listing.delete()

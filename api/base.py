@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import django_filters
 from django import forms
-from django.db.models import Func, IntegerField, Model, QuerySet, Subquery
+from django.db.models import Model, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
@@ -71,12 +71,6 @@ class MemberViewSet(viewsets.ReadOnlyModelViewSet):
 def member_study(request: Request, slug: str) -> Study:
     """Someone else's study looks like one that does not exist."""
     return get_object_or_404(visible(Study.objects.all(), request.user), slug=slug)
-
-
-def count_of(rows: QuerySet[M]) -> Subquery:
-    """For an annotation. Unlike Count, it is worked out only for the rows on the page."""
-    count = Func("pk", function="COUNT", output_field=IntegerField())
-    return Subquery(rows.order_by().values(count=count))
 
 
 def validated(serializer: type[serializers.Serializer], data: object) -> dict[str, Any]:

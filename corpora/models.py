@@ -133,6 +133,8 @@ class Text(models.Model):
     # Of the prepared words, to find duplicates.
     digest = models.CharField(max_length=32, blank=True, editable=False)
 
+    objects = Shown["Text"]()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["corpus", "key"], name="one_text_per_key")]
         indexes = [models.Index(fields=["corpus", "status", "score"])]

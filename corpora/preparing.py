@@ -40,6 +40,7 @@ from partwise.jsontext import to_json
 
 MAX_TEXT_LENGTH = 100_000
 MAX_ID_LENGTH = 200
+CONTENT = ("parts", "experiencers", "metadata", "original")
 _SIDES = {AGENT: AGENT, CUSTOMER: CUSTOMER, "": ""}
 _OWN_LIST = "Give a list in their language with --blocklist, or import them unscreened."
 
@@ -62,6 +63,12 @@ class Draft:
     status: str = "kept"
     dropped_by: str = ""
     reason: str = ""
+
+    def take_content(self) -> tuple[str, str, str, str]:
+        """The fields in CONTENT. Choosing among the drafts needs none of them."""
+        content = self.parts, self.experiencers, self.metadata, self.original
+        self.parts = self.experiencers = self.metadata = self.original = ""
+        return content
 
     def drop(self, step: str, reason: str) -> None:
         self.status, self.dropped_by, self.reason = "dropped", step, reason

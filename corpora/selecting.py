@@ -12,8 +12,10 @@ from corpora.readers.reading import Origin
 from corpora.readers.texts import stem
 from partwise.errors import Refused
 
+# Such a draft is not stored.
+KNOWN = "known"
 STEPS = {
-    "known": "Already in the corpus",
+    KNOWN: "Already in the corpus",
     "earlier": "Left out before the export",
     "filter": "Filtered by metadata",
     "unreadable": "Spreadsheet errors",
@@ -65,20 +67,22 @@ def select(
 
 def check_ids(drafts: list[Draft]) -> None:
     """Within a file, an id names one text. A row that is repeated whole becomes 7~2."""
-    seen: dict[tuple[Origin, str], list[Draft]] = {}
-    for draft in filter(lambda draft: draft.key, drafts):
-        same = seen.setdefault((draft.origin, draft.key), [])
-        same.append(draft)
-        if same[0].fingerprint != draft.fingerprint:
+    firsts: dict[Origin, dict[str, Draft]] = defaultdict(dict)
+    repeats: Counter[tuple[Origin, str]] = Counter()
+    for draft in drafts:
+        first = firsts[draft.origin].setdefault(draft.key, draft)
+        if first is draft or not draft.key:
+            continue
+        if first.fingerprint != draft.fingerprint:
             raise Question(
                 "id_column",
-                f"{draft.where}: the id {draft.key} belongs to another text ({same[0].where}). "
+                f"{draft.where}: the id {draft.key} belongs to another text ({first.where}). "
                 "Name another column with --id-column, or number the texts with --id-column none. "
                 "If an id's rows are the parts of one text, give --text-per id. Import chats with "
                 "the kind dialogue or conversation.",
             )
-        if len(same) > 1:
-            draft.key += f"~{len(same)}"
+        repeats[draft.origin, draft.key] += 1
+        draft.key += f"~{repeats[draft.origin, draft.key] + 1}"
 
 
 def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:
@@ -88,7 +92,9 @@ def _unknown(drafts: list[Draft], known: set[str]) -> list[Draft]:
         repeats[draft.fingerprint] += 1
         if (number := repeats[draft.fingerprint]) > 1:
             draft.fingerprint = digest(f"{draft.fingerprint}{number}")
-    return [draft for draft in drafts if draft.fingerprint not in known]
+        if draft.fingerprint in known:
+            draft.dropped_by = KNOWN
+    return [draft for draft in drafts if draft.dropped_by != KNOWN]
 
 
 def _assign_keys(drafts: list[Draft], stored: dict[str, str], notices: list[str]) -> None:
@@ -148,7 +154,7 @@ class FunnelRow(TypedDict):
 def funnel(read: int, new: list[Draft], options: ImportOptions) -> list[FunnelRow]:
     """For each step that was asked for or took effect: how many texts went, and how many stayed."""
     dropped = Counter(draft.dropped_by for draft in new)
-    dropped["known"] = read - len(new)
+    dropped[KNOWN] = read - len(new)
     asked = {
         "filter": options.only or options.drop,
         "length": options.min_parts or options.max_parts,

@@ -114,23 +114,26 @@ def without_name(found: Found) -> UnknownSpeakers:
     return UnknownSpeakers([found], "ignore_speaker", f"{cause} {remedy}")
 
 
-def census(chats: Iterable[tuple[str, list[Message]]]) -> dict[str, Found]:
-    """Everyone who says something in these chats, by each spelling of their name."""
-    spellings: dict[str, Found] = {}
-    people: dict[str, Found] = {}
-    for where, messages in chats:
+class Census:
+    """Everyone who says something in an import's chats."""
+
+    def __init__(self) -> None:
+        self.spellings: dict[str, Found] = {}
+        self.people: dict[str, Found] = {}
+
+    def add(self, where: str, messages: Iterable[Message]) -> None:
         present = set()
         for name, words in messages:
             if not words or words.isspace():
                 continue
-            if name not in spellings:
-                spellings[name] = people.setdefault(plain(name), Found(name, words, where))
-            found = spellings[name]
+            found = self.spellings.get(name)
+            if found is None:
+                found = self.people.setdefault(plain(name), Found(name, words, where))
+                self.spellings[name] = found
             found.messages += 1
             if found.name not in present:
                 found.chats += 1
                 present.add(found.name)
-    return spellings
 
 
 def assign_sides(people: Sequence[Found], speakers: Speakers, in_transcripts: bool) -> None:

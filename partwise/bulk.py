@@ -1,11 +1,11 @@
-"""Many rows at once: inserting them, and reading them in chunks."""
+"""Many rows at once: inserting them, counting them, and reading them in chunks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import JSONField, Model, QuerySet
+from django.db.models import Func, IntegerField, JSONField, Model, QuerySet, Subquery
 
 from partwise.jsontext import to_json
 
@@ -97,6 +97,12 @@ def in_chunks(rows: QuerySet[M, Row], size: int) -> Iterator[list[Row]]:
     while chunk := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
         yield chunk
         last = chunk[-1][0]
+
+
+def count_of(rows: QuerySet[M]) -> Subquery:
+    """For an annotation. Unlike Count, it is worked out only for the rows on the page."""
+    count = Func("pk", function="COUNT", output_field=IntegerField())
+    return Subquery(rows.order_by().values(count=count))
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

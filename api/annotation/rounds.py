@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from annotation.models import Assignment, Round, Seat, Status
 from annotation.planning import checklist, rounds
 from annotation.review import monitoring, quality
-from api.base import InStudy, IntegerFilter, MemberViewSet, count_of
+from api.base import InStudy, IntegerFilter, MemberViewSet
+from partwise.bulk import count_of
 from partwise.membership import researcher
 
 

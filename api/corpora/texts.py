@@ -6,10 +6,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from api.base import MemberViewSet, NameFilter, ReasonSerializer, count_of, validated
+from api.base import MemberViewSet, NameFilter, ReasonSerializer, validated
 from corpora import reviewing
 from corpora.models import Corpus, Text
 from corpora.parts import part_text, speakers_of
+from partwise.bulk import count_of
 from partwise.membership import researcher, visible
 from partwise.searching import named
 

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
@@ -13,7 +13,8 @@ from django.utils.http import content_disposition_header
 
 from corpora.deleting import delete_corpus, is_used
 from corpora.exporting import text_lines
-from corpora.models import Corpus
+from corpora.models import Corpus, Text
+from partwise.bulk import count_of
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm_leaving
 from partwise.forms.stale import MergingAdmin, MergingForm
@@ -59,10 +60,12 @@ class CorpusAdmin(MergingAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Corpus]:
+        # A join would also count the texts of an import that is under way.
+        texts = Text.objects.filter(corpus=OuterRef("pk"))
         return visible(super().get_queryset(request), request.user).annotate(
-            total=Count("texts__status"),
-            kept=Count("texts__status", filter=Q(texts__status="kept")),
-            accepted=Count("texts__status", filter=Q(texts__status="accepted")),
+            total=count_of(texts),
+            kept=count_of(texts.filter(status=Text.Status.KEPT)),
+            accepted=count_of(texts.filter(status=Text.Status.ACCEPTED)),
         )
 
     @admin.display(description="Texts", ordering="total")

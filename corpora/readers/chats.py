@@ -1,10 +1,13 @@
 """Records as chats: each with a list of messages or a transcript, or each a message."""
 
-from collections.abc import Iterable, Mapping
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
 from corpora.asking import placed
 from corpora.readers.chat_lists import ChatLists
 from corpora.readers.chat_rows import ChatRows
+from corpora.readers.disk import Spool, is_large
 from corpora.readers.reading import Origin, RawText, Reading
 from corpora.readers.records import Record
 from partwise.errors import Refused
@@ -15,10 +18,12 @@ def read_chats(
     titles: Mapping[str, str],
     origin: Origin,
     reading: Reading,
-) -> list[RawText]:
+    size: int,
+) -> Iterator[RawText]:
+    """In the order of the file, whose `size` says how much of it may be in memory at once."""
     lists = ChatLists(titles, origin, reading)
-    chats: list[tuple[int, RawText]] = []
-    rows: list[Record] = []
+    chats, rows = Spool[tuple[int, RawText]](), Spool[Record]()
+    to_disk = is_large(size)
     for record in records:
         try:
             raw = lists.read(record)
@@ -27,9 +32,9 @@ def read_chats(
                 raise
             raise placed(error, record.where) from None
         if raw:
-            chats.append((record.row, raw))
+            chats.append((record.row, raw), to_disk)
         else:
-            rows.append(record)
-    if rows:
-        chats += ChatRows(rows, titles, origin, reading).chats()
-    return [raw for _, raw in sorted(chats, key=lambda chat: chat[0])]
+            rows.append(record, to_disk)
+    from_rows = ChatRows(rows, size, titles, origin, reading).chats() if rows else []
+    for _, raw in heapq.merge(chats, from_rows, key=itemgetter(0)):
+        yield raw

@@ -3,11 +3,13 @@
 import codecs
 import io
 import re
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import TextIO
 
 from corpora.asking import Question
+from corpora.readers.disk import Content, open_bytes
 from partwise.errors import Refused
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
@@ -40,20 +42,20 @@ ONLY_BY_NAME = {"cp850": "Western, from MS-DOS", DAMAGED_UTF8: "UTF-8 with stray
 TIE = 0.0001
 
 # Almost any bytes decode as Windows-1252. A damaged UTF-8 file would then read "cafÃ©".
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xf0\x9f[\x80-\xbf]")
+_UTF8_LETTER = re.compile(rb"(?:[\xc2-\xc5]|\xe2\x80|\xef\xbb|\xf0\x9f)[\x80-\xbf]")
 
 
-def open_text(data: bytes, encoding: str) -> TextIO:
+def open_text(data: Content, encoding: str) -> TextIO:
     """Decode while reading, so that a large file is not held twice. Line ends become newlines."""
     codec, errors = ("utf-8", "replace") if encoding == DAMAGED_UTF8 else (encoding, "strict")
     if codecs.lookup(codec).name == "utf-8":
         codec = "utf-8-sig"
-    return io.TextIOWrapper(io.BytesIO(data), codec, errors)
+    return io.TextIOWrapper(open_bytes(data), codec, errors)
 
 
-def encoding_of(name: str, data: bytes, named: str | None = None) -> str:
+def encoding_of(name: str, data: Content, named: str | None = None) -> str:
     """The encoding that reads the whole file. `named` is for a file that is not plainly Unicode."""
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+    if open_bytes(data).read(4).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         cause = f"{name} is a workbook or a zip file, where text is expected."
         raise Refused(f"{cause} Save it as CSV or plain text.")
     sample = _lines_beyond_ascii(data)
@@ -65,11 +67,12 @@ def encoding_of(name: str, data: bytes, named: str | None = None) -> str:
     if named:
         return _checked(name, data, named)
     if found in UNICODE:
-        return _checked(name, data, "utf-8")
+        return _checked(name, data, found)
     # Neighbouring encodings share letters such as é and ü, and then there is nothing to ask.
     if sample.decode(found, "replace") != sample.decode(WESTERN, "replace"):
         raise _question(name, sample, found)
-    return _checked(name, data, "utf-8" if _UTF8_LETTER.search(data) else WESTERN)
+    is_damaged_utf8 = any(map(_UTF8_LETTER.search, _lines(data)))
+    return _checked(name, data, "utf-8" if is_damaged_utf8 else WESTERN)
 
 
 def _detected(sample: bytes) -> str:
@@ -82,13 +85,18 @@ def _detected(sample: bytes) -> str:
     return WESTERN if WESTERN in tied else tied[0] or "utf-8"
 
 
-def _lines_beyond_ascii(data: bytes) -> bytes:
+def _lines_beyond_ascii(data: Content) -> bytes:
     """chardet looks only at a file's beginning, where there may be nothing but ids and English."""
-    lines = iter(partial(io.BytesIO(data).readline, 500), b"")
-    return b"".join(islice((line for line in lines if not line.isascii() or 0 in line), 200))
+    telling = (line for line in _lines(data) if not line.isascii() or b"\0" in line)
+    return b"".join(islice(telling, 200))
 
 
-def _fits(data: bytes, encoding: str) -> bool:
+def _lines(data: Content) -> Iterator[bytes]:
+    """A long one comes in pieces."""
+    return iter(partial(open_bytes(data).readline, 500), b"")
+
+
+def _fits(data: Content, encoding: str) -> bool:
     try:
         text = open_text(data, encoding)
         while text.read(2**20):
@@ -101,11 +109,11 @@ def _fits(data: bytes, encoding: str) -> bool:
     return True
 
 
-def _checked(name: str, data: bytes, encoding: str) -> str:
+def _checked(name: str, data: Content, encoding: str) -> str:
     if _fits(data, encoding):
         return encoding
     message = f"{name} is not all in the encoding {encoding}."
-    if encoding != "utf-8":
+    if not encoding.startswith("utf-8"):
         raise Question("encoding", f"{message} Save it as UTF-8, or name another with --encoding.")
     lines = enumerate(open_text(data, DAMAGED_UTF8), 1)
     number, line = next((number, line) for number, line in lines if "\ufffd" in line)
@@ -113,8 +121,8 @@ def _checked(name: str, data: bytes, encoding: str) -> str:
     raise Question(
         "encoding",
         f"{message} Line {number} has a stray byte: {line[max(at - 30, 0) : at + 30].strip()!r}. "
-        "Type that letter again, and save the file as UTF-8. Or name the right encoding, or give "
-        f"--encoding {DAMAGED_UTF8} to keep each stray byte as \ufffd and correct it in review.",
+        "Type that letter again, and save the file as UTF-8. Or name the right encoding, such as "
+        f"--encoding {WESTERN}, or give --encoding {DAMAGED_UTF8} to keep each stray byte as \ufffd.",
     )
 
 

@@ -24,7 +24,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def delimited_grid(source: Source, columns: Columns, encoding: str | None, quotes: str) -> Grid:
-    file = _File(source, encoding_of(source.name, source.data, encoding))
+    file = _File(source, encoding_of(source.name, source.content, encoding))
     heads = {separator: file.head(separator, quotes != PLAIN) for separator in SEPARATORS}
     # Of two that are as good, the first wins, whichever has its header further down.
     headers = {each: find_header(heads[each], columns)._replace(row=0) for each in SEPARATORS}
@@ -43,7 +43,7 @@ class _File:
         self.source, self.encoding = source, encoding
 
     def lines(self) -> TextIO:
-        return open_text(self.source.data, self.encoding)
+        return open_text(self.source.content, self.encoding)
 
     def parsed(self, separator: str, quoted: bool, strict: bool) -> Iterator[list[str]]:
         return csv.reader(
@@ -62,7 +62,7 @@ class _File:
 
     def is_bare_tsv(self) -> bool:
         """Many programs write TSV with no quoting, so that a quotation mark belongs to the text."""
-        if self.lines().read(1) == '"' or b'"' not in self.source.data:
+        if self.lines().read(1) == '"' or not any('"' in line for line in self.lines()):
             return False
         try:
             for _ in self.rows("\t", quoted=True, may_ask=True):

@@ -2,14 +2,16 @@
 
 import io
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from corpora.readers.decoding import encoding_of, open_text
+from corpora.readers.disk import Content, OnDisk, is_large
 from partwise.errors import Refused
 
 MAX_FILE_BYTES = 300_000_000
@@ -22,9 +24,18 @@ class Source(NamedTuple):
     """A file's content, under the name that messages give it, whose ending decides the format."""
 
     name: str
-    data: bytes
+    content: Content
     # Only the file's beginning, for a preview. Its last record may be cut short.
     partial: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.content)
+
+    @property
+    def data(self) -> bytes:
+        """All of it in memory. `open_text` needs none."""
+        return self.content if isinstance(self.content, bytes) else self.content.read()
 
     @property
     def suffix(self) -> str:
@@ -52,12 +63,15 @@ def check_size(name: str, size: int) -> None:
 
 def load(file: File, name: str | None = None) -> Source:
     if isinstance(file, Source):
-        check_size(file.name, len(file.data))
+        check_size(file.name, file.size)
         return file
     path = Path(file)
     name = storable(name or path.name)
     try:
-        check_size(name, path.stat().st_size)
+        size = path.stat().st_size
+        check_size(name, size)
+        if is_large(size):
+            return Source(name, OnDisk(path.open("rb")))
         with path.open("rb") as stream:
             # A pipe or a device reports no size.
             data = stream.read() if path.is_file() else stream.read(MAX_FILE_BYTES + 1)
@@ -69,7 +83,7 @@ def load(file: File, name: str | None = None) -> Source:
 
 def read_text(file: File, encoding: str | None = None) -> str:
     source = load(file)
-    return open_text(source.data, encoding_of(source.name, source.data, encoding)).read()
+    return open_text(source.content, encoding_of(source.name, source.content, encoding)).read()
 
 
 def check_count(name: str, count: int) -> None:
@@ -91,7 +105,7 @@ def _too_much(name: str, limit: str) -> Refused:
 def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     """An archive whose declared sizes are within the limit. zipfile reads no further than those."""
     name = name_of(file)
-    content = file if isinstance(file, Path) and file.is_file() else io.BytesIO(load(file).data)
+    content = file if isinstance(file, Path) and file.is_file() else _seekable(load(file).content)
     try:
         with zipfile.ZipFile(content) as archive:
             _check_members(name, archive.infolist())
@@ -99,6 +113,10 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     except _DAMAGE as error:
         suffix = PurePosixPath(name).suffix.lower()
         raise Refused(f"{name} is damaged, or is not a {suffix} file. Save it again.") from error
+
+
+def _seekable(content: Content) -> IO[bytes]:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.file
 
 
 def _check_members(name: str, members: list[zipfile.ZipInfo]) -> None:
@@ -116,3 +134,12 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     # Without a size, zipfile would inflate all of a member that lies about its size.
     with archive.open(member) as stream:
         return stream.read(member.file_size)
+
+
+def member_content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Content:
+    if not is_large(member.file_size):
+        return read_member(archive, member)
+    content = OnDisk.temporary()
+    with archive.open(member) as stream:
+        shutil.copyfileobj(stream, content.file)
+    return content

@@ -65,7 +65,7 @@ def _in_zip(file: File, notices: list[str], heads: bool) -> Iterator[tuple[str, 
                 with archive.open(entries[inner]) as stream:
                     yield short, cut(Source(f"{name}/{inner}", stream.read(HEAD_BYTES + 1)))
                 continue
-            source = Source(f"{name}/{inner}", files.read_member(archive, entries[inner]))
+            source = Source(f"{name}/{inner}", files.member_content(archive, entries[inner]))
             yield short, load_head(source) if heads else source
 
 

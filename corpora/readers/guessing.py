@@ -61,7 +61,15 @@ def _wordiness(values: list[str]) -> tuple[float, float]:
 
 
 def _are_distinct(values: list[str]) -> bool:
-    return all(values) and len(set(values)) == len(values) and " " not in "".join(values)
+    """An id is shown in every export, so an email address is never offered as one."""
+    joined = "".join(values)
+    is_code = " " not in joined and "@" not in joined
+    return is_code and all(values) and len(set(values)) == len(values)
+
+
+def _are_sentences(values: list[str]) -> bool:
+    sentences = [value for value in values if value.endswith((".", "!", "?")) and len(value) > 3]
+    return 2 * len(sentences) > len(values) and len(set(values)) == len(values)
 
 
 def _speaker(columns: dict[str, list[str]]) -> str | None:
@@ -69,7 +77,7 @@ def _speaker(columns: dict[str, list[str]]) -> str | None:
     scores = {}
     for name, values in columns.items():
         changes = sum(one != other for one, other in pairwise(values))
-        if not changes or forms_runs(filled_down(values)):
+        if not changes or forms_runs(filled_down(values)) or _are_sentences(values):
             continue
         has_sides = any(map(built_in_side, values))
         has_names = any(number_of(value) is None for value in values if value)

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from corpora.readers.disk import open_bytes
 from corpora.readers.files import File, Source, load, name_of, open_zip
 from corpora.readers.records import SHEETS
 
@@ -33,14 +34,15 @@ def load_head(file: File) -> Source:
 
 
 def cut(source: Source) -> Source:
-    if len(source.data) <= HEAD_BYTES:
+    if source.size <= HEAD_BYTES:
         return source
-    data = source.data[:HEAD_BYTES]
+    data = open_bytes(source.content).read(HEAD_BYTES + 1)
+    head = data[:HEAD_BYTES]
     # In no encoding are these bytes the second half of a letter.
-    end = max(data.rfind(b"\n"), data.rfind(b" "), data.rfind(b",")) + 1
+    end = max(head.rfind(b"\n"), head.rfind(b" "), head.rfind(b",")) + 1
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
         end += end % 2  # In UTF-16 a letter has two bytes.
-    return Source(source.name, source.data[:end], partial=True)
+    return Source(source.name, data[:end], partial=True)
 
 
 def _workbook_head(file: File) -> Source:

@@ -14,7 +14,9 @@ from corpora.readers.records import JSON, SHEETS, read_grid
 from corpora.readers.tables import Columns
 from partwise.errors import Refused
 
-_BULLET = re.compile(r"^\s*(?:(?:[-–—*+>]|\(?\d{1,4}[.)]|\[[ xX]?\])\s+|[•◦▪‣·●○■☐\uf0b7]\s*)+")
+_BULLET = re.compile(
+    r"^\s*(?:(?:[-–—*+>]|\(?\d{1,4}[.)]|\(?[a-z]\)|\[[ xX]?\])\s+|[•◦▪‣·●○■☐\uf0b7]\s*)+"
+)
 _QUOTED = re.compile(r"""["“”„«»'‘’‚`](.*)["“”«»'‘’`]""")
 _COMMENT = re.compile(r"#(?:[\s#]|$)|//\s|```|sep=.$")
 
@@ -43,7 +45,7 @@ def structured_lines(source: Source) -> list[Line]:
         grid = read_grid(source, Columns((), (), lambda name: 0), None)
         rows = [Line(f"row {number}", cells) for number, cells in enumerate(grid.rows, 1)]
         return [row for row in rows if any(row.cells)]
-    lines, document = read_document(source, None)
+    lines, document, _ = read_document(source, None)
     if lines is not None:
         document = [value for _, value in lines]
     try:

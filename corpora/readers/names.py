@@ -64,7 +64,7 @@ MESSAGE = Role(
 TRANSCRIPT = Role(f"transcript|dialogue|dialog|conversation|chat {_CHAT}(transcript|text|log)")
 MESSAGES = Role(
     """parts messages turns utterances original dialogue dialog conversation chat conversations
-    transcript log history""",
+    transcript log history contents""",
 )
 
 TEXT_ID = Role("textid id dreamid eventid storyid docid n no nr number")

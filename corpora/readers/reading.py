@@ -52,6 +52,8 @@ class Reading:
         self.speakers = Speakers(options)
         self.findings = Findings()
         self.notices: list[str] = []
+        # The bytes of the files that have been opened so far.
+        self.size = 0
         # How often each thing was done that the researcher should know of, by its notice.
         self.counts: Counter[str] = Counter()
 

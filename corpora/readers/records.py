@@ -64,7 +64,7 @@ def check_format(source: Source) -> None:
     if source.suffix not in FORMATS:
         cause = f"{source.name} is not a kind of file that can be read."
         raise Refused(f"{cause} Save it as CSV, TSV, xlsx or JSON.")
-    if not source.data:
+    if not source.size:
         raise Refused(f"{source.name} is empty.")
 
 
@@ -99,9 +99,9 @@ def named_fields(value: Json, columns: Columns) -> Fields:
 
 
 def _json_rows(source: Source, columns: Columns, encoding: str | None) -> tuple[str, Iterator[Row]]:
-    lines, document = read_document(source, encoding)
+    lines, document, unit = read_document(source, encoding)
     if lines is not None:
-        return "line", _objects(f"{source.name}, line", lines, columns)
+        return unit, _objects(f"{source.name}, {unit}", lines, columns)
     listed = document if isinstance(document, list) else _unwrapped(document, columns)
     return "record", _objects(f"{source.name}, record", enumerate(listed, 1), columns)
 

@@ -1,27 +1,26 @@
 """Once all chats are read: who speaks in them, and in a dialogue on which side."""
 
 from corpora.asking import listing
-from corpora.readers.reading import RawText, Reading
+from corpora.readers.reading import Reading
 from corpora.speakers import (
     IGNORE,
     NO_NAME,
     THEMSELVES,
+    Census,
     Found,
     assign_sides,
-    census,
     without_name,
     without_sides,
 )
 
 
-def settle_speakers(chats: list[RawText], reading: Reading) -> None:
-    """Asks about all unknown speakers at once."""
-    spellings = census((raw.where, raw.messages or []) for raw in chats)
-    people = [found for name, found in spellings.items() if name == found.name]
+def settle_speakers(census: Census, reading: Reading) -> dict[str, str]:
+    """In a dialogue, each name's side, or "" for neither. Asks about all unknown ones at once."""
+    spellings, people = census.spellings, list(census.people.values())
     reading.findings.speakers = people
     if reading.kind == "conversation":
         _check_names(spellings, reading)
-        return
+        return {}
     assign_sides(people, reading.speakers, reading.findings.has_transcripts)
     if unknown := [found for found in people if found.side is None]:
         raise without_sides(unknown, reading.findings.has_transcripts)
@@ -33,8 +32,7 @@ def settle_speakers(chats: list[RawText], reading: Reading) -> None:
     for name, found in spellings.items():
         if found.side and found.side != IGNORE:
             sides[name] = found.side
-    for raw in chats:
-        raw.sides = sides
+    return sides
 
 
 def _check_names(spellings: dict[str, Found], reading: Reading) -> None:

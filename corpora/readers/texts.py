@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from corpora.asking import Question, listing, placed
 from corpora.cleaning import one_line
 from corpora.options import ImportOptions
 from corpora.readers import names
 from corpora.readers.chats import read_chats
+from corpora.readers.disk import Spool, is_large
 from corpora.readers.documents import read_document
 from corpora.readers.fields import Json
 from corpora.readers.files import File, Source, load, name_of, read_text
@@ -26,10 +28,13 @@ from corpora.readers.reading import Origin, RawText, Reading
 from corpora.readers.records import JSON, Record, as_records, check_format, named_fields, read_grid
 from corpora.readers.sides import settle_speakers
 from corpora.readers.tables import FAMILIAR, TEXT, UNKNOWN, Columns, Row, column_name, under_header
+from corpora.speakers import Census
 from partwise.errors import Refused
+from partwise.progress import Progress, quietly
 
 # A preview reads no more files than this, and stops sooner once it has HEAD_BYTES.
 PREVIEW_FILES = 50
+REPORT_EVERY = 500
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SEPARATOR = re.compile("[,;|]")
 _RULE = re.compile(r"\n\s*[-=_*#]{3,}\s*\n")
@@ -48,14 +53,33 @@ def read_texts(
 
 
 def read(files: Iterable[File], reading: Reading) -> Iterator[RawText]:
-    texts = _texts(files, reading)
+    """Chats come only once all are read, since any of them may have an unknown speaker."""
+    return read_all(files, reading).texts if reading.is_chat else _texts(files, reading)
+
+
+class AllRead(NamedTuple):
+    total: int
+    texts: Iterator[RawText]
+
+
+def read_all(files: Iterable[File], reading: Reading, progress: Progress = quietly) -> AllRead:
+    texts, census = Spool[RawText](), Census()
+    for count, raw in enumerate(_texts(files, reading), 1):
+        census.add(raw.where, raw.messages or [])
+        texts.append(raw, to_disk=is_large(reading.size))
+        if count % REPORT_EVERY == 0:
+            progress(0, count, "Reading")
     if not reading.is_chat:
-        return texts
-    chats = list(texts)
+        return AllRead(len(texts), iter(texts))
     if reading.options.drop_messages and not reading.counts[MESSAGES_DROPPED]:
         reading.notices.append("No message matches --drop-messages.")
-    settle_speakers(chats, reading)
-    return iter(chats)
+    return AllRead(len(texts), _with_sides(texts, settle_speakers(census, reading)))
+
+
+def _with_sides(chats: Iterable[RawText], sides: Mapping[str, str]) -> Iterator[RawText]:
+    for raw in chats:
+        raw.sides = sides
+        yield raw
 
 
 def stem(name: str) -> str:
@@ -63,11 +87,10 @@ def stem(name: str) -> str:
 
 
 def _texts(files: Iterable[File], reading: Reading) -> Iterator[RawText]:
-    size = 0
     for count, (number, file, inner, source) in enumerate(_sources(files, reading)):
-        if reading.heads_only and (size >= HEAD_BYTES or count >= PREVIEW_FILES):
+        if reading.heads_only and (reading.size >= HEAD_BYTES or count >= PREVIEW_FILES):
             return
-        size += len(source.data)
+        reading.size += source.size
         text = _plain_text(source, reading)
         if text is None:
             yield from _from_records(source, (number, inner), reading)
@@ -158,9 +181,12 @@ def _from_records(source: Source, origin: Origin, reading: Reading) -> Iterable[
         titles, records = _table_records(source, reading)
     if not reading.is_chat:
         return read_narratives(records, titles, origin, reading)
-    chats = read_chats(records, titles, origin, reading)
+    chats = read_chats(records, titles, origin, reading, source.size)
+    if not source.partial:
+        return chats
     # The last chat of a file's beginning may have more messages further on.
-    return chats[:-1] if source.partial and len(chats) > 1 else chats
+    first = list(chats)
+    return first[:-1] or first
 
 
 def _is_json(source: Source, reading: Reading) -> bool:
@@ -210,9 +236,9 @@ def _table_records(source: Source, reading: Reading) -> tuple[dict[str, str], It
 
 
 def _json_records(source: Source, reading: Reading) -> Iterator[Record]:
-    lines, document = read_document(source, reading.options.encoding)
+    lines, document, unit = read_document(source, reading.options.encoding)
     if lines is not None:
-        return as_records(source.name, "line", _json_rows(f"{source.name}, line", lines, reading))
+        return as_records(source.name, unit, _json_rows(f"{source.name}, {unit}", lines, reading))
     try:
         listed = records_of(document, reading)
     except Question as question:

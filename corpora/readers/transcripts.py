@@ -32,6 +32,8 @@ _BRACKETED_LABEL = re.compile(r"[<\[](?P<name>[^<>\[\]]{1,40})[>\]]:?\s")
 _LABEL_WITHOUT_COLON = re.compile(r"(?P<name>\w[\w .]{0,30}?)(?:> |\t| [-–—] )")
 # "Kim (laughing):" is Kim.
 _DIRECTION = re.compile(r"(.+) (\([a-z][a-z ,]*\))")
+# How the chat of a video call names a sender.
+_TO_EVERYONE = re.compile(r"From (.+) [Tt]o Everyone")
 # A name and a time on a line of their own, above the message.
 _HEADING = re.compile(rf"(?P<name>[^:]{{1,60}}?) [\s,–-]+ {_STAMP}", re.VERBOSE)
 _WORD = r"[^\W\d_][\w'’-]*"
@@ -141,6 +143,8 @@ def _line(whole: str) -> _Line:
         return _Line(whole, is_stamped, "", rest)
     name = one_line(label["name"]).strip("~\u200e\u202a\u202c ")
     is_stamped = is_stamped or bool(label.groupdict().get("stamp"))
+    if is_stamped and (addressed := _TO_EVERYONE.fullmatch(name)):
+        name = addressed[1]
     words = rest[label.end() :]
     if (directed := _DIRECTION.fullmatch(name)) and not built_in_side(directed[2][1:-1]):
         name, words = directed[1], f"{directed[2]} {words}"

@@ -95,6 +95,7 @@ def test_a_list_that_would_do_the_wrong_thing_is_refused(read, text, message):
 LISTS = [
     file("a.txt", "Trigger words\n\n• knife\n• car crash (any kind)\n"),
     file("a.txt", "1. “knife”\n2) 'car crash',\n"),
+    file("a.txt", "a) knife\n(b) car crash\n"),
     file("a.md", "## Violence\n* knife - a weapon\n- [ ] car crash\n"),
     file("a.txt", "Violence: knife\nRoads:\n  car crash\n"),
     file("a.txt", "words = ['knife', 'car crash']"),

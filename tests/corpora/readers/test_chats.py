@@ -391,3 +391,19 @@ def test_no_word_of_a_transcript_vanishes(pieces, kind):
     text = "".join(piece or f"word{at}x " for at, piece in enumerate(pieces))
     kept = " ".join(map(" ".join, read_transcript(text, Speakers(ImportOptions()), kind)))
     assert all(f"word{at}x" in kept for at, piece in enumerate(pieces) if piece is None)
+
+
+def test_a_video_calls_chat_names_its_senders():
+    saved = "10:15:01 From Kim Lee to Everyone:\n\tIt broke.\n10:15:09 From Sam to Everyone:\n\tSorry.\n"
+    (chat,) = prepared(file("call.txt", saved), "conversation")
+    assert chat.parts == ["Kim Lee: It broke.", "Sam: Sorry."]
+
+
+def test_one_chat_under_contents_is_read():
+    said = [{"role": who, "parts": [{"text": words}]} for who, words in SAID]
+    assert list(chats(jsonl({"contents": said})).values()) == [PARTS]
+
+
+def test_a_column_of_sentences_is_never_guessed_to_hold_the_speakers():
+    source = file("a.csv", "id,question,answer\n1,Where is my order?,It ships soon.\n2,Can I return it?,Yes.\n")
+    assert "speaker_column" not in asked(source).guess

@@ -239,3 +239,13 @@ def test_a_files_beginning_gives_its_first_texts_wherever_it_is_cut(form, monkey
             monkeypatch.setattr(f"corpora.readers.{name}", size)
         first = prepared(LARGE[form], heads_only=True)
         assert size == heads.HEAD_BYTES and 5 < len(first) < 100 and first == whole[: len(first)]
+
+
+def test_an_email_address_is_never_guessed_to_be_the_id():
+    source = file("a.csv", "Email,Your dream\nann@uni.example,I flew away.\nbo@uni.example,I fell down.\n")
+    assert asked(source).guess == {"text_column": "your_dream"}
+
+
+def test_a_byte_order_mark_is_never_read_as_windows_letters():
+    source = Source("a.csv", b"\xef\xbb\xbf" + "text\nIch saß an der Tür. Sie war grün.\n".encode("cp1252"))
+    assert "--encoding utf-8:replace" in str(asked(source))

@@ -83,6 +83,9 @@ class Round(models.Model):
     paired = models.BooleanField(default=False)
     # Whether it adds one more opinion to texts that were planned or answered before.
     extra = models.BooleanField(default=False)
+    # Whether only the invited get a seat: see annotation.people.invitations.
+    by_invitation = models.BooleanField(default=False)
+    invited = models.ManyToManyField("Annotator", blank=True, related_name="invitations")
     seats_per_batch = models.PositiveIntegerField(default=1)
     capacity = models.PositiveIntegerField()
     seed = models.BigIntegerField()
@@ -433,6 +436,51 @@ class Questionnaire(models.Model):
 
     def __str__(self) -> str:
         return f"Questionnaire of {self.annotator}"
+
+
+class Assessment(models.Model):
+    """What a study's answers last said about its annotators: see annotation.review.assessing."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    as_of = models.DateTimeField()
+    fingerprint = models.CharField(max_length=32)
+    # Each is an annotation.review.findings.Dispute.
+    disputes = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Assessment of {self.study}"
+
+
+class Profile(models.Model):
+    """One annotator's figures across rounds. It holds no name. Null stands for undefined."""
+
+    annotator = models.OneToOneField(Annotator, models.CASCADE, primary_key=True)
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="profiles")
+
+    # Of their finished assignments, whether or not those count.
+    assignments = models.PositiveIntegerField()
+    rounds = models.PositiveIntegerField()
+    checks_passed = models.PositiveIntegerField()
+    checks_asked = models.PositiveIntegerField()
+    gold_passed = models.PositiveIntegerField()
+    gold_asked = models.PositiveIntegerField()
+
+    # Of their answers that count.
+    answers = models.PositiveIntegerField()
+    pace = models.FloatField(null=True, help_text="The median seconds per answer.")
+    same_choice = models.FloatField(null=True, help_text="The share of choices like a partner's.")
+    scale_gap = models.FloatField(null=True, help_text="The mean points from a partner's rating.")
+    reliability = models.FloatField(
+        null=True, help_text="1 follows the texts as the crowd does, and 0 not at all."
+    )
+    reliability_margin = models.FloatField(null=True, help_text="Half of its 95% interval.")
+    # Each is an annotation.review.findings.Bias.
+    biases = models.JSONField()
+    # Each has a name and a reason.
+    flags = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Profile of {self.annotator}"
 
 
 class Entry(models.Model):

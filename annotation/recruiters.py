@@ -19,7 +19,7 @@ from annotation.protocols import markdown
 from annotation.protocols.schema import Protocol
 
 if TYPE_CHECKING:
-    from annotation.models import Assignment, Round
+    from annotation.models import Annotator, Assignment, Round
 
 
 class Recruiter(ABC):
@@ -53,6 +53,18 @@ class Recruiter(ABC):
     def further_rounds(self, ended: "Assignment") -> list["Round"]:
         """Where someone may go on from this batch's last page, without the entry link."""
         return []
+
+    def reachable(self, annotators: QuerySet["Annotator"]) -> QuerySet["Annotator"]:
+        """Those of them who have a way in, and so can be invited back."""
+        return annotators
+
+    def invites_by_id(self, round: "Round") -> bool:
+        """Whether researchers need people's outside IDs to invite them back."""
+        return False
+
+    @abstractmethod
+    def how_to_invite(self, round: "Round") -> str:
+        """How those who are invited back come to know of it, in a sentence or two."""
 
     # What do they see?
 

@@ -2,7 +2,7 @@ from django.urls import path
 from rest_framework.routers import DefaultRouter
 
 from api import analysis, jobs, schema, training
-from api.annotation import annotators, assignments, rounds, studies
+from api.annotation import annotators, assignments, invitations, profiles, rounds, studies
 from api.corpora import imports, texts
 from api.recruiting import link, payments, payouts, prolific, team
 from api.results import datasets, exports, progressions
@@ -37,6 +37,8 @@ urlpatterns = [
         name="dataset-download",
     ),
     *analysis.urlpatterns,
+    *profiles.urlpatterns,
+    *invitations.urlpatterns,
     *link.urlpatterns,
     *team.urlpatterns,
     *router.urls,

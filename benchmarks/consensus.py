@@ -26,7 +26,7 @@ questions:
   - {key: severity, type: scale, label: Severity, min: 1, max: 3}
 """).questions
 GIVEN = ("text_id", "part", "annotator", "breakdown", "severity")
-EMPTY = ("experiencer", "text", "experiencer_text", "source", "confidence", "prefilled", "changed")
+EMPTY = ("experiencer", "text", "experiencer_text", "source", "confidence", "prefilled", "changed", "seconds")
 MOST_FOR_SALE = 9
 
 

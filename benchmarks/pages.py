@@ -46,7 +46,7 @@ def prepare(answers):
     from django.contrib.auth.models import Permission, User
 
     from annotation.planning import rounds
-    from annotation.review import decisions
+    from annotation.review import assessing, decisions
 
     user = User.objects.filter(username="researcher").first()
     if user is None:
@@ -55,6 +55,7 @@ def prepare(answers):
         study = seed(answers, user=user)
         last = study.rounds.latest("number")
         rounds.open_round(last, simulated=True)
+        assessing.assess(study)
         decisions.accept_unremarkable(study, last, user)
     return user
 

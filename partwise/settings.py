@@ -93,6 +93,7 @@ JOBS = {
     "import texts": "corpora.uploads.run_import",
     "import answers": "results.importing.uploads.run_import",
     "freeze": "results.datasets.freezing.run_freezing",
+    "assess annotators": "annotation.review.assessing.run_assessment",
     "report": "analysis.reports.run_report",
     "sync with Prolific": "recruiting.prolific.following.syncing.sync_job",
     "prepare a run": "training.runs.prepare",
@@ -124,6 +125,7 @@ RECRUITERS = {
 }
 # Which texts `plan --more` takes first: an annotation.planning.opinions.Ranking.
 OPINION_RANKING = "results.ranking.most_gain"
+ASSESSOR = "results.annotators.assessing.assess"
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "").strip()
 PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", "").rstrip("/") or "https://api.prolific.com/api/v1"

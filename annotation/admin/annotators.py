@@ -1,19 +1,26 @@
 """Finding, blocking and erasing annotators. An outside ID comes in by POST, and is never shown, kept or logged."""
 
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
 from annotation import history
 from annotation.admin.pages import page_of, study_page, study_view
-from annotation.models import Annotator, Assignment, Study
+from annotation.models import Annotator, Study
 from annotation.people import erasure, identities
 from annotation.protocols.questions.base import Value, in_words
-from annotation.review import decisions
+from annotation.review import assessing, decisions, profiles
 from annotation.review.standing import raw_assignments, with_standing
 from partwise.membership import researcher, visible
+
+ORDERS = {
+    "name": "By name",
+    "work": "Most work",
+    "fastest": "Fastest",
+    "best": "Most reliable",
+    "worst": "Least reliable",
+}
 
 
 @study_view
@@ -26,17 +33,19 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
             request, "Nobody in this study has that ID or pseudonym. An erased ID cannot be found."
         )
         return redirect(request.path)
-    only_blocked = "blocked" in request.GET
-    people = identities.people(study.annotators.all())
-    listed = people.filter(blocked=True) if only_blocked else people
-    page = page_of(request, listed.order_by("pseudonym").values_list("pk", "pseudonym", "blocked"))
-    theirs = Assignment.objects.filter(annotator__in=[pk for pk, _, _ in page])
-    counts = dict(theirs.values_list("annotator").annotate(Count("pk")))
-    context = {
-        "page": page,
-        "rows": [(*row, counts.get(row[0], 0)) for row in page],
-        "only_blocked": only_blocked,
-    }
+    state = assessing.refresh(study)
+    listed, show = identities.people(study.annotators.all()), ""
+    if "blocked" in request.GET:
+        listed, show = listed.filter(blocked=True), "blocked"
+    elif "flagged" in request.GET:
+        listed, show = profiles.flagged(listed), "flagged"
+    order = request.GET.get("order", "")
+    if order not in ORDERS:
+        order = "name"
+    # Fetched apart from the rows, so that they are not sorted with all their biases.
+    ordered = listed.order_by(*profiles.ORDERS[order]).prefetch_related("profile")
+    page = page_of(request, ordered)
+    context = {"state": state, "page": page, "show": show, "order": order, "orders": ORDERS}
     return study_page(
         request, study, "annotation/admin/annotators.html", "Annotators", "annotators", **context
     )
@@ -56,6 +65,7 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     is_named = identities.is_named(annotator)
     is_known_elsewhere = annotator.outside_id and study.recruiter.has_global_ids
     context = {
+        "state": assessing.refresh(study),
         "annotator": annotator,
         "is_named": is_named,
         "id_name": "name" if is_named else study.recruiter.id_name,

@@ -17,7 +17,7 @@ from annotation.models import Answer, Assignment, Check, Study
 from annotation.people import identities
 from annotation.protocols.questions.base import Question, in_words
 from annotation.protocols.schema import Protocol
-from annotation.review import quality
+from annotation.review import assessing, profiles, quality
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments
 from annotation.work.pages.story import highlights, part_html
@@ -76,13 +76,15 @@ def assignment_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse
             return redirect("study_assignment", study.slug, following)
         return redirect(request.get_full_path())
 
-    # An imported assignment has no round, and so no peers.
-    peers = Assignment.objects.filter(round=assignment.round_id or 0, arm=assignment.arm)
-    [reviewed] = described(study, Assignment.objects.filter(pk=pk), quality.flags(peers))
+    peers = Assignment.objects.filter(round=assignment.round_id, arm=assignment.arm)
+    itself = Assignment.objects.filter(pk=pk)
+    state = assessing.refresh(study)
+    [reviewed] = described(study, itself, profiles.flags(peers if assignment.round_id else itself))
     page = page_of(request, text_ids(assignment), TEXTS_PER_PAGE)
     graded = assignment.checks.exclude(passed=None).order_by("position")
     context = {
         "reviewed": reviewed,
+        "state": state,
         "row": reviewed.assignment,
         "is_a_person": reviewed.assignment.annotator.pseudonym not in identities.NOT_PEOPLE,
         "following": following,

@@ -11,9 +11,9 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 
 from annotation.admin.deciding import decide, state_of
-from annotation.admin.pages import page_of, study_page, study_view
+from annotation.admin.pages import page_of, showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, COUNTED, Assignment, Check, Round, Status, Study
-from annotation.review import decisions, quality
+from annotation.review import assessing, decisions, profiles, quality
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments, with_standing
 from partwise.membership import researcher
@@ -62,7 +62,8 @@ def assignments(request: HttpRequest, study: Study) -> HttpResponse:
     everyone = round.assignments.all() if round else raw_assignments(study)
     if request.method == "POST":
         if "unremarkable" in request.POST:
-            accept_unremarkable(request, study, round)
+            with showing_refusals(request):
+                accept_unremarkable(request, study, round)
         else:
             ids = [number_in(pk) for pk in request.POST.getlist("chosen")]
             decide(request, list(everyone.filter(pk__in=ids).order_by("pk")))
@@ -71,13 +72,15 @@ def assignments(request: HttpRequest, study: Study) -> HttpResponse:
     show = request.GET.get("show", "")
     if show not in VIEWS:
         show = "undecided"
-    flags = quality.flags(everyone)
+    state = assessing.refresh(study)
+    flags = profiles.flags(everyone)
     counts = counts_by_view(everyone) | {"flagged": len(flags)}
     listed = everyone.filter(VIEWS[show].rule).order_by("pk").values_list("pk", flat=True)
     page = page_of(request, sorted(flags) if show == "flagged" else listed, count=counts[show])
     context = {
         "rounds": list(rounds.values()),
         "round": round,
+        "state": state,
         "show": show,
         "views": [(name, view.label, counts[name]) for name, view in VIEWS.items()],
         "page": page,

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from annotation.admin.guidance import next_step
 from annotation.admin.pages import showing_refusals, study_page, study_view
 from annotation.models import COMPLETED, Round, Study
+from annotation.people import invitations
 from annotation.planning import checklist, rounds
 from annotation.review import monitoring
 from annotation.studies import lock
@@ -73,6 +74,7 @@ def round_page(request: HttpRequest, study: Study, number: int) -> HttpResponse:
     context = {
         "round": round,
         "may_change": rounds.may_change(round, researcher(request)),
+        "may_invite": round.opened_at is None and invitations.known_people(study).exists(),
         "currency": round.protocol.pay.currency,
         "checklist": round.opened_at is None and checklist.checklist(round),
         "freezes": checklist.FREEZES,

@@ -3,6 +3,8 @@ from django.urls import include, path
 from annotation.admin import (
     annotators,
     assignment,
+    disputes,
+    invitations,
     plan,
     previewing,
     protocol,
@@ -14,6 +16,9 @@ from annotation.admin import (
 study = [
     path("", rounds.overview, name="study"),
     path("rounds/<int:number>/", rounds.round_page, name="study_round"),
+    path(
+        "rounds/<int:number>/invitations/", invitations.invitations_page, name="study_invitations"
+    ),
     path("plan/", plan.plan, name="study_plan"),
     path("plan/more/", plan.plan, {"more": True}, name="study_plan_more"),
     path("plan/discard/", plan.discard, name="study_discard"),
@@ -22,6 +27,7 @@ study = [
     path("review/", review.assignments, name="study_review"),
     path("review/<int:pk>/", assignment.assignment_page, name="study_assignment"),
     path("annotators/", annotators.annotators, name="study_annotators"),
+    path("annotators/disagreements/", disputes.disputes_page, name="study_disputes"),
     path("annotators/<int:pk>/", annotators.annotator_page, name="study_annotator"),
     path("history/", studies.history_page, name="study_history"),
     path("settings/", studies.settings_page, name="study_settings"),

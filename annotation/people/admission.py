@@ -105,8 +105,14 @@ def most_batches(round: Round) -> int | None:
     return None if round.recruiter.has_regulars else 1
 
 
+def is_welcome(round: Round, person: Person) -> bool:
+    return not round.by_invitation or round.invited.filter(pk__in=person.selves).exists()
+
+
 def check_may_sit(round: Round, person: Person) -> None:
     annotator = person.annotator
+    if not is_welcome(round, person):
+        raise NoSeat("not_invited")
     if annotator is None:
         return
     if annotator.blocked:
@@ -142,6 +148,17 @@ def seats_for(round: Round, person: Person) -> QuerySet[Seat]:
     if not person.selves:
         return free
     return free.exclude(batch__in=batches_had(round.study_id, person.selves))
+
+
+def batches_open_to(round: Round, person: Person) -> list[int]:
+    """As many of the batches that they could take as one person may."""
+    if not is_welcome(round, person):
+        return []
+    batches = list(seats_for(round, person).values_list("batch", flat=True).distinct())
+    most = most_batches(round)
+    if most is None:
+        return batches
+    return batches[: max(most - round.assignments.filter(annotator=person.annotator).count(), 0)]
 
 
 def batches_had(study_id: int, selves: Collection[int]) -> QuerySet[Placement, int]:

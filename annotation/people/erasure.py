@@ -12,6 +12,7 @@ from annotation.models import (
     MAY_CONTINUE,
     Annotator,
     Answer,
+    Assessment,
     Assignment,
     Check,
     Lot,
@@ -136,6 +137,8 @@ def carry_out(study: Study, erasure: Erasure) -> None:
         erasure.change.remove(Lot, ids, by="assignment")
         Check.objects.filter(assignment__in=own).delete()
         own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
+        # It quotes answers, and everyone's figures were drawn from theirs too.
+        Assessment.objects.filter(study=study).delete()
     annotator.outside_id = ""
     annotator.erased = Annotator.Erased.ANSWERS if answers else Annotator.Erased.ID
     annotator.save()

@@ -13,7 +13,7 @@ from django.dispatch import Signal
 from annotation import history
 from annotation.models import COMPLETED, USABLE, Annotator, Assignment, Round, Seat, Status, Study
 from annotation.people.redacting import names_around, without_any_ids, without_names
-from annotation.review import quality
+from annotation.review import assessing, profiles
 from annotation.review.monitoring import UNDECIDED
 from annotation.review.standing import raw_assignments, with_standing
 from annotation.studies import lock
@@ -88,12 +88,18 @@ def accept_unremarkable(study: Study, round: Round | None, user: User | None) ->
 
     These count with or without it, and each is a decision of its own, so it goes in pieces.
     """
+    assessment = assessing.refresh(study).assessment
+    if assessment is None:
+        raise Refused("Nothing was accepted, since the flags are still being worked out.")
     assignments = round.assignments.all() if round else raw_assignments(study)
-    # Listed first, so that nobody who finishes meanwhile is accepted without a look at their flags.
-    waiting = list(assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
-    flagged = quality.flags(assignments)
+    # Later work has no flag only because nothing has looked at it yet.
+    assessed = assignments.filter(ended_at__lt=assessment.as_of)
+    undecided = list(assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
+    if assessment.fingerprint != assessing.fingerprint(study):
+        undecided = list(assessed.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
+    flagged = profiles.flags(assignments)
     count = 0
-    for some in batched([pk for pk in waiting if pk not in flagged], CHUNK):
+    for some in batched([pk for pk in undecided if pk not in flagged], CHUNK):
         with piece():
             lock(study.pk)
             still_waiting = Assignment.objects.filter(UNDECIDED, USABLE, pk__in=some)

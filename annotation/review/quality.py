@@ -18,6 +18,7 @@ FEWEST_OTHERS = 3
 # A flag needs less than this share of the others' median: of the time, or of answers that vary.
 HURRYING = 1 / 2
 STRAIGHT_LINING = 1 / 3
+HURRIES, STRAIGHT_LINES = "Hurrying", "Straight-lining"
 
 
 class Flag(NamedTuple):
@@ -66,14 +67,14 @@ def peer_groups(assignments: QuerySet[Assignment]) -> Iterable[Peers]:
 def hurrying(paces: Sequence[float | None]) -> Iterator[tuple[int, Flag]]:
     for index, usual in far_below(paces, HURRYING):
         own = f"Took a median of {paces[index]:.1f} seconds per answer"
-        yield index, Flag("Hurrying", f"{own}, where the others took {usual:.1f}.")
+        yield index, Flag(HURRIES, f"{own}, where the others took {usual:.1f}.")
 
 
 def straight_lining(shares: Sequence[float | None], habit: str) -> Iterator[tuple[int, Flag]]:
     varying = [None if share is None else 1 - share for share in shares]
     for index, usual in far_below(varying, STRAIGHT_LINING):
         own = f"{habit} in {shares[index]:.0%} of answers"
-        yield index, Flag("Straight-lining", f"{own}, where the others did in {1 - usual:.0%}.")
+        yield index, Flag(STRAIGHT_LINES, f"{own}, where the others did in {1 - usual:.0%}.")
 
 
 def far_below(values: Sequence[float | None], share: float) -> Iterator[tuple[int, float]]:

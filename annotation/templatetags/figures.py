@@ -1,9 +1,12 @@
 """Numbers as the admin shows them. What is undefined is never shown as zero."""
 
+from collections.abc import Sequence
+
 from django import template
 from django.utils.html import format_html
 
 from annotation.planning import pay
+from annotation.review.findings import Bias
 
 register = template.Library()
 UNDEFINED = "–"
@@ -60,3 +63,17 @@ def badge(state: str) -> str:
 @register.filter
 def spaced(key: str) -> str:
     return key.replace("_", " ")
+
+
+@register.filter
+def clearest(biases: Sequence[Bias]) -> Bias | None:
+    """The one that is furthest beyond its margin, if any is."""
+    clear = [bias for bias in biases if abs(bias["value"]) > bias["margin"]]
+    return max(clear, key=lambda bias: abs(bias["value"]) / bias["margin"], default=None)
+
+
+@register.filter
+def amount(bias: Bias) -> str:
+    style = ".0%" if bias["option"] else ".2f"
+    value, margin = f"{bias['value']:+z{style}}".replace("-", "−"), f"{bias['margin']:{style}}"
+    return format_html('{}&nbsp;<span class="quiet">±&nbsp;{}</span>', value, margin)

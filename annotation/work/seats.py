@@ -41,7 +41,7 @@ def seat_person(
 ) -> Assignment:
     """Raises NoSeat. `study` must be locked, in a transaction that this exception undoes."""
     now = now or timezone.now()
-    ((round.status, round.lease_minutes),) = current_terms(round.pk)
+    ((round.status, round.lease_minutes, round.by_invitation),) = current_terms(round.pk)
     if round.status != Round.Status.OPEN:
         raise NoSeat("not_open")
     try:
@@ -76,8 +76,8 @@ def seat_person(
 
 
 @prepared
-def current_terms(round_id: int) -> QuerySet[Round, tuple[str, float]]:
-    return Round.objects.filter(pk=round_id).values_list("status", "lease_minutes")
+def current_terms(round_id: int) -> QuerySet[Round, tuple[str, float, bool]]:
+    return Round.objects.filter(pk=round_id).values_list("status", "lease_minutes", "by_invitation")
 
 
 def mark_taken(seat_id: int) -> None:

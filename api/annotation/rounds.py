@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from annotation.models import Assignment, Round, Seat, Status
 from annotation.planning import checklist, rounds
-from annotation.review import monitoring, quality
+from annotation.review import assessing, monitoring, profiles
 from api.base import InStudy, IntegerFilter, MemberViewSet
 from partwise.bulk import count_of
 from partwise.membership import researcher
@@ -153,8 +153,10 @@ class RoundViewSet(MemberViewSet):
     @extend_schema(responses=FlagSerializer(many=True), filters=False)
     @action(["GET"], detail=True, pagination_class=None)
     def flags(self, request: Request, pk: str) -> Response:
-        """Who hurried or straight-lined, against the round's other assignments. A flag decides nothing."""
-        found = quality.flags(self.get_object().assignments.all())
+        """Each assignment's own flags, and its annotator's. A flag decides nothing."""
+        round = self.get_object()
+        assessing.refresh(round.study)
+        found = profiles.flags(round.assignments.all())
         return Response(
             [{"assignment": pk, **flag._asdict()} for pk in sorted(found) for flag in found[pk]]
         )

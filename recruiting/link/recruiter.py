@@ -37,6 +37,14 @@ class OpenLink(Recruiter):
             )
         return "Anyone with the link can join. Another browser counts as another person."
 
+    def invites_by_id(self, round: Round) -> bool:
+        return bool(round.protocol.link.id_parameter)
+
+    def how_to_invite(self, round: Round) -> str:
+        if self.invites_by_id(round):
+            return "Send them the round's link with the same id as before."
+        return "Share the round's link as before. It knows them only in the browser that they used."
+
     def further_rounds(self, ended: Assignment) -> list[Round]:
         if ended.round is None or most_batches(ended.round) == 1:
             return []

@@ -46,9 +46,9 @@ class ProlificDoor(Door):
     def check_arrival(self) -> None:
         round, visitor = self.round, self.visitor
         record = arrivals.verify(self.request, round, visitor) if visitor.outside_id else None
-        may_be_coming_back = visitor.browser and not visitor.outside_id
+        may_be_coming_back = (visitor.browser or round.by_invitation) and not visitor.outside_id
         if may_be_coming_back and round.status != Round.Status.DRAFT:
-            return  # They can type the ID of their assignment.
+            return  # They can type the ID by which we know them.
         try:
             self.check_room()
         except NoSeat as refusal:

@@ -50,6 +50,15 @@ class Prolific(Recruiter):
     def how_to_recruit(self, round: Round) -> str:
         return f"Completion code: {round.codes['done']}."
 
+    def invites_by_id(self, round: Round) -> bool:
+        return True
+
+    def how_to_invite(self, round: Round) -> str:
+        return (
+            "A draft that Partwise creates afterwards has them as its custom allowlist. "
+            "For a study that you set up by hand, paste their IDs into that filter."
+        )
+
     @property
     def fee(self) -> float:
         return settings.PROLIFIC_FEE

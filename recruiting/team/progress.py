@@ -9,7 +9,6 @@ from django.db.models import Count, Max, Sum
 from annotation.models import (
     COMPLETED,
     MAY_CONTINUE,
-    Annotator,
     Assignment,
     Round,
     Status,
@@ -96,18 +95,9 @@ def seats_for_nobody(round: Round) -> int:
     for member in team_of(round.study).exclude(token=None).filter(annotator__blocked=False):
         if not stuck:
             break
-        for batch in batches_open_to(round, member.annotator):
+        for batch in admission.batches_open_to(round, Person.of(member.annotator)):
             stuck.pop(batch, None)
     return sum(stuck.values())
-
-
-def batches_open_to(round: Round, annotator: Annotator) -> list[int]:
-    seats = admission.seats_for(round, Person.of(annotator))
-    batches = list(seats.values_list("batch", flat=True).distinct())
-    most = admission.most_batches(round)
-    if most is None:
-        return batches
-    return batches[: max(most - round.assignments.filter(annotator=annotator).count(), 0)]
 
 
 class OwnProgress(NamedTuple):
@@ -141,7 +131,7 @@ def what_waits(ended: Assignment) -> tuple[int, str]:
     annotator = ended.annotator
     rounds = ended.study.recruiter.further_rounds(ended)
     expire_leases(ended.study_id)
-    waiting = sum(len(batches_open_to(round, annotator)) for round in rounds)
+    waiting = sum(len(admission.batches_open_to(round, Person.of(annotator))) for round in rounds)
     if waiting and not annotator.blocked:
         return waiting, ""
     try:

@@ -1,5 +1,6 @@
 """A team's answers to what the rules ask."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_noop
 
@@ -40,6 +41,12 @@ class Team(Recruiter):
             "Members use their personal links, and not this one: "
             f"partwise invite {round.study} NAME..."
         )
+
+    def reachable(self, annotators: QuerySet[Annotator]) -> QuerySet[Annotator]:
+        return annotators.filter(member__token__isnull=False)
+
+    def how_to_invite(self, round: Round) -> str:
+        return "Their personal links lead to it once it opens. Partwise sends no mail."
 
     def further_rounds(self, ended: Assignment) -> list[Round]:
         member = Member.objects.filter(annotator=ended.annotator_id).exclude(token=None).first()

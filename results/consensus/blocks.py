@@ -100,3 +100,8 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     for column in range(values.shape[1]):
         sums[:, column] = np.bincount(groups, values[:, column], size)
     return sums
+
+
+def sum_of_others(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row of a matrix, the sum of the other rows in its group."""
+    return sum_by(groups, values, groups.max() + 1)[groups] - values

@@ -24,6 +24,8 @@ class Asked(NamedTuple):
     answers: Answers
     values: np.ndarray
     kept: np.ndarray
+    # Which of the study's rows each answer comes from.
+    rows: np.ndarray
     # For each part that was rated, its unit among these.
     unit_of_part: np.ndarray
 
@@ -60,6 +62,7 @@ class Opinions:
             ("text", ""): codes(self.texts, columns["text_id"])[first_rows],
             ("annotator", ""): codes(self.annotators, columns["annotator"]),
             ("confidence", ""): np.array(columns["confidence"], dtype=float),
+            ("seconds", ""): np.array(columns["seconds"], dtype=float),
         }
         prefilled = np.array(columns["prefilled"], dtype=bool)
         changes: dict[tuple[str, ...], int] = {}
@@ -83,6 +86,11 @@ class Opinions:
     def text_of_unit(self) -> np.ndarray:
         return self._whole("text")
 
+    @property
+    def seconds(self) -> np.ndarray:
+        """For each row, or NaN."""
+        return self._whole("seconds")
+
     @cached_property
     def votes(self) -> np.ndarray:
         return np.bincount(self.answers.unit)
@@ -98,13 +106,13 @@ class Opinions:
         answers, values = self.answers, self._whole("values", question.key)
         if question.per == "part":
             kept = self._whole("kept", question.key)
-            return Asked(answers, values, kept, np.arange(answers.units))
+            return Asked(answers, values, kept, np.arange(len(values)), np.arange(answers.units))
         # The same answer stands on each of a text's rows, and counts once.
         text = self.text_of_unit[answers.unit]
         _, rows = np.unique(text * answers.annotators + answers.annotator, return_index=True)
         texts = np.arange(len(self.texts))
         once = Answers(text[rows], answers.annotator[rows], texts, answers.annotators)
-        return Asked(once, values[rows], np.zeros(len(rows), dtype=bool), self.text_of_unit)
+        return Asked(once, values[rows], np.zeros(len(rows), dtype=bool), rows, self.text_of_unit)
 
     @cached_property
     def judged(self) -> dict[str, Judged]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from results.consensus.blocks import LONGEST, Answers, Block, sum_by
+from results.consensus.blocks import LONGEST, Answers, Block, sum_of_others
 
 LAGS = np.arange(LONGEST)
 # How quickly likeness may fade from one part to the next.
@@ -90,9 +90,8 @@ def estimate(blocks: list[Block], values: np.ndarray) -> Spreads:
 
 def _mean_of_others(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each row, the mean of the other rows in its group, or 0 if it is alone."""
-    sizes = np.bincount(groups)
-    others = sum_by(groups, values, len(sizes))[groups] - values
-    return others / np.maximum(sizes[groups] - 1, 1)[:, None]
+    others = np.bincount(groups)[groups] - 1
+    return sum_of_others(groups, values) / np.maximum(others, 1)[:, None]
 
 
 def _bias(annotator: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ ENDINGS = {
     "screened_out": ("failed_practice", "failed_practice"),
     "full": ("no_seat", "no_seat"),
     "blocked": ("no_seat", "no_seat"),
+    "not_invited": ("no_seat", "no_seat"),
     "not_open": ("", "no_seat"),
     # There are free seats, but each has a text that they have had.
     "nothing_new": ("", "no_seat"),

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from annotation.models import Round
+from annotation.people import invitations
 from annotation.planning import pay
 from partwise.errors import Refused
 from recruiting.prolific.calls import evidence, lifecycle, records
@@ -41,15 +42,17 @@ def create_draft(
 
     chosen = projects.choose(project)
     agreed = checked_terms(client, round, chosen.workspace, minutes or round.minutes, hourly_rate)
-    study = terms.as_study(round, agreed) | {"project": chosen.id, "filters": []}
+    study = terms.as_study(round, agreed) | {"project": chosen.id}
+    screeners = []
     if screening:
         offered = client.all("/filters/", workspace_id=chosen.workspace)
-        study["filters"] = filters.resolve(screening, offered)
+        screeners = filters.resolve(screening, offered)
     if secure:
         study["is_external_study_url_secure"] = True
 
     with lifecycle.deciding(round):
         check_no_study(round)  # Again, since the calls above took their time.
+        study["filters"] = screeners + allowlist(round)
         listing = reserve_listing(round)
         action = lifecycle.intend(round, Kind.DRAFT, user)
         listing.change(workspace=chosen.workspace, project=chosen.id, filters=dict(screening or {}))
@@ -60,6 +63,19 @@ def create_draft(
         look=lambda: look_for(client, listing),
     )
     return listing
+
+
+def allowlist(round: Round) -> list[filters.Filter]:
+    """Under the lock, so that nobody is invited between this and the listing, which tells of it."""
+    round.refresh_from_db(fields=["by_invitation"])
+    if not round.by_invitation:
+        return []
+    if ids := invitations.outside_ids(round):
+        return [filters.Filter(filter_id="custom_allowlist", selected_values=ids)]
+    raise Refused(
+        f"Everyone who was invited to round {round.number} has been blocked or erased. "
+        "Invite others, or let everyone in."
+    )
 
 
 def check_no_study(round: Round) -> None:

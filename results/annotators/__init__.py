@@ -1,0 +1,1 @@
+"""What the answers say about those who gave them. Only `assessing` knows of Django."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import JsonValue
 
 from training.engine.scoring.records import MEASURES, Results
-from training.engine.settings import setting_names, settings_for
+from training.engine.settings import recipe_meant, setting_names, settings_for
 from training.models import Run
 from training.tables import Table, choice_keys, figure, measures, scale_keys
 
@@ -15,7 +15,8 @@ LONGEST_LIST = 8
 
 def shown(recipe: str, settings: Mapping[str, JsonValue]) -> dict[str, str]:
     """Settings as a researcher would type them, in the recipe's order."""
-    return {key: _typed(settings[key]) for key in setting_names(recipe) if key in settings}
+    names = setting_names(recipe_meant(recipe, settings))
+    return {key: _typed(settings[key]) for key in names if key in settings}
 
 
 def shown_defaults(recipe: str) -> dict[str, str]:
@@ -35,8 +36,10 @@ def _typed(value: JsonValue) -> str:
 
 
 def changed_settings(run: Run) -> str:
-    own, defaults = shown(run.recipe, run.settings), shown_defaults(run.recipe)
-    return " ".join(f"{key}={value}" for key, value in own.items() if value != defaults[key])
+    meant = recipe_meant(run.recipe, run.settings)
+    own, defaults = shown(run.recipe, run.settings), shown_defaults(meant)
+    changed = " ".join(f"{key}={value}" for key, value in own.items() if value != defaults[key])
+    return changed if meant == run.recipe else f"(as {meant}) {changed}".strip()
 
 
 def scores(runs: Mapping[str, Results]) -> Table:

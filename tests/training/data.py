@@ -5,6 +5,7 @@ import random
 import pytest
 
 from training.engine.installed import HOW_TO_INSTALL, torch_is_installed
+from training.engine.texts import Example, Slot
 
 needs_torch = pytest.mark.skipif(not torch_is_installed(), reason=HOW_TO_INSTALL)
 
@@ -36,6 +37,11 @@ def row(text_id, part=1, text="Words.", annotator="a", experiencer="dreamer", **
         "text": text,
         **answers,
     }
+
+
+def example(parts, experiencers=("dreamer",)):
+    places = [(part, who) for part in range(len(parts)) for who in experiencers]
+    return Example("t", parts, [Slot(row, *place) for row, place in enumerate(places)])
 
 
 def dreams(count=24, seed=0):

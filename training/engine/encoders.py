@@ -4,6 +4,7 @@ Importing transformers takes seconds, which an LSTM run on cached embeddings nev
 """
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from partwise.errors import Refused
@@ -54,6 +55,13 @@ def _load(name: str, local_files_only: bool) -> Encoder:
         name, config=config, dtype=torch.float32, **options
     )
     return Encoder(load_tokenizer(name, local_files_only), model)
+
+
+def save_encoder(encoder: Encoder, folder: Path) -> None:
+    """As transformers saves one. It is stored in float16, which halves it, and loads as float32."""
+    halved = {name: value.cpu().half() for name, value in encoder.model.state_dict().items()}
+    encoder.model.save_pretrained(folder, state_dict=halved)
+    encoder.tokenizer.save_pretrained(folder)
 
 
 def load_tokenizer(name: str, local_files_only: bool = True) -> "PreTrainedTokenizerBase":

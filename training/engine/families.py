@@ -1,14 +1,17 @@
-"""The settings that every recipe has, and those of the two families. `recipes` builds on them."""
+"""The settings that every recipe has, and those of the three families. `recipes` builds on them."""
 
 from typing import Annotated, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from training.engine.scoring.records import GridPoint
 from training.engine.tuned.framing import Framer
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DISTILROBERTA = "distilbert/distilroberta-base"
+ROBERTA_LARGE = "FacebookAI/roberta-large"
+# The two places in a cue.
+WHO, GAP = "{who}", "{gap}"
 
 
 def _as_list(value: JsonValue) -> JsonValue:
@@ -19,6 +22,18 @@ def _as_list(value: JsonValue) -> JsonValue:
     if isinstance(value, list | tuple):
         return value
     return [value]
+
+
+def _as_cue(cue: str) -> str:
+    if WHO not in cue or cue.count(GAP) != 1:
+        raise ValueError(f"It needs {WHO}, and {GAP} once")
+    return cue.strip()
+
+
+def _as_naming(pair: str) -> str:
+    if ":" not in pair:
+        raise ValueError("It must be an experiencer and their name, such as writer:I")
+    return pair
 
 
 T = TypeVar("T")
@@ -33,6 +48,8 @@ LearningRate = Annotated[float, Field(gt=0, le=1)]
 Strength = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(gt=0, le=100)]
 Threshold = Annotated[float, Field(gt=0, lt=1)]
+MostTokens = Annotated[int, Field(ge=32, le=8192)]
+Penalty = Annotated[float, Field(ge=0.01, le=1000)]
 Schedule = Literal["linear", "constant"]
 
 
@@ -122,5 +139,24 @@ class FineTuning(Settings):
     scale_weight: Weight = 1
     standardise: bool = True
     threshold: Threshold = 0.5
-    max_tokens: int = Field(512, ge=32, le=8192)
+    max_tokens: MostTokens = 512
     freeze_embeddings: bool = True
+
+
+class Frozen(Settings):
+    """A pretrained encoder as it is, under kernel ridge regression."""
+
+    trainer = "training.engine.frozen.trainer"
+
+    encoder: Name = ROBERTA_LARGE
+    # Nearly all the work is one pass over the texts, which the folds of a job share.
+    folds_per_job: FoldsPerJob = 50
+    cue: Annotated[str, AfterValidator(_as_cue)] = "{who} felt very {gap} about it."
+    # What the cue calls an experiencer who is no marked span, if not by their own name.
+    names: Several[Annotated[str, AfterValidator(_as_naming)]] = ["writer:I", "dreamer:I"]
+    max_tokens: MostTokens = 256
+    penalty: Annotated[Several[Penalty], Field(min_length=1, max_length=8)] = [0.2, 0.6, 2]
+    landmarks: int = Field(3000, ge=10, le=20_000)
+    class_weights: Strength = 0.25
+    threshold: Threshold = 0.4
+    keep_encoder: bool = True

@@ -15,7 +15,7 @@ from annotation.protocols.questions.base import Answer
 from corpora.readers.files import Source
 from partwise.errors import Refused
 from training.engine.devices import pick_device
-from training.engine.families import FineTuning
+from training.engine.families import FineTuning, Frozen
 from training.engine.inputs import read_new_texts
 from training.engine.questions import Question, choices, decide
 from training.engine.running import out_of_memory_refused, trainer_of
@@ -74,7 +74,7 @@ class Model:
             return []
         with out_of_memory_refused():
             outputs = self.raw_outputs(examples)
-        threshold = settings.threshold if isinstance(settings, FineTuning) else 0.5
+        threshold = settings.threshold if isinstance(settings, FineTuning | Frozen) else 0.5
         decided = decide(questions, outputs, threshold)
         scores = {each.key: self._scores(each, outputs) for each in choices(questions)}
         predictions = []

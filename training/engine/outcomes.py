@@ -61,7 +61,8 @@ class Outcome:
     #   "outputs"              the raw outputs behind them
     #   "intact", "shuffled"   the order test's answers at every point of its grid
     #   by `share_name`        the answers of the learning curve's smaller models
-    # "validation" holds the raw outputs for the validation slots.
+    # "validation" holds the raw outputs for the validation slots. "left_out", if a trainer
+    # cross-validates by itself, holds those for the training slots.
     predictions: dict[str, "np.ndarray"]
     curves: Curves
     notes: Notes

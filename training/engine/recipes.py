@@ -13,6 +13,7 @@ from training.engine.families import (
     Count,
     Dropout,
     FineTuning,
+    Frozen,
     LearningRate,
     Recurrent,
     Schedule,
@@ -115,10 +116,18 @@ class Text(Experiencer):
     framer = framing.Unmarked
 
 
-class Joint(FineTuning):
+class Joint(Frozen):
     description = (
-        "A fine-tuned transformer that answers every question for all of a text’s experiencers "
-        "in one pass."
+        "A large frozen transformer that answers every question for all of a text’s "
+        "experiencers. The most accurate for several people in short texts."
+    )
+    follows_one_person = False
+
+
+class TunedJoint(FineTuning):
+    description = (
+        "A small fine-tuned transformer that answers every question for all of a text’s "
+        "experiencers in one pass. It is quicker to predict with."
     )
     framer = framing.OnePassWithWriter
     follows_one_person = False
@@ -135,4 +144,5 @@ RECIPES: dict[str, type[Settings]] = {
     "experiencer": Experiencer,
     "text": Text,
     "joint": Joint,
+    "joint-tuned": TunedJoint,
 }

@@ -16,10 +16,19 @@ def settings_for(recipe: str, changes: Mapping[str, JsonValue]) -> Settings:
     # PostgreSQL cannot store one.
     if "\\x00" in repr(changes):
         raise Refused("A setting holds a null character. Remove it.")
+    meant = recipe_meant(recipe, changes)
     try:
-        return RECIPES[recipe].model_validate({**changes, "recipe": recipe})
+        return RECIPES[meant].model_validate({**changes, "recipe": recipe})
     except ValidationError as error:
-        raise Refused(_explained(error, recipe)) from None
+        raise Refused(_explained(error, meant)) from None
+
+
+def recipe_meant(recipe: str, given: Iterable[str]) -> str:
+    """Whoever gives `joint` a setting of fine-tuning, such as `epochs`, wants it fine-tuned."""
+    of_tuning = set(setting_names("joint-tuned")) - set(setting_names("joint"))
+    if recipe == "joint" and not of_tuning.isdisjoint(given):
+        return "joint-tuned"
+    return recipe
 
 
 def _explained(error: ValidationError, recipe: str) -> str:
@@ -28,7 +37,8 @@ def _explained(error: ValidationError, recipe: str) -> str:
     if problem["type"] == "extra_forbidden":
         known = ", ".join(setting_names(recipe))
         return f"The {recipe} recipe has no setting {key!r}. Its settings are {known}."
-    return f"The setting {key} cannot be {problem['input']!r:.80}. {problem['msg']}."
+    reason = problem["msg"].removeprefix("Value error, ")
+    return f"The setting {key} cannot be {problem['input']!r:.80}. {reason}."
 
 
 def setting_names(recipe: str) -> list[str]:

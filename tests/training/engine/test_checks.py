@@ -44,7 +44,7 @@ def test_a_device_that_learns_differently_or_crashes_fails_the_check(compare, mo
         return learn(case._replace(changes=changes), encoder, device, precision)
 
     monkeypatch.setattr(agreement, "learn", faulty)
-    assert compare("lstm", "joint") == ["lstm, fp32", "joint, fp32"]
+    assert compare("lstm", "joint-tuned") == ["lstm, fp32", "joint-tuned, fp32"]
     assert "no kernel image" in capsys.readouterr().out
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from partwise.errors import Refused
-from tests.training.data import CODEBOOK, SAYINGS, choice, dreams, events, scale
+from tests.training.data import CODEBOOK, SAYINGS, choice, dreams, events, example, scale
 
 torch = pytest.importorskip("torch", reason="The training extra is not installed")
 
@@ -17,19 +17,14 @@ from training.engine.questions import lay_out  # noqa: E402
 from training.engine.recipes import RECIPES  # noqa: E402
 from training.engine.running import out_of_memory_refused  # noqa: E402
 from training.engine.settings import settings_for  # noqa: E402
-from training.engine.texts import Example, Slot  # noqa: E402
+from training.engine.tuned.reader import tensors_of  # noqa: E402
 from training.engine.tuned.trainer import start_reader  # noqa: E402
 
 EVENTS = [choice("emotion", "multiple", ["joy", "fear"]), scale("pleasantness")]
 QUICK = {"learning_rate": 3e-4, "head_learning_rate": 1e-3, "batch": 8, "epochs": 8}
 
 
-def example(parts, experiencers=("dreamer",)):
-    places = [(part, who) for part in range(len(parts)) for who in experiencers]
-    return Example("t", parts, [Slot(row, *place) for row, place in enumerate(places)])
-
-
-@pytest.mark.parametrize("recipe", ["prefix", "joint", "experiencer", "text"])
+@pytest.mark.parametrize("recipe", ["prefix", "joint-tuned", "experiencer", "text"])
 def test_no_prediction_depends_on_a_later_part(small_encoder, recipe):
     torch.manual_seed(0)
     settings = settings_for(recipe, {"max_tokens": 40})
@@ -135,7 +130,7 @@ def test_the_fixed_shapes_of_cuda_graphs_change_no_output(small_encoder):
     settings = settings_for("prefix", {})
     framer, reader = start_reader(load_encoder(small_encoder), lay_out(CODEBOOK, {}), settings, torch.device("cpu"))
     windows = framer.windows([example(["I slept.", "It was dark."]), example(["I woke.", "Rain."])])
-    tight, padded = reader(*reader.tensors(windows)), reader(*reader.tensors(windows, rows=4))
+    tight, padded = (reader(*tensors_of(reader.encoder, windows, rows)) for rows in (0, 4))
     assert padded.shape[:2] == (4, 16) and padded.isfinite().all()
     torch.testing.assert_close(padded[:2, :2], tight, atol=1e-5, rtol=0)
 

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from training.engine.checks import invented
 from training.engine.devices import pick_device
 from training.engine.examples import prepare
-from training.engine.families import Recurrent
+from training.engine.families import Frozen, Recurrent
 from training.engine.outcomes import FINAL
 from training.engine.recipes import RECIPES
 from training.engine.running import train_folds, trainer_of
@@ -24,6 +24,8 @@ TEXTS = 24
 ENCODER = invented.Shape(layers=2, width=192, vocabulary=1024, dropout=0)
 TUNED = {"epochs": 2, "batch": 8, "head_dropout": 0, "validation": 0.1}
 RECURRENT = {"epochs": 4, "batch": 8, "least_gain": 0}
+# One penalty, since a close choice between two could go either way.
+FROZEN: dict[str, JsonValue] = {"penalty": 2, "cue": "{who} {gap}."}
 # Relative to the size of the CPU's figures.
 TOLERANCES = {"fp32": 0.002, "bf16": 0.1}
 
@@ -42,7 +44,11 @@ OWN_CHANGES: dict[str, dict[str, JsonValue]] = {
 
 
 def _case(recipe: str) -> Case:
-    family = RECURRENT if issubclass(RECIPES[recipe], Recurrent) else TUNED
+    family: Mapping[str, JsonValue] = TUNED
+    if issubclass(RECIPES[recipe], Recurrent):
+        family = RECURRENT
+    elif issubclass(RECIPES[recipe], Frozen):
+        family = FROZEN
     return Case(recipe, recipe, {**family, **OWN_CHANGES.get(recipe, {})})
 
 
@@ -98,4 +104,7 @@ def compare(learned: Learned, reference: Learned, precision: str) -> Comparison:
 def _error(values: np.ndarray, reference: np.ndarray) -> float:
     if values.shape != reference.shape:
         return np.inf
+    # A frozen encoder has no loss curves.
+    if not reference.size:
+        return 0
     return float(np.linalg.norm(values - reference) / np.linalg.norm(reference))

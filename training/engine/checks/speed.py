@@ -101,7 +101,7 @@ def _epochs_of_fits(
 
 
 def time_fine_tuning(encoder: str, options: Options) -> list[str]:
-    """Steps of `joint` on texts of one part, after a warm-up. Both loops get the same batches."""
+    """Steps of `joint-tuned` on texts of one part, after a warm-up. Both loops get the same batches."""
     plain, plain_line = _time_steps(
         PlainTuner, encoder, options, precision="fp32", cuda_graphs=False
     )
@@ -117,7 +117,7 @@ def time_fine_tuning(encoder: str, options: Options) -> list[str]:
 def _time_steps(
     kind: type[Tuner], encoder: str, options: Options, **changes: JsonValue
 ) -> tuple[float, str]:
-    settings = settings_for("joint", {"encoder": encoder, "epochs": 100, **changes})
+    settings = settings_for("joint-tuned", {"encoder": encoder, "epochs": 100, **changes})
     assert isinstance(settings, FineTuning)
     device = pick_device(settings.device)
     first_parts = [row for row in invented.dialogues(invented.MOST_TEXTS) if row["part"] == 1]

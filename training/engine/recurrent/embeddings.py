@@ -1,20 +1,17 @@
 """Parts as sentence embeddings. Each sentence is embedded once, and cached on the worker."""
 
-import hashlib
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 
 import emoji
 import numpy as np
 import torch
-from huggingface_hub import try_to_load_from_cache
 
 from corpora.splitting import split_sentences
 from partwise.errors import Refused
 from training.engine.encoders import load_encoder
 from training.engine.texts import SIDES, messages
+from training.engine.vectors import open_store
 
 SENTENCES_PER_BATCH = 64
 Vectors = dict[str, np.ndarray]
@@ -87,35 +84,16 @@ def embed_sentences(
     cache: Path,
     tick: Callable[[], None],
 ) -> Vectors:
-    cache.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache / "embeddings.sqlite3", timeout=60)) as store:
-        store.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-        vectors = _look_up(store, encoder, sentences)
+    with open_store(cache, encoder) as store:
+        stored = store.look_up(sentences)
+        vectors = {sentence: np.frombuffer(stored[sentence], np.float32) for sentence in stored}
         missing = [sentence for sentence in sentences if sentence not in vectors]
         if missing:
             for batch in _embed(missing, encoder, device):
-                _remember(store, encoder, batch)
+                store.remember({sentence: vector.tobytes() for sentence, vector in batch.items()})
                 vectors |= batch
                 tick()
     return vectors
-
-
-def _look_up(store: sqlite3.Connection, encoder: str, sentences: Sequence[str]) -> Vectors:
-    identity, vectors = _identity(encoder), {}
-    for sentence in sentences:
-        key = _key(identity, sentence)
-        found = store.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone()
-        if found:
-            vectors[sentence] = np.frombuffer(found[0], dtype=np.float32)
-    return vectors
-
-
-def _remember(store: sqlite3.Connection, encoder: str, vectors: Vectors) -> None:
-    # Asked again, because an encoder has no identity until it has been downloaded.
-    identity = _identity(encoder)
-    rows = [(_key(identity, sentence), vector.tobytes()) for sentence, vector in vectors.items()]
-    with store:
-        store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
 
 def _embed(sentences: Sequence[str], name: str, device: torch.device) -> Iterator[Vectors]:
@@ -137,18 +115,3 @@ def _embed(sentences: Sequence[str], name: str, device: torch.device) -> Iterato
         totals = (states * inputs["attention_mask"][..., None]).sum(1)
         vectors = torch.nn.functional.normalize(totals).cpu().numpy()
         yield dict(zip(batch, vectors, strict=True))
-
-
-def _identity(encoder: str) -> str:
-    """Changes whenever the weights do: a folder's files, or the hub's revision."""
-    if Path(encoder).is_dir():
-        files = sorted(Path(encoder).resolve().iterdir())
-        return str([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-    try:
-        return str(try_to_load_from_cache(encoder, "config.json"))
-    except ValueError:
-        return ""
-
-
-def _key(identity: str, sentence: str) -> bytes:
-    return hashlib.sha256(f"{identity}\n{sentence}".encode()).digest()

@@ -85,10 +85,12 @@ class HeldOut:
         return calibration.fit(question, *sample) if sample else None
 
     def _validation(self, number: int) -> Sample | None:
-        """The fold's own validation outputs. Without any, the other folds' tests stand in."""
+        """The fold's own validation outputs. Without any, other held-out texts stand in."""
         fold, predictions = self.folds[number], self.outcomes[number].predictions
         if fold.validation:
             return Sample(predictions["validation"], self.data.gold[rows_of(fold.validation)])
+        if "left_out" in predictions:
+            return Sample(predictions["left_out"], self.data.gold[rows_of(fold.train)])
         others = [self._test(other) for other in self.tested if other != number]
         return _joined(others) if others else None
 

@@ -49,7 +49,7 @@ class Framer:
     def windows(self, examples: Sequence[Example]) -> list[Window]:
         windows: list[Window] = []
         for example in examples:
-            windows += self.frame(example, self._tokens(example.parts))
+            windows += self.frame(example, self.tokens(example.parts))
         return windows
 
     def frame(self, example: Example, parts: list[list[Token]]) -> Iterator[Window]:
@@ -58,7 +58,7 @@ class Framer:
     def ids_of(self, words: str) -> list[int]:
         return self.tokenizer(words, add_special_tokens=False, verbose=False)["input_ids"]
 
-    def _tokens(self, parts: list[str]) -> list[list[Token]]:
+    def tokens(self, parts: list[str]) -> list[list[Token]]:
         """Each part's tokens, which end with a separator."""
         encoded = self.tokenizer(
             parts, add_special_tokens=False, return_offsets_mapping=True, verbose=False
@@ -117,7 +117,7 @@ class OnePass(Framer):
     def _read(self, example: Example, slot: Slot, tokens: list[Token]) -> Read:
         offset = len(self.lead)
         whole_part = [offset + at for at, token in enumerate(tokens) if token.part == slot.part]
-        own = [offset + at for at in _own_words(example, slot, tokens)]
+        own = [offset + at for at in own_words(example, slot, tokens)]
         if not own and not span_of(slot.experiencer):
             after_cls = list(range(1, offset))
             own = after_cls or whole_part
@@ -133,7 +133,7 @@ class OnePassWithWriter(OnePass):
 
 
 class TextSoFar(Framer):
-    """The paper's inputs: the text so far, read anew at each part, from its first token."""
+    """The text so far, read anew at each part. The paper's models answer from its first token."""
 
     pools = 1
 
@@ -173,7 +173,7 @@ class Marked(TextSoFar):
             lead, body = self.writer, [token.id for token in tokens]
             if not span_of(slot.experiencer):
                 lead = self.open + lead + self.close
-            elif own := _own_words(example, slot, tokens):
+            elif own := own_words(example, slot, tokens):
                 words = slice(own[0], own[-1] + 1)
                 body[words] = self.open + body[words] + self.close
             yield self.window([slot], lead, body)
@@ -186,7 +186,7 @@ def _by_part(slots: Sequence[Slot]) -> dict[int, list[Slot]]:
     return grouped
 
 
-def _own_words(example: Example, slot: Slot, tokens: Sequence[Token]) -> list[int]:
+def own_words(example: Example, slot: Slot, tokens: Sequence[Token]) -> list[int]:
     """Where the tokens of a marked span are, or those that a speaker says in the slot's part."""
     if span := span_of(slot.experiencer):
         part, ranges = span.part, [(span.start, span.end)]

@@ -1,6 +1,6 @@
 """A pretrained encoder with a small head, and the batches that it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,35 +47,13 @@ class Reader(nn.Module):
         pooled = torch.einsum("brpt,bth->brph", pools, self.states(ids, stages))
         return self.head(pooled.flatten(2)).float() * self.spread
 
-    def tensors(self, windows: Sequence[Window], rows: int = 0) -> tuple[Tensor, Tensor, Tensor]:
-        """A padded batch. Given `rows`, it has one of a few shapes, as CUDA graphs need."""
-        length = max(len(window.ids) for window in windows)
-        reads = max(len(window.reads) for window in windows)
-        if rows:
-            most_positions = max(length, self.encoder.config.max_position_embeddings - 2)
-            length, reads = min(round_up(length, 32), most_positions), round_up(reads, 16)
-        rows, pools_per_read = rows or len(windows), len(windows[0].reads[0].pools)
-        ids = np.full((rows, length), self.encoder.config.pad_token_id or 0)
-        stages = np.full((rows, length), PADDING_STAGE)
-        pools = np.zeros((rows, reads, pools_per_read, length), dtype=np.float32)
-        for row, window in enumerate(windows):
-            ids[row, : len(window.ids)] = window.ids
-            stages[row, : len(window.ids)] = window.stages
-            for number, read in enumerate(window.reads):
-                for pool, positions in zip(pools[row, number], read.pools, strict=True):
-                    pool[positions] = 1 / max(len(positions), 1)
-        return torch.from_numpy(ids), torch.from_numpy(stages), torch.from_numpy(pools)
-
     @torch.no_grad()
     def predict(self, windows: Sequence[Window], rows: int) -> np.ndarray:
         """Raw outputs for `rows` slots. Those that no window reads stay NaN."""
         self.eval()
         outputs = np.full((rows, self.last_layer.out_features), np.nan, dtype=np.float32)
-        waiting = sorted(windows, key=lambda window: -len(window.ids))
-        while waiting:
-            size = max(1, TOKENS_PER_PREDICTION // len(waiting[0].ids))
-            batch, waiting = waiting[:size], waiting[size:]
-            inputs = [tensor.to(self.encoder.device) for tensor in self.tensors(batch)]
+        for batch in by_length(windows, TOKENS_PER_PREDICTION):
+            inputs = [tensor.to(self.encoder.device) for tensor in tensors_of(self.encoder, batch)]
             results = self(*inputs).cpu().numpy()
             for window, result in zip(batch, results, strict=True):
                 for number, read in enumerate(window.reads):
@@ -101,3 +79,34 @@ class Reader(nn.Module):
         ids = torch.tensor([plain, other_future, other_present], device=self.encoder.device)
         first = self.states(ids, ids.new_tensor([[0, 0, 1, 1]] * 3))[:, 0]
         return torch.allclose(first[0], first[1], atol=1e-4) and not torch.equal(first[0], first[2])
+
+
+def tensors_of(
+    encoder: "PreTrainedModel", windows: Sequence[Window], rows: int = 0
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A padded batch. Given `rows`, it has one of a few shapes, as CUDA graphs need."""
+    length = max(len(window.ids) for window in windows)
+    reads = max(len(window.reads) for window in windows)
+    if rows:
+        most_positions = max(length, encoder.config.max_position_embeddings - 2)
+        length, reads = min(round_up(length, 32), most_positions), round_up(reads, 16)
+    rows, pools_per_read = rows or len(windows), len(windows[0].reads[0].pools)
+    ids = np.full((rows, length), encoder.config.pad_token_id or 0)
+    stages = np.full((rows, length), PADDING_STAGE)
+    pools = np.zeros((rows, reads, pools_per_read, length), dtype=np.float32)
+    for row, window in enumerate(windows):
+        ids[row, : len(window.ids)] = window.ids
+        stages[row, : len(window.ids)] = window.stages
+        for number, read in enumerate(window.reads):
+            for pool, positions in zip(pools[row, number], read.pools, strict=True):
+                pool[positions] = 1 / max(len(positions), 1)
+    return torch.from_numpy(ids), torch.from_numpy(stages), torch.from_numpy(pools)
+
+
+def by_length(windows: Sequence[Window], tokens: int) -> Iterator[list[Window]]:
+    """Batches of about so many tokens, with little padding."""
+    waiting = sorted(windows, key=lambda window: -len(window.ids))
+    while waiting:
+        size = max(1, tokens // len(waiting[0].ids))
+        batch, waiting = waiting[:size], waiting[size:]
+        yield batch

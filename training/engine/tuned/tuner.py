@@ -13,7 +13,7 @@ from training.engine.graphs import Stepper
 from training.engine.losses import slot_losses
 from training.engine.questions import Kind, Question, class_weights, column_means, numbers
 from training.engine.tuned.framing import Read, Window
-from training.engine.tuned.reader import Reader
+from training.engine.tuned.reader import Reader, tensors_of
 
 WARM_UP_SHARE = 0.1
 BATCHES_SORTED_TOGETHER = 12
@@ -71,7 +71,7 @@ class Tuner:
 
     def _tensors(self, batch: Sequence[Window]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         fixed_rows = self.settings.batch if self.stepper.uses_graphs else 0
-        ids, stages, pools = self.reader.tensors(batch, fixed_rows)
+        ids, stages, pools = tensors_of(self.reader.encoder, batch, fixed_rows)
         gold = np.full((*pools.shape[:2], self.gold.shape[1]), np.nan, dtype=np.float32)
         for row, window in enumerate(batch):
             gold[row, : len(window.reads)] = self._targets(window.reads)

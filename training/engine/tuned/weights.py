@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from partwise.errors import Refused
-from training.engine.encoders import Encoder, load_encoder, load_tokenizer
+from training.engine.encoders import Encoder, load_encoder, load_tokenizer, save_encoder
 from training.engine.tuned.reader import Reader
 
 HEAD = "head.safetensors"
@@ -20,10 +20,7 @@ def folder_of(task: str, tasks: list[str], model_folder: Path) -> Path:
 
 
 def save(reader: Reader, encoder: Encoder, folder: Path) -> None:
-    """The encoder is stored in float16, which halves it, and is loaded as float32."""
-    halved = {name: value.cpu().half() for name, value in encoder.model.state_dict().items()}
-    encoder.model.save_pretrained(folder, state_dict=halved)
-    encoder.tokenizer.save_pretrained(folder)
+    save_encoder(encoder, folder)
     save_file({name: value.cpu() for name, value in _head_of(reader).items()}, folder / HEAD)
 
 

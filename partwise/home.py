@@ -6,8 +6,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
+
+from partwise.errors import Refused
 
 PACKAGE = Path(__file__).parent
 # A wheel keeps templates, static files and translations inside this package, a checkout beside it.
@@ -30,7 +31,7 @@ def secret_key(folder: Path) -> str:
             os.link(draft.name, path)
     key = path.read_text().strip()
     if not key:
-        raise ImproperlyConfigured(
+        raise Refused(
             f"{path} is empty. Put its content back, or delete it to get a new key. "
             "Researchers then log in again, and no data is lost."
         )

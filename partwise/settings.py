@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from partwise.errors import Refused
 from partwise.home import ASSETS, data_folder, secret_key
 
 env = environ.FileAwareEnv()
@@ -17,6 +18,8 @@ try:
 except OSError as error:
     problem = f"Cannot use {PARTWISE_HOME}: {error.strerror}. Set PARTWISE_HOME."
     raise ImproperlyConfigured(problem) from error
+except Refused as error:
+    raise ImproperlyConfigured(error) from error
 DEBUG = False
 
 # Imports and exports make many small objects. By default, collecting takes a quarter of their time.

@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.sessions.models import Session
-from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
 from django.utils import timezone
 from kombu import Connection
 
+from partwise.errors import Refused
 from partwise.home import secret_key
 from partwise.jobs.models import Job
 from partwise.jobs.scheduler import call_all
@@ -57,5 +57,5 @@ def test_sqlites_log_shrinks_after_a_large_transaction(transactional_db):
 
 def test_an_empty_secret_key_is_refused_by_its_name(tmp_path):
     (tmp_path / "secret-key").write_text("\n")
-    with pytest.raises(ImproperlyConfigured, match=f"{tmp_path}/secret-key is empty"):
+    with pytest.raises(Refused, match=f"{tmp_path}/secret-key is empty"):
         secret_key(tmp_path)

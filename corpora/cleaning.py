@@ -22,7 +22,8 @@ _DATE = re.compile(
 # The pieces of a header. An id such as #A-01, unlike a hashtag, is mostly digits.
 _HEADER_PIECE = re.compile(
     r"""(?: (?P<id> \#[A-Za-z]{0,4}[-_]?\d[\w./-]{0,30} (?!\w) )
-          | (?P<label> (?:(?:Dream|Traum|Report)\ \#?|[A-Z]{1,4}-?) \d[\w./-]{0,30} (?=\ [(\[]|:) )
+          | (?P<label> (?: (?:Dream|Traum|Report|Nr\.)\ \#? | [A-Z]{1,4}-? | 0 )
+                       \d[\w./-]{0,30} (?=\ [(\[]|:|,\ \d\d?[./]\d) )
           | (?P<date> (?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}) (?=:|\ [-–(]|\n) )
           | (?P<bracket> \((?:[^()]|\([^()]{0,40}\)){1,60}\) | \[[^\[\]]{1,60}\] )
         ) [\s:.,–-]*""",

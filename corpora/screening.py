@@ -27,6 +27,11 @@ _COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)|^#.*")
 _HEADING = re.compile(r"^[^\W\d][\w &/-]{0,40}:(?:\s+|$)")
 _REMARK = re.compile(r"(?<=\S)\s+(?:\([^()]*\)|[-–—]\s.*)$")
 _FROM_A_PROGRAM = re.compile(r"""\s*(?:\w+ ?= ?)?[\[{(](\s*["'].*)[\]})];?\s*""", re.DOTALL)
+# In a replacement rule these could be part of a name. Here, taking them off only finds more.
+_ITEM_MARK = re.compile(r"^(?:[-–—]|\d{1,4}[.)]|(?:[a-z]|[ivx]{2,4})[.)]\s)(?=[^\W\d]{2})")
+# "gun(s)" and "knife/knives" are two entries each, and "9/11" is one.
+_OPTIONAL_ENDING = re.compile(r"(.*\w)\((\w{1,4})\)")
+_SLASH = re.compile(r"(?<=[^\W\d]{3})\s?/\s?(?=[^\W\d]{3})")
 ALL_COLUMNS = "all"
 
 
@@ -80,15 +85,30 @@ def read_blocklist(file: File, column: str = "", encoding: str = "") -> Blocklis
     for place, cells in _listed(source, _lines(source, encoding), column):
         for cell in cells:
             entry = lists.entry_of(_REMARK.sub("", cell.strip())).strip('"').rstrip(".")
+            entry = _ITEM_MARK.sub("", entry)
             if entry == "*" or "*" in entry[:-1]:
                 rule = "a * may only stand at the end of a word, as in kill*."
                 raise Refused(f"{source.name}, {place}: {rule}")
-            if entry.strip():
-                entries.append(entry)
+            if entry.strip(" -:"):
+                entries += _alternatives(entry)
     if not entries:
         remedy = "Write one word or phrase on each line."
         raise Refused(f"{source.name} holds no words to screen by. {remedy}")
-    return Blocklist(entries)
+    return Blocklist(_without_count(entries))
+
+
+def _alternatives(entry: str) -> list[str]:
+    if ending := _OPTIONAL_ENDING.fullmatch(entry):
+        return [ending[1], ending[1] + ending[2]]
+    return _SLASH.split(entry)
+
+
+def _without_count(entries: list[str]) -> list[str]:
+    """As in "1 knife", "2 gun". One entry alone may well begin with a number."""
+    is_counted = all(entry.startswith(f"{at} ") for at, entry in enumerate(entries, 1))
+    if is_counted and len(entries) > 1:
+        return [entry.partition(" ")[2] for entry in entries]
+    return entries
 
 
 def _lines(source: Source, encoding: str) -> list[Line]:

@@ -24,6 +24,7 @@ class ChatLists:
         self.layouts: dict[tuple[str, ...], tuple[MessageColumns, Order]] = {}
         self.id_columns: dict[tuple[str, ...], str | None] = {}
         self.ids = Ids([], None)
+        self.checked_shapes: set[tuple[str, ...]] = set()
         # Those of messages that can be taken as they are.
         self.plain_keys: set[tuple[str, ...]] = set()
 
@@ -38,6 +39,7 @@ class ChatLists:
         messages = [] if is_split else self._as_fields(listed, fields)
         self._show(fields, path, messages)
         raw = RawText(record.where, self.origin, self._take_id(fields), metadata=fields)
+        self._notice_opening(fields)
         if is_split:
             raw.parts = list(map(str, listed))
         if raw.parts is None:
@@ -117,6 +119,12 @@ class ChatLists:
         fields.pop(name or "", None)
         return self.ids.read(value)
 
+    def _notice_opening(self, fields: Fields) -> None:
+        for name, value in flattened(fields).items():
+            if value and name in names.OPENING:
+                cause = f"# chat(s) have words in {name}, outside their list of messages."
+                self.reading.counts[f"{cause} Those are metadata, which no annotator sees."] += 1
+
     def _show(self, fields: Fields, path: str, messages: list[Fields]) -> None:
         if self.reading.findings.titles:
             return
@@ -142,6 +150,10 @@ class ChatLists:
         position = order.arrange([chat])
         if position is None and order.has_replies and (replies := Replies.find(order.layout, chat)):
             chat = replies.in_order(chat)
+        elif position is None and len(chat) > 2 and shape not in self.checked_shapes:
+            # Only once: in some chat of a long file, even labels or ratings seem to count.
+            self.checked_shapes.add(shape)
+            order.check_others([chat])
         turns = columns.fill(raw, chat)
         if self.reading.kind == "conversation" and turns:
             own = shared_fields(turns, without=[columns.text, columns.speaker, *raw.metadata])

@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"[-+]?\d{1,19}(?:[.,．]\d{1,20})?(?:[eE][-+]\d\d)?")
 _PYTHON_LIST = re.compile(r"""\[\s*[\[({]?\s*['"]""")
 # NumPy prints a list without commas, and Python would join its strings into one.
 _UNSEPARATED = re.compile(r"""['"]\s+['"]""")
+_PYTHON_STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _NOT_SAID = ("thinking", "reasoning", "tool_use", "tool_result", "tool_call")
 _DEEPEST = 4
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -47,7 +48,11 @@ def as_list(value: Json, expected: bool) -> list[Json] | None:
 
 
 def _python_list(cell: str) -> list[Json] | None:
-    if not _PYTHON_LIST.match(cell) or _UNSEPARATED.search(cell) or "\\x00" in cell:
+    if not _PYTHON_LIST.match(cell) or "\\x00" in cell:
+        return None
+    if not _PYTHON_STRING.sub("", cell[1:-1]).strip():
+        cell = f"[{', '.join(_PYTHON_STRING.findall(cell))}]"
+    elif _UNSEPARATED.search(_PYTHON_STRING.sub("''", cell)):
         return None
     try:
         return orjson.loads(orjson.dumps(ast.literal_eval(cell)))

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TextIO
 
 from corpora.readers.decoding import encoding_of, open_text
 from corpora.readers.disk import Content, OnDisk, is_large
@@ -82,8 +82,11 @@ def load(file: File, name: str | None = None) -> Source:
 
 
 def read_text(file: File, encoding: str | None = None) -> str:
-    source = load(file)
-    return open_text(source.content, encoding_of(source.name, source.content, encoding)).read()
+    return text_stream(load(file), encoding).read()
+
+
+def text_stream(source: Source, encoding: str | None) -> TextIO:
+    return open_text(source.content, encoding_of(source.name, source.content, encoding))
 
 
 def check_count(name: str, count: int) -> None:

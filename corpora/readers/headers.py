@@ -52,7 +52,10 @@ def _breaks_types(record: Record, below: list[Record]) -> bool:
             typed.append(record.fields[name])
     if any(any(map(str.isdigit, cell)) for cell in typed):
         return False
-    return len(typed) > 1 or (any(typed) and len(below) > 1)
+    # One empty cell says little, unless it is in the first column, where the ids usually are.
+    first = next(iter(record.fields))
+    lacks_id = all(_is_typed(row.fields.get(first, "")) for row in below)
+    return len(typed) > 1 or ((any(typed) or lacks_id) and len(below) > 1)
 
 
 def _is_typed(cell: str) -> bool:

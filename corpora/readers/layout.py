@@ -171,6 +171,10 @@ class Ids:
         self.are_whole = all(map(_WHOLE.fullmatch, decimals))
 
     def read(self, value: Json) -> str:
+        if isinstance(value, dict):
+            cause = f"the id is an object, with {listing(value) or 'nothing'} in it."
+            remedy = "Name a field by its path with --id-column, or give --id-column none."
+            raise Question("id_column", f"{cause} {remedy}")
         key = identifier(value)
         if key.isalnum() or not key:
             return key

@@ -91,6 +91,9 @@ class MessageColumns:
         if column not in fields:
             column = next((name for name in self.other_texts if name in fields), column)
         words = fields.get(column)
+        if not words:  # An empty "text" may stand beside the pieces under "content".
+            others = map(fields.get, self.other_texts)
+            words = next((pieces for pieces in others if isinstance(pieces, list)), words)
         if not isinstance(words, str):
             words = words_of(words, "a message")
         if (self.types or self.privacy) and self._is_note(fields):

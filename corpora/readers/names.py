@@ -61,6 +61,10 @@ MESSAGE = Role(
     (message|msg|comment|utterance|tweet|full|plain)(text|body|content)|msg|utt
     value|parts|sentence|line|comment|tweet""",
 )
+# Beside a list of replies, a help desk may keep the customer's first message here.
+OPENING = Role(
+    "description|(source|first|initial|opening)(message|msg)?(body|text|content)|firstmessage"
+)
 TRANSCRIPT = Role(f"transcript|dialogue|dialog|conversation|chat {_CHAT}(transcript|text|log)")
 MESSAGES = Role(
     """parts messages turns utterances original dialogue dialog conversation chat conversations
@@ -97,6 +101,7 @@ POSITION = Role(
     (message|msg|utterance|utt|line)(index|idx|no|nr|num|number|order)|(utterance|utt)id
     position|order|(seq|sequence)(no|nr|number)? nr|no|n|number|index|idx|part""",
 )
+ROW_NUMBER = Role("nr|no|n|number|index|idx")
 TIME = Role(
     f"""{_MESSAGE}(created|sent|posted|create)(at|on|time|date|utc|datetime)?
     {_MESSAGE}(timestamp|datetime|ts)(ms|utc)? {_MESSAGE}(time|starttime) {_MESSAGE}date""",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from corpora.asking import placed
+from corpora.asking import Question, placed
 from corpora.readers import names
 from corpora.readers.fields import Fields, as_list, number_of, sheet_fault, words_of
 from corpora.readers.layout import SAMPLE_ROWS, Ids, Layout, flat_fields, titles_of
@@ -12,6 +12,9 @@ from corpora.readers.messages import shared_fields
 from corpora.readers.reading import Origin, RawText, Reading
 from corpora.readers.records import Record
 from partwise.errors import Refused
+
+# What R, pandas and databases write for a missing value.
+_MISSING = ("NA", "<NA>", "N/A", "n/a", "nan", "NaN", "NULL", "null")
 
 
 class _Columns(NamedTuple):
@@ -101,6 +104,9 @@ class WholeTexts:
         else:
             raw.text = words_of(value, name)
             raw.fault = sheet_fault(raw.text)
+            if raw.text in _MISSING:
+                remedy = "If that stands for no answer, reject them in review."
+                self.reading.counts[f"Kept # text(s) that say only {raw.text}. {remedy}"] += 1
 
 
 def read_narratives(
@@ -116,10 +122,12 @@ def read_narratives(
     groups: dict[str, list[_Part]] = {}
     last = None
     for record in chain(first, records):
-        position = texts.columns(record).position
+        columns = texts.columns(record)
+        position = columns.position
         raw = texts.read(record)
         number = number_of(raw.metadata.get(position)) if position else None
         if raw.text is None or (number is None and not joins_ids):
+            last = None if raw.id else last
             yield raw
             continue
         # A cell that was merged leaves the id on the text's first row only.
@@ -128,6 +136,10 @@ def read_narratives(
         if raw.id:
             last = _Part(number, position, raw)
             groups.setdefault(raw.id, []).append(last)
+        elif columns.id and number and number > 1:
+            cause = f"{raw.where}: part {number:g} has no id, and follows no earlier part."
+            remedy = "Number every part, or read each row as a text with --order-column none."
+            raise Question("order_column", f"{cause} {remedy}")
         else:
             yield raw
     if joins_ids or any(len(parts) > 1 for parts in groups.values()):

@@ -6,7 +6,7 @@ from corpora.asking import Question, listing
 from corpora.readers import names
 from corpora.readers.fields import Fields, Json, as_list, flattened
 from corpora.readers.reading import Reading
-from corpora.readers.tables import column_name
+from corpora.readers.tables import FAMILIAR, TEXT, column_name
 
 _WRAPPERS = names.Role("data|rows|records|items|results|train|test|dev|val|valid|validation")
 _DEEPEST = 4
@@ -17,7 +17,7 @@ def records_of(document: Json, reading: Reading) -> list[Json]:
     if reading.options.records:
         document = _at_path(document, reading.options.records)
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return _under_titles(document, reading) if isinstance(document, list) else [document]
     if not reading.options.records and _is_one_text(document, reading):
         return [document]
     lists = dict(_collections(document, "", reading))
@@ -29,8 +29,21 @@ def records_of(document: Json, reading: Reading) -> list[Json]:
         raise Question("records", f"{cause} Name one with --records.")
     records: list[Json] = []
     for found in lists.values():
-        records += found
+        records += _under_titles(found, reading)
     return records or [document]
+
+
+def _under_titles(listed: list[Json], reading: Reading) -> list[Json]:
+    """A table may be a list of rows, with the titles in the first."""
+    titles = listed[0] if listed else None
+    if not isinstance(titles, list) or not all(isinstance(title, str) for title in titles):
+        return listed
+    weights = {names.weight(str(title)[:60], reading.is_chat) for title in titles}
+    is_named = column_name(reading.options.text_column) in map(column_name, map(str, titles))
+    has_titles = {TEXT, FAMILIAR} <= weights or (bool(reading.options.text_column) and is_named)
+    if not has_titles or not all(isinstance(row, list) for row in listed):
+        return listed
+    return _in_columns({"columns": titles, "data": listed[1:]}, reading)
 
 
 def _at_path(document: Json, path: str) -> Json:

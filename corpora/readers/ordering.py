@@ -1,10 +1,10 @@
 """The order of a chat's messages: by a number, by the time, or as written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, pairwise
 
-from corpora.asking import Question
+from corpora.asking import Question, placed
 from corpora.options import DAY_FIRST
 from corpora.readers import names, times
 from corpora.readers.fields import Json, is_blank, number_of
@@ -45,6 +45,8 @@ class Order:
         for chat in chats:
             if len(chat) > 1:
                 chat[:] = [chat[place] for place in places_of(chat)]
+        if not self.named and column in names.ROW_NUMBER:
+            self._check_times(chats, column)
         return column
 
     def check_others(self, chats: list[Chat]) -> None:
@@ -56,7 +58,7 @@ class Order:
                 title = self.layout.title(name)
                 cause = f"{chats[0][0].file}: the rows are not in the order of the column {title}."
                 message = f"{cause} Sort them with --order-column {title!r}, {_AS_WRITTEN}"
-                raise Question("order_column", message, {"order_column": name})
+                raise Question("order_column", message, {"order_column": self.layout.path(name)})
 
     def _contradicts(self, chats: list[Chat], name: str) -> bool:
         sample = column_values(self.layout.sample, name)
@@ -65,14 +67,22 @@ class Order:
             return any(not _may_be_in_time(chat, name, readings) for chat in chats)
         if not all(number_of(value) is not None for value in sample):
             return False
-        is_sorted = True
-        for chat in chats:
-            numbers = [number_of(row.fields.get(name)) or 0.0 for row in chat]
-            is_counter = sorted(numbers) == [min(numbers) + at for at in range(len(numbers))]
-            if not is_counter and name not in names.MESSAGE_ID:
-                return False
-            is_sorted = is_sorted and numbers == sorted(numbers)
-        return not is_sorted
+        is_stamp = all(map(times.looks_like_stamp, sample)) and name not in names.SPEAKER
+        may_order = (
+            is_stamp
+            or name in names.MESSAGE_ID
+            or all(map(_is_counter, _numbers(chats, name)))
+            or (max(map(len, chats)) > 2 and all(map(_falls, _numbers(chats, name))))
+        )
+        return may_order and any(numbers != sorted(numbers) for numbers in _numbers(chats, name))
+
+    def _check_times(self, chats: list[Chat], column: str) -> None:
+        """A column such as "No." may only count the rows of a file that has the newest first."""
+        timed = self._timed(chats)
+        if timed and self._contradicts(chats, timed):
+            question = self.layout.either("order_column", [column, timed], "give the order")
+            question.guess = {"order_column": self.layout.path(timed)}
+            raise placed(question, chats[0][0].file)
 
     def _numbered(self, chats: list[Chat]) -> str | None:
         for name in self.numbers:
@@ -140,6 +150,18 @@ class Order:
 
 def _values(chats: list[Chat], name: str) -> list[Json]:
     return [row.fields.get(name) for row in chain.from_iterable(chats)]
+
+
+def _numbers(chats: list[Chat], name: str) -> Iterator[list[float]]:
+    return ([number_of(row.fields.get(name)) or 0.0 for row in chat] for chat in chats)
+
+
+def _is_counter(numbers: list[float]) -> bool:
+    return all(other == one + 1 for one, other in pairwise(sorted(numbers)))
+
+
+def _falls(numbers: list[float]) -> bool:
+    return all(one > other for one, other in pairwise(numbers))
 
 
 def _are_mostly_numbers(values: list[Json]) -> bool:

@@ -16,7 +16,7 @@ from corpora.readers.chats import read_chats
 from corpora.readers.disk import Spool, is_large
 from corpora.readers.documents import read_document
 from corpora.readers.fields import Json
-from corpora.readers.files import File, Source, load, name_of, read_text
+from corpora.readers.files import File, Source, load, name_of, text_stream
 from corpora.readers.folders import is_collection, members
 from corpora.readers.headers import extra_header_rows
 from corpora.readers.heads import HEAD_BYTES, load_head
@@ -35,6 +35,8 @@ from partwise.progress import Progress, quietly
 # A preview reads no more files than this, and stops sooner once it has HEAD_BYTES.
 PREVIEW_FILES = 50
 REPORT_EVERY = 500
+# The characters that tell what a .txt file holds.
+_BEGINNING = 20_000
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SEPARATOR = re.compile("[,;|]")
 _RULE = re.compile(r"\n\s*[-=_*#]{3,}\s*\n")
@@ -119,16 +121,18 @@ def _plain_text(source: Source, reading: Reading) -> str | None:
     """The content of a .txt file, unless that is a table or JSON."""
     if source.suffix != ".txt":
         return None
-    text = read_text(source, reading.options.encoding)
     options = reading.options
-    if options.text_per in ("file", "line", "paragraph") and not options.text_column:
-        return text
-    return None if _JSON_START.match(text) or _is_table(text, reading) else text
+    stream = text_stream(source, options.encoding)
+    beginning = stream.read(_BEGINNING)
+    is_plain = options.text_per in ("file", "line", "paragraph") and not options.text_column
+    if not is_plain and (_JSON_START.match(beginning) or _is_table(beginning, reading)):
+        return None
+    return beginning + stream.read()
 
 
 def _is_table(text: str, reading: Reading) -> bool:
     """Spreadsheets save tables as .txt, mostly with tabs."""
-    lines = [line for line in text[:20_000].split("\n")[:10] if line.strip()]
+    lines = [line for line in text.split("\n")[:10] if line.strip()]
     for line in lines[:5]:
         for separator in "\t;,":
             is_prose = separator != "\t" and line.count(" ") > 2 * line.count(separator) + 2
@@ -190,8 +194,9 @@ def _from_records(source: Source, origin: Origin, reading: Reading) -> Iterable[
 
 
 def _is_json(source: Source, reading: Reading) -> bool:
-    is_text = source.suffix == ".txt"
-    return is_text and bool(_JSON_START.match(read_text(source, reading.options.encoding)))
+    if source.suffix != ".txt":
+        return False
+    return bool(_JSON_START.match(text_stream(source, reading.options.encoding).read(_BEGINNING)))
 
 
 def _weight(name: str, reading: Reading) -> int:

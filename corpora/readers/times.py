@@ -24,6 +24,12 @@ def looks_like_time(value: Json) -> bool:
     return isinstance(value, str) and len(value) < 50 and bool(_LIKE_A_TIME.fullmatch(value))
 
 
+def looks_like_stamp(value: Json) -> bool:
+    """A time of these decades in seconds or milliseconds since 1970, or in a spreadsheet's days."""
+    number = number_of(value) or 0
+    return 1e9 < number < 2e9 or 1e12 < number < 2e12 or 40_000 < number < 50_000
+
+
 def is_only_a_clock(value: Json) -> bool:
     return isinstance(value, str) and bool(_CLOCK.fullmatch(value))
 

@@ -197,10 +197,17 @@ class _Names:
         labelled = [line for line in lines if line.label]
         self.uses = Counter(line.label for line in labelled)
         self.stamped = {line.label for line in labelled if line.is_stamped}
-        self.opens_stamped = bool(labelled) and labelled[0].is_stamped
+        unstamped = {line.label for line in labelled if not line.is_stamped}
+        # Where the times are optional, a line without one may still open a message.
+        self.always_stamped = (
+            len(self.stamped) > 1 and labelled[0].is_stamped and not unstamped & self.stamped
+        )
 
     def speaker(self, line: _Line) -> str | None:
         """Whose message the line opens. None if it carries on the one before."""
+        # A phone marks what it wrote itself, such as "image omitted", with a mark of direction.
+        if line.is_stamped and line.words.lstrip().startswith("\u200e"):
+            return NOTICE
         if line.label and self._is_speaker(line):
             return line.label
         if line.words.startswith("***") and line.words.endswith("***"):
@@ -223,7 +230,7 @@ class _Names:
             return False
         if label in self.stamped:
             return True
-        if self.opens_stamped or _ASIDES.fullmatch(plain(label)):
+        if self.always_stamped or _ASIDES.fullmatch(plain(label)):
             return False
         if _is_name(label):
             return True

@@ -96,6 +96,11 @@ LISTS = [
     file("a.txt", "Trigger words\n\n• knife\n• car crash (any kind)\n"),
     file("a.txt", "1. “knife”\n2) 'car crash',\n"),
     file("a.txt", "a) knife\n(b) car crash\n"),
+    file("a.txt", "-knife\n-car crash\n"),
+    file("a.txt", "1.knife\nii. car crash\n"),
+    file("a.txt", "1 knife\n2 car crash\n"),
+    file("a.txt", "knife/car crash"),
+    file("a.md", "| Word | Why |\n|---|---|\n| knife | sharp |\n| car crash | loud |"),
     file("a.md", "## Violence\n* knife - a weapon\n- [ ] car crash\n"),
     file("a.txt", "Violence: knife\nRoads:\n  car crash\n"),
     file("a.txt", "words = ['knife', 'car crash']"),
@@ -110,6 +115,10 @@ LISTS = [
 @pytest.mark.parametrize("source", LISTS, ids=lambda source: source.name)
 def test_a_screening_list_has_the_same_entries_however_it_was_typed(source):
     assert list(read_blocklist(source).entries) == ["knife", "car crash"]
+
+
+def test_an_ending_in_brackets_is_optional():
+    assert list(read_blocklist(file("a.txt", "gun(s)\n9/11")).entries) == ["gun", "guns", "9/11"]
 
 
 def test_a_table_with_no_known_title_is_asked_about():

@@ -407,3 +407,54 @@ def test_one_chat_under_contents_is_read():
 def test_a_column_of_sentences_is_never_guessed_to_hold_the_speakers():
     source = file("a.csv", "id,question,answer\n1,Where is my order?,It ships soon.\n2,Can I return it?,Yes.\n")
     assert "speaker_column" not in asked(source).guess
+
+
+@pytest.mark.parametrize(
+    ("numbers", "order"),
+    [
+        ([10, 20, 30, 40], (3, 2, 1, 0)),
+        ([1700000001, 1700000020, 1700000090, 1700000100], (1, 0, 3, 2)),
+        ([45295.41, 45295.42, 45295.45, 45295.5], (1, 0, 3, 2)),
+    ],
+)
+def test_numbers_under_any_name_that_contradict_the_order_are_asked_about(numbers, order):
+    source = table("chat_id,Wann,speaker,text", numbers, order=order)
+    assert chats(source, **asked(source).guess) == {"c1": PARTS}
+
+
+def test_a_list_of_messages_that_runs_backwards_is_asked_about():
+    timed = [{**message, "at": f"2024-01-04T10:0{at}:00Z"} for at, message in enumerate(MESSAGES)]
+    source = jsonl({"id": "c1", "messages": timed[::-1]})
+    assert chats(source, **asked(source).guess) == {"c1": PARTS}
+
+
+def test_row_numbers_that_contradict_the_times_are_asked_about():
+    clocks = [f"2024-01-04 10:0{at}" for at in range(4)]
+    source = table("chat_id,No,created_at,speaker,text", [4, 3, 2, 1], clocks, order=(3, 2, 1, 0))
+    assert chats(source, **asked(source).guess) == {"c1": PARTS}
+
+
+def test_where_times_are_optional_a_name_without_one_is_asked_about():
+    source = file("a.txt", "[10:01] Customer: It broke.\nSam: Sorry.\n[10:03] Customer: Fix it.")
+    assert asked(source).names == ["Sam"]
+
+
+def test_what_a_phone_wrote_itself_is_nobodys_message():
+    source = file("a.txt", "[4.1.24, 10:15:01] Kim Lee: \u200eimage omitted\n[4.1.24, 10:15:09] Kim Lee: It broke.")
+    assert chats(source, **NAMED) == {"a": ["Customer: It broke."]}
+
+
+def test_pieces_count_where_the_text_beside_them_is_empty():
+    said = [{"sender": who, "text": "", "content": [{"type": "text", "text": words}]} for who, words in SAID]
+    assert chats(jsonl({"id": "c1", "messages": said})) == {"c1": PARTS}
+
+
+def test_a_list_that_numpy_printed_is_read():
+    source = file("a.csv", """id,dialog\nc1,"['Can I help?' ""It's broken.""\n 'Sorry.' 'Fix it.']"\n""")
+    assert chats(source, opener="agent") == {"c1": [PARTS[0].replace("It broke", "It's broken"), PARTS[1]]}
+
+
+def test_a_first_message_outside_the_list_gets_a_notice():
+    notices = []
+    prepared(jsonl({"id": 1, "source": {"body": "Help!"}, "messages": MESSAGES}), "dialogue", notices)
+    assert notices[0].startswith("1 chat(s) have words in source.body")

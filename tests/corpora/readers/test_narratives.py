@@ -249,3 +249,33 @@ def test_an_email_address_is_never_guessed_to_be_the_id():
 def test_a_byte_order_mark_is_never_read_as_windows_letters():
     source = Source("a.csv", b"\xef\xbb\xbf" + "text\nIch saß an der Tür. Sie war grün.\n".encode("cp1252"))
     assert "--encoding utf-8:replace" in str(asked(source))
+
+
+def test_a_list_of_rows_takes_its_titles_from_the_first():
+    rows = [["id", "text"], *PAIRS]
+    assert texts(document(rows)) == texts(document({"range": "A1:B4", "values": rows})) == TEXTS
+
+
+def test_what_may_be_a_missing_value_gets_a_notice():
+    notices = []
+    prepared(file("a.csv", "id,text\n1,NA\n2,Na ja.\n"), notices=notices)
+    assert notices[0].startswith("Kept 1 text(s) that say only NA.")
+
+
+def test_a_second_header_row_with_no_id_is_asked_about():
+    source = file("a.csv", f"id,text\n,Open-Ended Response\n{ROWS}")
+    assert texts(source, header_rows=int(asked(source).guess["header_rows"])) == TEXTS
+
+
+def test_a_part_that_belongs_to_no_text_is_asked_about():
+    assert asked(file("a.csv", "id,part,text\nd1,,I fell.\n,2,I flew.\n,3,I woke.\n")).option == "order_column"
+
+
+def test_an_id_that_is_an_object_is_named_by_its_path():
+    source = jsonl(*({"_id": {"$oid": key}, "text": text} for key, text in PAIRS))
+    assert asked(source).option == "id_column" and texts(source, id_column="_id.$oid") == TEXTS
+
+
+@pytest.mark.parametrize("header", ["012 (03/04/99)", "Nr. 12, 3.4.1999:"])
+def test_a_header_may_begin_with_a_plain_number(header):
+    assert texts(jsonl({"id": 7, "text": f"{header} I fell. I flew."})) == {"7": TEXTS["7"]}

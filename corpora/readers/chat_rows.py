@@ -7,9 +7,9 @@ from operator import attrgetter, itemgetter
 
 from corpora.asking import Question, placed
 from corpora.readers import disk, names
-from corpora.readers.disk import Spool
+from corpora.readers.disk import Groups, Spool, grouped
 from corpora.readers.fields import Fields
-from corpora.readers.grouping import chat_id_column, grouped, in_stretches, no_chat_id, with_ids
+from corpora.readers.grouping import chat_id_column, no_chat_id, with_ids
 from corpora.readers.guessing import column_values, filled_down
 from corpora.readers.layout import SAMPLE_ROWS, Layout, flat_fields, titles_of
 from corpora.readers.messages import MessageColumns, fill_from_transcript, shared_fields, with_turns
@@ -133,7 +133,10 @@ class ChatRows:
     def _stretches(self, column: str | None, replies: Replies | None) -> Iterable[dict[str, Chat]]:
         """The chats, by their ids."""
         if column and not self.has_all:
-            return in_stretches(self.layout, self._rows(), column, len(self.first))
+            chats = Groups[Record](len(self.first))
+            for key, row in with_ids(self.layout, self._rows(), column):
+                chats.add(key, row, to_disk=True)
+            return chats.take_stretches()
         rows = self.first if self.has_all else list(self._rows())
         if column:
             return [grouped(with_ids(self.layout, rows, column))]

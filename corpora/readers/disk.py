@@ -4,7 +4,8 @@ import io
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -103,3 +104,36 @@ class Spool(Generic[T]):
 
     def __len__(self) -> int:
         return self.length
+
+
+class Groups(Generic[T]):
+    """Items by their keys, of which only one stretch is in memory at a time.
+
+    A stretch has the groups that begin among the first `length` items, or else among the next.
+    """
+
+    def __init__(self, length: int) -> None:
+        self.length, self.count = length, 0
+        self.spools: dict[int, Spool[tuple[str, T]]] = defaultdict(Spool)
+        self.stretch_of: dict[str, int] = {}
+
+    def add(self, key: str, item: T, to_disk: bool) -> None:
+        stretch = self.stretch_of.setdefault(key, self.count // self.length)
+        self.spools[stretch].append((key, item), to_disk)
+        self.count += 1
+
+    def has_repeats(self) -> bool:
+        return len(self.stretch_of) < self.count
+
+    def take_stretches(self) -> Iterator[dict[str, list[T]]]:
+        self.stretch_of.clear()
+        for stretch in list(self.spools):
+            yield grouped(self.spools.pop(stretch))
+
+
+def grouped(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    """The items of a key need not be next to each other."""
+    groups: dict[str, list[T]] = defaultdict(list)
+    for key, item in items:
+        groups[key].append(item)
+    return groups

@@ -1,16 +1,13 @@
 """Which rows of a table of messages make up one chat."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from corpora.asking import Question, placed
 from corpora.readers import names
-from corpora.readers.disk import Spool
 from corpora.readers.fields import number_of
 from corpora.readers.guessing import column_values, filled_down, forms_runs
 from corpora.readers.layout import Ids, Layout
-from corpora.readers.ordering import Chat
 from corpora.readers.records import Record
 from partwise.errors import Refused
 
@@ -100,28 +97,6 @@ def with_ids(layout: Layout, rows: Iterable[Record], column: str) -> Iterator[tu
         if not key:
             raise placed(no_chat_id(layout, [row]), row.where)
         yield key, row
-
-
-def grouped(rows: Iterable[tuple[str, Record]]) -> dict[str, Chat]:
-    """A chat's rows need not be next to each other."""
-    chats: dict[str, Chat] = defaultdict(list)
-    for key, row in rows:
-        chats[key].append(row)
-    return chats
-
-
-def in_stretches(
-    layout: Layout, rows: Iterable[Record], column: str, length: int
-) -> Iterator[dict[str, Chat]]:
-    """The chats that begin in the first `length` rows, then those that begin in the next."""
-    stretches: dict[int, Spool[tuple[str, Record]]] = defaultdict(Spool)
-    stretch_of: dict[str, int] = {}
-    for count, (key, row) in enumerate(with_ids(layout, rows, column)):
-        stretch = stretch_of.setdefault(key, count // length)
-        stretches[stretch].append((key, row), to_disk=True)
-    del stretch_of
-    for stretch in list(stretches):
-        yield grouped(stretches.pop(stretch))
 
 
 def no_chat_id(layout: Layout, rows: Sequence[Record]) -> Question:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from corpora.asking import Question, placed
 from corpora.readers import names
+from corpora.readers.disk import Groups, is_large
 from corpora.readers.fields import Fields, as_list, number_of, sheet_fault, words_of
 from corpora.readers.layout import SAMPLE_ROWS, Ids, Layout, flat_fields, titles_of
 from corpora.readers.messages import shared_fields
@@ -13,6 +14,7 @@ from corpora.readers.reading import Origin, RawText, Reading
 from corpora.readers.records import Record
 from partwise.errors import Refused
 
+STRETCH_PARTS = 50_000
 # What R, pandas and databases write for a missing value.
 _MISSING = ("NA", "<NA>", "N/A", "n/a", "nan", "NaN", "NULL", "null")
 
@@ -119,7 +121,7 @@ def read_narratives(
     texts = WholeTexts(first, titles, origin, reading)
     joins_ids = reading.options.text_per == "id"
     # Rows that are one part of a text. They need not be next to each other.
-    groups: dict[str, list[_Part]] = {}
+    groups, to_disk = Groups[_Part](STRETCH_PARTS), is_large(reading.size)
     last = None
     for record in chain(first, records):
         columns = texts.columns(record)
@@ -135,17 +137,17 @@ def read_narratives(
             raw.id = last.raw.id
         if raw.id:
             last = _Part(number, position, raw)
-            groups.setdefault(raw.id, []).append(last)
+            groups.add(raw.id, last, to_disk)
         elif columns.id and number and number > 1:
             cause = f"{raw.where}: part {number:g} has no id, and follows no earlier part."
             remedy = "Number every part, or read each row as a text with --order-column none."
             raise Question("order_column", f"{cause} {remedy}")
         else:
             yield raw
-    if joins_ids or any(len(parts) > 1 for parts in groups.values()):
-        yield from map(_joined, groups.values())
-    else:
-        yield from (parts[0].raw for parts in groups.values())
+    joins = joins_ids or groups.has_repeats()
+    for stretch in groups.take_stretches():
+        for parts in stretch.values():
+            yield _joined(parts) if joins else parts[0].raw
 
 
 class _Part(NamedTuple):

@@ -42,6 +42,11 @@ FILES = {
     "an indented list": ("narrative", file("a.json", json.dumps(STORIES, indent=2))),
     "a zipped table": ("narrative", zipped({"a.csv": table(STORIES).data})),
     "a workbook": ("narrative", workbook(Data=[["id", "text"], *([n, f"Night {n}."] for n in range(9))])),
+    "a table saved as text": ("narrative", Source("a.txt", table(STORIES).data)),
+    "parts in no order": (
+        "narrative",
+        table([{"id": r["chat_id"], "part": r["turn"], "text": r["text"]} for r in SHUFFLED]),
+    ),
     "lists of messages": ("dialogue", jsonl(*CHATS)),
     "a list on each line": ("dialogue", jsonl(*(chat["messages"] for chat in CHATS))),
     "rows in no order": ("dialogue", table(SHUFFLED)),
@@ -55,6 +60,7 @@ FILES = {
 def make_everything_large(monkeypatch):
     monkeypatch.setattr("corpora.readers.disk.LARGE_BYTES", 100)
     monkeypatch.setattr("corpora.readers.disk.BATCH", 7)
+    monkeypatch.setattr("corpora.readers.narratives.STRETCH_PARTS", 50)
     monkeypatch.setattr("corpora.readers.documents.CHUNK", 500)
     monkeypatch.setattr("corpora.importing.PIECE_CHARACTERS", 3000)
 

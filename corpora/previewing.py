@@ -8,6 +8,7 @@ from corpora.asking import Question
 from corpora.options import ImportOptions
 from corpora.preparing import Draft, Preparer
 from corpora.readers.files import File
+from corpora.readers.guessing import guess_columns
 from corpora.readers.reading import Findings, Reading
 from corpora.readers.texts import read
 from corpora.selecting import check_ids
@@ -20,6 +21,7 @@ PREPARED_TEXTS = 40
 # Beyond these, speakers get their side together, through `others`.
 LISTED_SPEAKERS = 100
 _MOST_QUESTIONS = 6
+MAY_BE_CHATS = "Each row becomes a text of its own. If the rows are messages, change the kind."
 
 
 @dataclass
@@ -55,6 +57,8 @@ def preview(files: Sequence[File], preparer: Preparer) -> Preview:
                 return result
             options = answered
     result.notices = reading.all_notices()
+    if not reading.is_chat and not any(raw.id for raw in raws) and _has_chats(reading.findings):
+        result.notices.append(MAY_BE_CHATS)
     try:
         drafts = [preparer.prepare(raw) for raw in raws]
         result.drafts = drafts[:SHOWN_TEXTS]
@@ -63,6 +67,11 @@ def preview(files: Sequence[File], preparer: Preparer) -> Preview:
     except Refused as refusal:
         result.refusal = refusal
     return result
+
+
+def _has_chats(findings: Findings) -> bool:
+    guessed = guess_columns(findings.rows, list(findings.titles), is_chat=True)
+    return "speaker_column" in guessed and "id_column" in guessed
 
 
 def _answered(refusal: Refused, options: ImportOptions, result: Preview) -> ImportOptions | None:

@@ -36,7 +36,9 @@ BUILT_IN = {name: side for side, names in _NAMES.items() for name in names.split
 _PROGRAMS = ("system", "sys", "developer", "tool", "function")
 # Only for the upload's guesses, as a part of a name.
 _HINTS = {
-    CUSTOMER: re.compile(r"kund|klant|client|customer|user|nutzer|usuari|visit|gast|guest|patient"),
+    CUSTOMER: re.compile(
+        r"kund|klant|client|customer|user|nutzer|usuari|visit|gast|guest|patient|shopper|buyer"
+    ),
     AGENT: re.compile(r"agent|support|service|help|desk|shop|store|team|berat|mitarbeit|conseil"),
 }
 _GREETING = re.compile(r"\b(help you|i help|helfen|aider|ayudar|helpen)\b", re.IGNORECASE)

@@ -65,6 +65,19 @@ def test_guesses_are_shown_before_anything_is_imported_by_them(client, researche
     assert parts()["V-2"] == ["Agent: Hallo, worum geht es denn?\nCustomer: Die Rechnung stimmt nicht."]
 
 
+def test_chats_that_are_read_as_narratives_get_a_hint(client, researcher):
+    first = previewed(client, OWN_NAMES, corpus="mine", kind="narrative")
+    assert "If the rows are messages" in first.text
+    assert "If the rows are messages" not in send(client, first, "Preview again", kind="dialogue").text
+
+
+def test_a_shopper_is_guessed_to_be_the_customer(client, researcher):
+    rows = "chat_id,speaker,text\na,Tom,Hi.\na,Shopper,It broke.\n"
+    page = previewed(client, file("a.csv", rows), corpus="mine", kind="dialogue")
+    finish(client, send(client, page, "Import"))
+    assert parts() == {"a": ["Agent: Hi.\nCustomer: It broke."]}
+
+
 def test_two_plausible_ids_are_asked_about_beside_the_field(client, researcher):
     rows = "chat_id,session_id,speaker,text\na,x,agent,Hi.\na,x,user,One.\nb,x,agent,Hi.\nb,x,user,Two.\n"
     page = previewed(client, file("a.csv", rows), corpus="mine", kind="dialogue")

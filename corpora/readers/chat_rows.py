@@ -16,7 +16,7 @@ from corpora.readers.messages import MessageColumns, fill_from_transcript, share
 from corpora.readers.narratives import WholeTexts
 from corpora.readers.ordering import Chat, Order
 from corpora.readers.reading import Origin, RawText, Reading
-from corpora.readers.records import Record
+from corpora.readers.records import Packed, Record
 from corpora.readers.replies import Replies
 from corpora.readers.transcripts import read_transcript
 from partwise.errors import Refused
@@ -27,7 +27,7 @@ class ChatRows:
 
     def __init__(
         self,
-        records: Spool[Record],
+        records: Spool[Packed],
         size: int,
         titles: Mapping[str, str],
         origin: Origin,
@@ -46,14 +46,17 @@ class ChatRows:
 
     def _rows(self) -> Iterator[Record]:
         if self.titles:
-            return iter(self.records)
-        return (row._replace(fields=flat_fields(row.fields)) for row in self.records)
+            return self._as_written()
+        return (row._replace(fields=flat_fields(row.fields)) for row in self._as_written())
+
+    def _as_written(self) -> Iterator[Record]:
+        return map(Record._make, self.records)
 
     def _json_titles(self, first: list[Fields]) -> dict[str, str]:
         titles = titles_of(first)
         if not self.has_all:
             for records in self.records.batches():
-                titles |= titles_of([flat_fields(record.fields) for record in records])
+                titles |= titles_of([flat_fields(fields) for *_, fields in records])
         return titles
 
     def chats(self) -> Iterator[tuple[int, RawText]]:
@@ -106,9 +109,9 @@ class ChatRows:
         return bool(layout.question("speaker_column", "", guess=True).guess)
 
     def _transcripts(self) -> Iterator[tuple[int, RawText]]:
-        first = list(islice(self.records, SAMPLE_ROWS))
+        first = list(islice(self._as_written(), SAMPLE_ROWS))
         texts = WholeTexts(first, self.titles, self.origin, self.reading)
-        for record in self.records:
+        for record in self._as_written():
             raw = texts.read(record)
             try:
                 fill_from_transcript(raw, self.reading)
@@ -133,16 +136,20 @@ class ChatRows:
     def _stretches(self, column: str | None, replies: Replies | None) -> Iterable[dict[str, Chat]]:
         """The chats, by their ids."""
         if column and not self.has_all:
-            chats = Groups[Record](len(self.first))
-            for key, row in with_ids(self.layout, self._rows(), column):
-                chats.add(key, row, to_disk=True)
-            return chats.take_stretches()
+            return self._from_disk(column)
         rows = self.first if self.has_all else list(self._rows())
         if column:
             return [grouped(with_ids(self.layout, rows, column))]
         if replies and self.reading.options.text_per != "file":
             return [{replies.key(thread[0]): thread for thread in replies.threads(rows)}]
         return [{self.origin[1].rpartition(".")[0]: rows}]
+
+    def _from_disk(self, column: str) -> Iterator[dict[str, Chat]]:
+        chats = Groups[Packed](len(self.first))
+        for key, row in with_ids(self.layout, self._rows(), column):
+            chats.add(key, row[:], to_disk=True)
+        for stretch in chats.take_stretches():
+            yield {key: list(map(Record._make, rows)) for key, rows in stretch.items()}
 
     def _check_speakers(self, chats: list[Chat], id_column: str | None) -> None:
         """Grouping by the wrong column parts the speakers, and each chat would lose one side."""

@@ -9,7 +9,7 @@ from corpora.readers.chat_lists import ChatLists
 from corpora.readers.chat_rows import ChatRows
 from corpora.readers.disk import Spool, is_large
 from corpora.readers.reading import Origin, RawText, Reading
-from corpora.readers.records import Record
+from corpora.readers.records import Packed, Record
 from partwise.errors import Refused
 
 
@@ -22,7 +22,7 @@ def read_chats(
 ) -> Iterator[RawText]:
     """In the order of the file, whose `size` says how much of it may be in memory at once."""
     lists = ChatLists(titles, origin, reading)
-    chats, rows = Spool[tuple[int, RawText]](), Spool[Record]()
+    chats, rows = Spool[tuple[int, RawText]](), Spool[Packed]()
     to_disk = is_large(size)
     for record in records:
         try:
@@ -34,7 +34,7 @@ def read_chats(
         if raw:
             chats.append((record.row, raw), to_disk)
         else:
-            rows.append(record, to_disk)
+            rows.append(record[:], to_disk)
     from_rows = ChatRows(rows, size, titles, origin, reading).chats() if rows else []
     for _, raw in heapq.merge(chats, from_rows, key=itemgetter(0)):
         yield raw

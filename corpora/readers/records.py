@@ -32,6 +32,10 @@ class Record(NamedTuple):
         return Refused(f"{self.where}: {cause}")
 
 
+# A Record as a plain tuple, which goes to disk and back in half the time.
+Packed = tuple[str, str, int, dict[str, Any]]
+
+
 def read_records(
     file: File,
     required: Iterable[str | Collection[str]] = (),

@@ -24,6 +24,7 @@ ROWS = [
     for turn in range(4)
 ]
 SHUFFLED = random.Random(1).sample(ROWS, len(ROWS))
+PARTS = [{"id": row["chat_id"], "part": row["turn"], "text": row["text"]} for row in SHUFFLED]
 CHATS = [{"id": n, "messages": ROWS[4 * n : 4 * n + 4]} for n in range(150)]
 # Only its last message has the words under another name.
 RENAMED = [*ROWS, {"chat_id": "c0", "turn": 5, "speaker": "customer", "body": "One more thing."}]
@@ -45,7 +46,7 @@ FILES = {
     "a table saved as text": ("narrative", Source("a.txt", table(STORIES).data)),
     "parts in no order": (
         "narrative",
-        table([{"id": r["chat_id"], "part": r["turn"], "text": r["text"]} for r in SHUFFLED]),
+        table(PARTS),
     ),
     "lists of messages": ("dialogue", jsonl(*CHATS)),
     "a list on each line": ("dialogue", jsonl(*(chat["messages"] for chat in CHATS))),

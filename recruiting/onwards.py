@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from annotation.models import MAY_CONTINUE, Annotator, Assignment, Round, Study
@@ -13,10 +14,34 @@ from annotation.people import admission
 from annotation.people.admission import NoSeat, Person, Visitor
 from annotation.studies import lock
 from annotation.work import seats
+from annotation.work.sittings import seated_with
+from partwise.prepared import prepared
 
 
 def latest_of(annotator: Annotator) -> Assignment | None:
-    return annotator.assignments.filter(round__isnull=False).order_by("pk").last()
+    return next(iter(latest_seated(annotator.pk)), None)
+
+
+@prepared
+def latest_seated(annotator_id: int) -> QuerySet[Assignment]:
+    seated = Assignment.objects.filter(annotator=annotator_id, round__isnull=False)
+    return seated.order_by("-pk")[:1]
+
+
+@prepared
+def annotator_with(assignment_id: int) -> QuerySet[Annotator]:
+    return Annotator.objects.filter(assignments=assignment_id)
+
+
+def ended_with(token: str) -> Assignment:
+    """With its annotator at hand."""
+    found = seated_with(token)
+    if not found:
+        raise Http404
+    (ended,) = found
+    for annotator in annotator_with(ended.pk):
+        ended.annotator = annotator
+    return ended
 
 
 def first_with_room(rounds: Sequence[Round], annotator: Annotator) -> Round:
@@ -54,13 +79,12 @@ def take_batch(
 @require_http_methods(["GET", "HEAD", "POST"])
 def next_batch(request: HttpRequest, token: str) -> HttpResponse:
     """If there is none, the last page shows again, and says why."""
-    seated = Assignment.objects.filter(round__isnull=False, token=token)
-    ended = get_object_or_404(seated)
+    ended = ended_with(token)
     if request.method == "POST":
         with suppress(NoSeat), transaction.atomic():
             study = lock(ended.study_id)
             # Again, since a link may have been revoked or its owner erased while this waited.
-            ended = get_object_or_404(seated)
+            ended = ended_with(token)
             if rounds := study.recruiter.further_rounds(ended):
                 token = take_batch(study, ended.annotator, rounds, ended.browser).token
     return redirect("work", token)

@@ -5,6 +5,8 @@ What these queries read grows with one person's own work, and never with the rou
 """
 
 from collections.abc import Collection
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -119,16 +121,26 @@ def check_may_sit(round: Round, person: Person) -> None:
         raise NoSeat("blocked")
     if holds_a_seat(annotator.pk):
         raise NoSeat("busy")
-    statuses = list(round.assignments.filter(annotator=annotator).values_list("status", flat=True))
+    statuses = [status for (status,) in statuses_in(round.pk, annotator.pk)]
     most = most_batches(round)
     has_left = Status.WITHDRAWN in statuses or Status.SCREENED_OUT in statuses
     if (most and len(statuses) >= most) or (has_left and not round.recruiter.has_regulars):
         raise NoSeat("no_more")
 
 
+@prepared
+def statuses_in(round_id: int, annotator_id: int) -> QuerySet[Assignment, tuple[str]]:
+    return Assignment.objects.filter(round=round_id, annotator=annotator_id).values_list("status")
+
+
 def holds_a_seat(annotator_id: int) -> bool:
+    return bool(seats_held(annotator_id))
+
+
+@prepared
+def seats_held(annotator_id: int) -> QuerySet[Assignment, tuple[int]]:
     theirs = Assignment.objects.filter(annotator=annotator_id)
-    return theirs.filter(status=Status.ACTIVE, seat__isnull=False).exists()
+    return theirs.filter(status=Status.ACTIVE, seat__isnull=False).values_list("seat")
 
 
 @prepared
@@ -136,34 +148,44 @@ def first_free_seat(round_id: int) -> QuerySet[Seat]:
     return Seat.objects.filter(round=round_id, taken=False).order_by("pk")[:1]
 
 
+@prepared
+def first_new_seat(round_id: int, study_id: int, *selves: int) -> QuerySet[Seat]:
+    return new_seats(round_id, study_id, selves).order_by("pk")[:1]
+
+
 def first_seat_for(round: Round, person: Person) -> Seat | None:
-    if person.selves:
-        return seats_for(round, person).order_by("pk").first()
-    return next(iter(first_free_seat(round.pk)), None)
+    return next(iter(first_new_seat(round.pk, round.study_id, *person.selves)), None)
 
 
-def seats_for(round: Round, person: Person) -> QuerySet[Seat]:
+def new_seats(round_id: int, study_id: int, selves: Collection[int]) -> QuerySet[Seat]:
     """The free seats whose texts are all new to them."""
-    free = round.seats.filter(taken=False)
-    if not person.selves:
+    free = Seat.objects.filter(round=round_id, taken=False)
+    if not selves:
         return free
-    return free.exclude(batch__in=batches_had(round.study_id, person.selves))
+    return free.exclude(batch__in=batches_had(study_id, selves))
+
+
+@prepared
+def new_batches(round_id: int, study_id: int, *selves: int) -> QuerySet[Seat, tuple[int]]:
+    return new_seats(round_id, study_id, selves).values_list("batch").distinct()
 
 
 def batches_open_to(round: Round, person: Person) -> list[int]:
     """As many of the batches that they could take as one person may."""
     if not is_welcome(round, person):
         return []
-    batches = list(seats_for(round, person).values_list("batch", flat=True).distinct())
+    batches = [batch for (batch,) in new_batches(round.pk, round.study_id, *person.selves)]
     most = most_batches(round)
     if most is None:
         return batches
-    return batches[: max(most - round.assignments.filter(annotator=person.annotator).count(), 0)]
+    taken = len(statuses_in(round.pk, person.annotator.pk)) if person.annotator else 0
+    return batches[: max(most - taken, 0)]
 
 
 def batches_had(study_id: int, selves: Collection[int]) -> QuerySet[Placement, int]:
     """The study's batches that hold a text that they were given, or have imported answers for."""
-    theirs = Assignment.objects.filter(annotator__in=selves)
+    # Not `annotator__in`, which would refuse the stand-ins of a prepared query.
+    theirs = Assignment.objects.filter(reduce(or_, [Q(annotator=pk) for pk in selves]))
     given = Placement.objects.filter(batch__in=theirs.values("batch")).values("text")
     imported = Answer.objects.filter(assignment__in=theirs.filter(batch=None)).values("text")
     had = Placement.objects.filter(study=study_id, text__in=given.union(imported))

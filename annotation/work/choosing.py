@@ -2,10 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.models import HOLDING, Annotator, Assignment, Placement, Round, Seat, Status
+from annotation.models import (
+    HOLDING,
+    Annotator,
+    Assignment,
+    Placement,
+    Questionnaire,
+    Round,
+    Seat,
+    Status,
+)
 from annotation.people import admission
 from annotation.people.admission import Person
 from annotation.protocols.parts import ExamplePart, PracticePart
@@ -23,29 +33,47 @@ def choose_seat(round: Round, person: Person) -> Seat | None:
         return first
     # The fullest batch first, so that stopping early leaves complete pairs. Seats are taken in
     # order, so the batches that have been started come early among the free seats.
-    near = admission.seats_for(round, person).order_by("pk")[:SEATS_LOOKED_AT]
-    free = list(near.values_list("pk", "batch"))
+    seats = admission.new_seats(round.pk, round.study_id, person.selves).order_by("pk")
+    free = list(seats.values_list("pk", "batch")[:SEATS_LOOKED_AT])
     taken = Seat.objects.filter(batch__in={batch for _, batch in free}, taken=True)
     partners = Counter(taken.values_list("batch", flat=True))
     pk, batch = max(free, key=lambda seat: partners[seat[1]])
     return Seat(pk=pk, round=round, batch_id=batch)
 
 
-def has_had_gold(annotator: Annotator) -> bool:
+class Earlier(NamedTuple):
+    """A batch that someone has had before."""
+
+    round_id: int
+    status: str
+    work_done: int
+
+
+@prepared
+def earlier_batches(annotator_id: int) -> QuerySet[Assignment, tuple[int, str, int]]:
+    seated = Assignment.objects.filter(annotator=annotator_id, round__isnull=False)
+    return seated.values_list("round", "status", "work_done")
+
+
+@prepared
+def questionnaires_of(annotator_id: int) -> QuerySet[Questionnaire, tuple[str]]:
+    return Questionnaire.objects.filter(annotator=annotator_id).values_list("when")
+
+
+def has_had_gold(earlier: Sequence[Earlier]) -> bool:
     """Nobody sees a text twice, so only someone's first batch in a study has the gold texts."""
-    seated = annotator.assignments.filter(round__isnull=False)
-    return seated.exclude(status=Status.SCREENED_OUT).exists()
+    return any(batch.status != Status.SCREENED_OUT for batch in earlier)
 
 
-def knows_the_task(annotator: Annotator, round: Round) -> bool:
+def knows_the_task(earlier: Sequence[Earlier], round: Round) -> bool:
     """Whether they have been through this round's instructions and practice."""
-    begun = annotator.assignments.filter(round__isnull=False, work_done__gt=0)
-    if begun.filter(round=round).exists():
+    begun = {batch.round_id for batch in earlier if batch.work_done}
+    if round.pk in begun:
         return True
     if not round.recruiter.has_regulars:
         return False
-    earlier = Round.objects.filter(pk__in=begun.values("round"))
-    return any(opening_of(each.protocol) == opening_of(round.protocol) for each in earlier)
+    others = Round.objects.filter(pk__in=begun)
+    return any(opening_of(each.protocol) == opening_of(round.protocol) for each in others)
 
 
 def opening_of(protocol: Protocol) -> tuple[str, Sequence[ExamplePart], Sequence[PracticePart]]:
@@ -69,10 +97,11 @@ def choose_layout(round: Round, seat: Seat, annotator: Annotator | None) -> Layo
     seed = f"{round.seed}:{round.number}:{numbers[0]}:{len(sittings_on(seat.batch_id))}"
     if annotator is None:
         return draw_layout(round.protocol, lengths, gold=True, seed=seed)
-    answered = list(annotator.questionnaires.values_list("when", flat=True))
-    gold = not has_had_gold(annotator)
+    answered = [when for (when,) in questionnaires_of(annotator.pk)]
+    earlier = [Earlier(*row) for row in earlier_batches(annotator.pk)]
+    gold = not has_had_gold(earlier)
     layout = draw_layout(round.protocol, lengths, gold=gold, seed=seed, answered=answered)
-    return layout._replace(opening=not knows_the_task(annotator, round))
+    return layout._replace(opening=not knows_the_task(earlier, round))
 
 
 def first_stage(layout: Layout) -> str:

@@ -4,22 +4,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 
-from annotation.models import (
-    COMPLETED,
-    MAY_CONTINUE,
-    Assignment,
-    Round,
-    Status,
-    Study,
-)
+from annotation.models import COMPLETED, MAY_CONTINUE, Annotator, Assignment, Round, Status, Study
 from annotation.people import admission
 from annotation.people.admission import NoSeat, Person
 from annotation.work.seats import expire_leases
+from partwise.prepared import prepared
 from recruiting import onwards
 from recruiting.team.members import team_of
 from recruiting.team.models import Member
+from recruiting.team.recruiter import rounds_ahead
 
 STATES = {
     "revoked": "Link revoked",
@@ -113,24 +108,29 @@ class OwnProgress(NamedTuple):
     why_none: str
 
 
-def of_member(ended: Assignment) -> OwnProgress:
-    annotator = ended.annotator
-    seated = annotator.assignments.filter(round__isnull=False).values_list("pk", "status")
-    batches = sorted(seated.annotate(texts=Count("batch__placements")))
-    completed = [texts for _, status, texts in batches if status in COMPLETED]
-    _, latest_status, _ = batches[-1]
+def of_member(ended_id: int) -> OwnProgress:
+    """On the last page of this assignment."""
+    (annotator,) = onwards.annotator_with(ended_id)
+    batches = sorted(batches_of(annotator.pk))
+    token = next(token for pk, token, _, _ in batches if pk == ended_id)
+    completed = [texts for _, _, status, texts in batches if status in COMPLETED]
+    _, _, latest_status, _ = batches[-1]
     has_unfinished = latest_status in MAY_CONTINUE
-    waiting, why_none = (0, "") if has_unfinished else what_waits(ended)
-    return OwnProgress(
-        ended.token, len(completed), sum(completed), waiting, has_unfinished, why_none
-    )
+    waiting, why_none = (0, "") if has_unfinished else what_waits(annotator)
+    return OwnProgress(token, len(completed), sum(completed), waiting, has_unfinished, why_none)
 
 
-def what_waits(ended: Assignment) -> tuple[int, str]:
+@prepared
+def batches_of(annotator_id: int) -> QuerySet[Assignment, tuple[int, str, str, int]]:
+    """Each assignment's id, token and status, and its number of texts."""
+    seated = Assignment.objects.filter(annotator=annotator_id, round__isnull=False)
+    return seated.values_list("pk", "token", "status").annotate(Count("batch__placements"))
+
+
+def what_waits(annotator: Annotator) -> tuple[int, str]:
     """How many batches they could take, and if none, why."""
-    annotator = ended.annotator
-    rounds = ended.study.recruiter.further_rounds(ended)
-    expire_leases(ended.study_id)
+    rounds = rounds_ahead(annotator)
+    expire_leases(annotator.study_id)
     waiting = sum(len(admission.batches_open_to(round, Person.of(annotator))) for round in rounds)
     if waiting and not annotator.blocked:
         return waiting, ""

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_noop
 from annotation.models import Annotator, Assignment, Round
 from annotation.people.admission import NoSeat
 from annotation.recruiters import Recruiter
+from partwise.prepared import prepared
 from recruiting.onwards import latest_of
 from recruiting.team.models import Member
 
@@ -49,12 +50,22 @@ class Team(Recruiter):
         return "Their personal links lead to it once it opens. Partwise sends no mail."
 
     def further_rounds(self, ended: Assignment) -> list[Round]:
-        member = Member.objects.filter(annotator=ended.annotator_id).exclude(token=None).first()
-        if member is None or member.is_stopped_by(latest_of(ended.annotator)):
-            return []
-        return open_rounds(ended.annotator)
+        return rounds_ahead(ended.annotator)
 
 
-def open_rounds(annotator: Annotator) -> list[Round]:
-    rounds = Round.objects.filter(study=annotator.study_id, status=Round.Status.OPEN)
-    return list(rounds.order_by("number"))
+def rounds_ahead(annotator: Annotator) -> list[Round]:
+    """None without a link, or after failing the practice."""
+    found = member_with_link(annotator.pk)
+    if not found or found[0].is_stopped_by(latest_of(annotator)):
+        return []
+    return open_rounds(annotator.study_id)
+
+
+@prepared
+def member_with_link(annotator_id: int) -> QuerySet[Member]:
+    return Member.objects.filter(annotator=annotator_id, token__isnull=False)
+
+
+@prepared
+def open_rounds(study_id: int) -> QuerySet[Round]:
+    return Round.objects.filter(study=study_id, status=Round.Status.OPEN).order_by("number")

@@ -25,7 +25,7 @@ def personal_link(request: HttpRequest, token: str) -> HttpResponse:
             raise NoSeat("declined")
         if request.POST.get("consent"):
             return begin(annotator, token)
-        round = onwards.first_with_room(open_rounds(annotator), annotator)
+        round = onwards.first_with_room(open_rounds(annotator.study_id), annotator)
     except NoSeat as refusal:
         return ending_page(request, annotator.study.protocol, {}, refusal.reason)
     problems = ["consent"] if request.method == "POST" else []
@@ -46,4 +46,4 @@ def begin(annotator: Annotator, token: str) -> HttpResponse:
     study = lock(annotator.study_id)
     # Again, since the link may have been revoked while this waited.
     annotator = owner_of(token)
-    return redirect("work", onwards.take_batch(study, annotator, open_rounds(annotator)).token)
+    return redirect("work", onwards.take_batch(study, annotator, open_rounds(study.pk)).token)

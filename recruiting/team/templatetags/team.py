@@ -1,6 +1,6 @@
 from django import template
 
-from annotation.models import Assignment, Round
+from annotation.models import Round
 from recruiting.team import progress
 
 register = template.Library()
@@ -10,9 +10,7 @@ register = template.Library()
 def own_progress(assignment_id: int | None) -> progress.OwnProgress | None:
     if assignment_id is None:
         return None
-    return progress.of_member(
-        Assignment.objects.select_related("annotator", "study").get(pk=assignment_id)
-    )
+    return progress.of_member(assignment_id)
 
 
 @register.simple_tag

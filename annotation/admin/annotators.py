@@ -1,6 +1,10 @@
-"""Finding, blocking and erasing annotators. An outside ID comes in by POST, and is never shown, kept or logged."""
+"""Finding, blocking and erasing annotators.
+
+An outside ID comes in by POST, and is never shown, kept or logged.
+"""
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
@@ -27,12 +31,7 @@ ORDERS = {
 @sensitive_post_parameters("who")
 def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        if found := identities.find(study, request.POST.get("who", "")):
-            return redirect("study_annotator", study.slug, found.pk)
-        messages.error(
-            request, "Nobody in this study has that ID or pseudonym. An erased ID cannot be found."
-        )
-        return redirect(request.path)
+        return look_up(request, study)
     state = assessing.refresh(study)
     listed, show = identities.people(study.annotators.all()), ""
     if "blocked" in request.GET:
@@ -46,9 +45,16 @@ def annotators(request: HttpRequest, study: Study) -> HttpResponse:
     ordered = listed.order_by(*profiles.ORDERS[order]).prefetch_related("profile")
     page = page_of(request, ordered)
     context = {"state": state, "page": page, "show": show, "order": order, "orders": ORDERS}
-    return study_page(
-        request, study, "annotation/admin/annotators.html", "Annotators", "annotators", **context
-    )
+    template = "annotation/admin/annotators.html"
+    return study_page(request, study, template, "Annotators", "annotators", **context)
+
+
+def look_up(request: HttpRequest, study: Study) -> HttpResponse:
+    if found := identities.find(study, request.POST.get("who", "")):
+        return redirect("study_annotator", study.slug, found.pk)
+    unknown = "Nobody in this study has that ID or pseudonym. An erased ID cannot be found."
+    messages.error(request, unknown)
+    return redirect(request.path)
 
 
 @study_view
@@ -57,30 +63,27 @@ def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         act(request, annotator)
         return redirect(request.path)
-    same_person = (
-        Annotator.objects.filter(outside_id=annotator.outside_id)
-        .exclude(pk=pk)
-        .select_related("study")
-    )
     is_named = identities.is_named(annotator)
-    is_known_elsewhere = annotator.outside_id and study.recruiter.has_global_ids
+    theirs = raw_assignments(study).filter(annotator=annotator).select_related("round")
     context = {
         "state": assessing.refresh(study),
         "annotator": annotator,
         "is_named": is_named,
         "id_name": "name" if is_named else study.recruiter.id_name,
-        "rows": with_standing(raw_assignments(study).filter(annotator=annotator)).select_related(
-            "round"
-        )[:100],
-        "elsewhere": visible(same_person, researcher(request), "study")
-        if is_known_elsewhere
-        else [],
+        "rows": with_standing(theirs)[:100],
+        "elsewhere": in_other_studies(annotator, researcher(request)),
         "replies": replies_of(annotator, study),
         "entries": history.of(annotator)[:20],
     }
-    return study_page(
-        request, study, "annotation/admin/annotator.html", str(annotator), "annotators", **context
-    )
+    template = "annotation/admin/annotator.html"
+    return study_page(request, study, template, str(annotator), "annotators", **context)
+
+
+def in_other_studies(annotator: Annotator, user: User) -> list[Annotator]:
+    if not annotator.outside_id or not annotator.study.recruiter.has_global_ids:
+        return []
+    same_person = Annotator.objects.filter(outside_id=annotator.outside_id).exclude(pk=annotator.pk)
+    return list(visible(same_person.select_related("study"), user, "study"))
 
 
 def replies_of(annotator: Annotator, study: Study) -> list[tuple[str, str]]:
@@ -98,15 +101,13 @@ def act(request: HttpRequest, annotator: Annotator) -> None:
         if decisions.set_blocked(annotator, action == "block", researcher(request)):
             messages.success(request, f"Annotator {annotator} is {action}ed.")
         else:
-            messages.warning(
-                request, f"Nothing changed: annotator {annotator} was {action}ed already."
-            )
+            unchanged = f"Nothing changed: annotator {annotator} was {action}ed already."
+            messages.warning(request, unchanged)
     elif action == "erase" and scope in ("id", "answers") and request.POST.get("sure"):
         if erasure.erase(annotator, scope == "answers", researcher(request)):
             messages.success(request, erasure.summary(annotator, scope == "answers"))
         else:
             messages.warning(request, "Nothing changed: that was erased already.")
     else:
-        messages.error(
-            request, "Nothing was erased. Choose what to erase, and tick the box to confirm."
-        )
+        unconfirmed = "Nothing was erased. Choose what to erase, and tick the box to confirm."
+        messages.error(request, unconfirmed)

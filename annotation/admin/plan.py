@@ -24,6 +24,8 @@ from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
 
+SAVED = "The plan is saved. You can discard a round until it opens."
+CHANGED = "The plan differs from the one that you previewed. Check it, then save."
 NUMBERS = {
     "capacity": ("Parts per batch", "The most that one person rates at a time. Texts stay whole."),
     "annotators": (
@@ -120,22 +122,18 @@ def row_of(planned: PlannedRound) -> Row:
 @study_view
 def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse:
     form_class = MoreForm if more else PlanForm
-    form, preview = form_class(study, request.POST if request.method == "POST" else None), None
+    form = form_class(study, request.POST if request.method == "POST" else None)
+    preview = None
     if form.is_valid():
         options = Options(**form.cleaned_data)
         try:
             preview = preview_of(study, options)
             if request.POST.get("save") == preview.digest:
                 plans.save_plan(study, preview.plan, options, researcher(request))
-                messages.success(
-                    request, "The plan is saved. You can discard a round until it opens."
-                )
+                messages.success(request, SAVED)
                 return redirect("study", study.slug)
             if "save" in request.POST:
-                messages.warning(
-                    request,
-                    "The plan differs from the one that you previewed. Check it, then save.",
-                )
+                messages.warning(request, CHANGED)
         except Refused as error:
             form.add_error(None, str(error))
             preview = None

@@ -66,10 +66,8 @@ def try_out(request: HttpRequest, study: Study) -> HttpResponse:
         protocol = study.protocol
         texts = first_texts(study, protocol)
     if not texts:
-        messages.error(
-            request,
-            f"The corpus {study.corpus} has no usable text to show. Import or accept one first.",
-        )
+        empty = f"The corpus {study.corpus} has no usable text to show. Import or accept one first."
+        messages.error(request, empty)
         return redirect("study", study.slug)
     # From the page after the welcome on, each has a step.
     if "step" in request.POST and protocol == study.protocol:

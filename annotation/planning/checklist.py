@@ -147,12 +147,13 @@ def previewed(round: Round) -> Point:
     study = round.study
     if study.previewed == digest_of(study):
         return Point("preview", True, "This version of the protocol has been previewed.")
+    finding = "Nobody has previewed the study yet."
+    if study.previewed:
+        finding = "The protocol has changed since its last preview."
     return Point(
         "preview",
         False,
-        "The protocol has changed since its last preview."
-        if study.previewed
-        else "Nobody has previewed the study yet.",
+        finding,
         "Go through it once as an annotator would.",
         "Preview it",
         f"{reverse('study_preview', args=[study.slug])}?round={round.number}",

@@ -310,3 +310,15 @@ def test_whatever_happens_nobody_gets_a_text_twice_and_a_seat_has_one_holder(see
     assert sorted(holders.values_list("seat", "batch")) == sorted(
         round.study.rounds.filter(seats__taken=True).values_list("seats", "seats__batch")
     )
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_arms_are_balanced_in_people_however_many_batches_each_takes(seed):
+    study = team_round([1] * 12, ["reveal=[so_far, part, whole]", "reading_seconds=0"], seed=seed).study
+    for person in invited(study, "Ada", "Ben", "Cleo"):
+        person.start()
+        for _ in range(2):
+            person.until("between")
+            person.submit()
+    arms = set(study.assignments.values_list("annotator", "reveal"))
+    assert sorted(arm for _, arm in arms) == ["part", "so_far", "whole"]

@@ -22,11 +22,14 @@ def test_from_the_file_to_the_report(tmp_path):
     link = partwise("open_round lesen 1").split()[-1]
     for number in range(3):
         reader = Annotator.at(link)
-        assert "Ich bin mindestens 18 Jahre alt" in reader.arrive().text
+        welcome = reader.arrive().text
+        assert "Ich bin mindestens 18 Jahre alt" in welcome and "freiwillig" in welcome
         while reader.page.kind != "end":
             if reader.page.kind == "rate":
+                assert "100 = äußerst" in reader.page.text
                 reader.submit(spannung=str(30 * reader.page.markers[-1][1] + number))
             elif reader.page.kind == "confidence":
+                assert '<hr><p class="ends"><span>0 = überhaupt nicht' in reader.page.text
                 reader.submit(gefallen=str(reader.page.markers[-1][0] + 2))
             else:
                 reader.submit(lesen="seltener")

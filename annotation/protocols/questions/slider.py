@@ -46,13 +46,12 @@ class Slider(Rating):
         """
         name = f'aria-label="{escape(self.plain_label)}" min="{self.min}" max="{self.max}"'
         value, was = escape("".join(shown.chosen[:1])), "".join(shown.prefill)
-        low = markdown.render(self.min_label, inline=True)
-        high = markdown.render(self.max_label, inline=True)
+        ends = end_html(self.min, self.min_label) + end_html(self.max, self.max_label)
         return (
             f'<div class="track"><input type="range" {name} hidden>'
             f'<input type="number" name="{self.key}" value="{value}" data-start="{was}" '
             f'placeholder="?" {name}>'
-            f'<p class="ends"><span>{self.min} {low}</span><span>{self.max} {high}</span></p></div>'
+            f'<p class="ends">{ends}</p></div>'
         )
 
     def tally(self, answers: Mapping[Answer | tuple[str, ...], int]) -> list[Tallied]:
@@ -67,3 +66,9 @@ class Slider(Rating):
         meanings = [""] * len(starts)
         meanings[0], meanings[-1] = markdown.plain(self.min_label), markdown.plain(self.max_label)
         return list(map(Tallied, names, meanings, rows))
+
+
+def end_html(point: int, meaning: str) -> str:
+    if not meaning:
+        return f"<span>{point}</span>"
+    return f"<span>{point} = {markdown.render(meaning, inline=True)}</span>"

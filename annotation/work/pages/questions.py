@@ -113,9 +113,11 @@ def heading_html(protocol: Protocol, question: Question, above: Question | None)
     if not opens_group and not has_new_ends:
         return ""
     title = ""
-    if opens_group:
-        # A rule ends the group above where this question belongs to none.
-        title = f"<h2>{markdown.render(heading, inline=True)}</h2>" if heading else "<hr>"
+    if opens_group and heading:
+        title = f"<h2>{markdown.render(heading, inline=True)}</h2>"
+    elif above and not heading:
+        # Without a rule, this would seem to belong to the group or the question above.
+        title = "<hr>"
     meanings = ""
     for point, meaning in question.ends:
         meanings += f"<span>{point} = {markdown.render(meaning, inline=True)}</span>"

@@ -11,6 +11,7 @@ from corpora.readers.fields import Json, is_blank, number_of
 from corpora.readers.guessing import column_values
 from corpora.readers.layout import Layout
 from corpora.readers.records import Record
+from partwise.errors import Refused
 
 Chat = list[Record]
 _AS_WRITTEN = "or keep the file's order with --order-column none."
@@ -56,9 +57,9 @@ class Order:
         for name in self.free:
             if name in self.layout.titles and self._contradicts(chats, name):
                 title = self.layout.title(name)
-                cause = f"{chats[0][0].file}: the rows are not in the order of the column {title}."
+                cause = f"the rows are not in the order of the column {title}."
                 message = f"{cause} Sort them with --order-column {title!r}, {_AS_WRITTEN}"
-                raise Question("order_column", message, {"order_column": self.layout.path(name)})
+                raise self._in_file(Question("order_column", message), name, chats)
 
     def _contradicts(self, chats: list[Chat], name: str) -> bool:
         sample = column_values(self.layout.sample, name)
@@ -81,8 +82,12 @@ class Order:
         timed = self._timed(chats)
         if timed and self._contradicts(chats, timed):
             question = self.layout.either("order_column", [column, timed], "give the order")
-            question.guess = {"order_column": self.layout.path(timed)}
-            raise placed(question, chats[0][0].file)
+            raise self._in_file(question, timed, chats)
+
+    def _in_file(self, question: Question, guess: str, chats: list[Chat]) -> Refused:
+        """A list of messages gets its place from the record that holds it."""
+        question.guess = {"order_column": self.layout.path(guess)}
+        return question if self.layout.within else placed(question, chats[0][0].file)
 
     def _numbered(self, chats: list[Chat]) -> str | None:
         for name in self.numbers:

@@ -425,6 +425,7 @@ def test_numbers_under_any_name_that_contradict_the_order_are_asked_about(number
 def test_a_list_of_messages_that_runs_backwards_is_asked_about():
     timed = [{**message, "at": f"2024-01-04T10:0{at}:00Z"} for at, message in enumerate(MESSAGES)]
     source = jsonl({"id": "c1", "messages": timed[::-1]})
+    assert str(asked(source)).startswith("texts.jsonl, record 1: the rows are not in the order")
     assert chats(source, **asked(source).guess) == {"c1": PARTS}
 
 

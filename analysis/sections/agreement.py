@@ -136,7 +136,8 @@ def _ratings(report: Contents) -> Block:
     for key in report["scales"]:
         found = report["agreement"][key]
         ordinal = found["alphas"].get("ordinal", ABSENT)
-        rows.append((name(key), ordinal, found["alphas"]["interval"], found["mean_difference"]))
+        interval = found["alphas"].get("interval", ABSENT)
+        rows.append((name(key), ordinal, interval, found["mean_difference"]))
     header = ["Scale", "Ordinal alpha", "Interval alpha", "Mean difference"]
     return Block("Agreement on ratings", reading, header, rows)
 

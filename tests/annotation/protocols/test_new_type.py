@@ -47,6 +47,8 @@ def test_it_is_asked_exported_imported_combined_and_reported(db, stars, tmp_path
     make_study(protocol=PROTOCOL, slug="copy", corpus=study.corpus)
     partwise("import_annotations --study copy", tmp_path / "answers.csv")
     assert report_of("copy", tmp_path)["agreement"]["liking"]["metric"] == "ordinal"
+    partwise("report copy --output", tmp_path / "report.html")
+    assert "Agreement on ratings" in (tmp_path / "report.html").read_text()
     partwise("export copy --labels consensus --output", tmp_path / "consensus.csv")
     assert "liking.uncertainty" in (tmp_path / "consensus.csv").read_text()
 

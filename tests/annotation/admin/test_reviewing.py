@@ -101,7 +101,8 @@ def test_an_imported_assignment_can_be_reviewed(client, study):
     imported = Assignment.objects.create(study=study, annotator=person, source="imported", status="finished")
     text = study.corpus.texts.first()
     Answer.objects.create(assignment=imported, text=text, part=2, experiencer="dreamer", values={"emotion": "joy"})
-    assert "No answer" in client.get(f"{URL}review/{imported.pk}/").text
+    page = client.get(f"{URL}review/{imported.pk}/").text
+    assert "No answer" in page and "Reopen the seat" not in page
     assert "none to reopen" in client.post(f"{URL}review/{imported.pk}/", {"decision": "reopen"}, follow=True).text
     client.post(f"{URL}review/", {"unremarkable": ""})
     assert column("review") == ["accepted"]

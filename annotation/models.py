@@ -455,7 +455,6 @@ class Profile(models.Model):
     """One annotator's figures across rounds. It holds no name. Null stands for undefined."""
 
     annotator = models.OneToOneField(Annotator, models.CASCADE, primary_key=True)
-    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="profiles")
 
     # Of their finished assignments, whether or not those count.
     assignments = models.PositiveIntegerField()

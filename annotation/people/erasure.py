@@ -12,7 +12,6 @@ from annotation.models import (
     MAY_CONTINUE,
     Annotator,
     Answer,
-    Assessment,
     Assignment,
     Check,
     Lot,
@@ -23,7 +22,7 @@ from annotation.models import (
 from annotation.people import identities, lots
 from annotation.people.lots import Kept
 from annotation.planning.rounds import discard_rounds
-from annotation.review import decisions
+from annotation.review import assessing, decisions
 from annotation.studies import has_begun, lock, study_scope
 from annotation.work import seats
 from partwise.errors import Refused
@@ -113,6 +112,8 @@ def prepare(annotator: Annotator, answers: bool, change: Change) -> Erasure:
         drawn = lots.drawn_in(staying, annotator.pseudonym)
         change.insert(Lot, lots.FIELDS, lots.as_rows(drawn))
         erasure.lots = {(each.assignment, each.key): each.drawn for each in drawn}
+    if answers:
+        assessing.forget(annotator.study_id)
     erasing.send(Annotator, erasure=erasure)
     return erasure
 
@@ -137,8 +138,7 @@ def carry_out(study: Study, erasure: Erasure) -> None:
         erasure.change.remove(Lot, ids, by="assignment")
         Check.objects.filter(assignment__in=own).delete()
         own.update(status=Status.WITHDRAWN, feedback="", pace=None, unchanged=None, flat=None)
-        # It quotes answers, and everyone's figures were drawn from theirs too.
-        Assessment.objects.filter(study=study).delete()
+        assessing.forget(study.pk)  # Again, for what was stored since.
     annotator.outside_id = ""
     annotator.erased = Annotator.Erased.ANSWERS if answers else Annotator.Erased.ID
     annotator.save()

@@ -5,23 +5,23 @@ asks for them, and a large study's by a job.
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
 import orjson
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Count, Max
 from django.db.models.fields.json import KT
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotation.models import COMPLETED, Answer, Assessment, Check, Profile, Study
-from annotation.review.findings import Assessor, Findings, Found
+from annotation.models import COMPLETED, Annotator, Answer, Assessment, Check, Profile, Study
+from annotation.review.findings import Assessor, Found
 from annotation.review.standing import included, raw_assignments
 from annotation.studies import lock
-from partwise.bulk import insert_rows
+from partwise.bulk import batched, insert_rows
+from partwise.heavy.locks import exclusive
+from partwise.heavy.pieces import piece
 from partwise.jobs.queue import enqueue, worker_is_running
 from partwise.jsontext import to_json
 from partwise.progress import Progress
@@ -30,6 +30,8 @@ from partwise.progress import Progress
 FORMAT = 1
 # Answers times questions. So many take about a second.
 VALUES_AT_ONCE = 100_000
+# In one transaction. With its biases, each takes a few kilobytes.
+PROFILES_AT_ONCE = 500
 
 
 class Work(NamedTuple):
@@ -84,43 +86,65 @@ def run_assessment(progress: Progress, study_id: int) -> None:
 
 
 def assess(study: Study) -> Assessment:
-    assessment = None
-    while assessment is None:
-        assessment = try_to_assess(study)
+    """Those who ask at the same time take turns, and only the first has any work."""
+    with exclusive(f"assessment {study.pk}"):
+        assessment = Assessment.objects.filter(study=study, fingerprint=fingerprint(study)).first()
+        while assessment is None:
+            assessment = try_to_assess(study)
     return assessment
 
 
 def try_to_assess(study: Study) -> Assessment | None:
-    """None if someone was erased or renamed meanwhile, which the findings would not show."""
+    """None if someone was erased or renamed meanwhile, which the findings would not show.
+
+    The profiles are replaced in pieces. The assessment comes last, so until then they count as old.
+    """
     # Taken first, so that answers which arrive meanwhile make it look old rather than new.
     assessment = Assessment(study=study, as_of=timezone.now(), fingerprint=fingerprint(study))
-    people = identities_in(study)
+    erased, pseudonyms = answers_erased(study), pseudonyms_in(study)
     assessor: Assessor = import_string(settings.ASSESSOR)
-    findings = assessor(study)
+    findings, work = assessor(study), work_by_annotator(study)
+    if not pseudonyms.items() <= pseudonyms_in(study).items():
+        return None
+    found = {pk: findings.people.get(name, Found()) for pk, name in pseudonyms.items()}
+
+    for some in batched(pseudonyms, PROFILES_AT_ONCE):
+        rows = [profile_row(pk, work[pk], found[pk]) for pk in some if pk in work]
+        with piece():
+            lock(study.pk)
+            if answers_erased(study) != erased:
+                return None
+            Profile.objects.filter(annotator__in=some).delete()
+            insert_rows(Profile, ["annotator", *Work._fields, *Found._fields], rows)
     assessment.disputes = findings.disputes
-    rows = list(profile_rows(study, findings, {pk: name for pk, name, _ in people}))
-    with transaction.atomic():
+    with piece():
         lock(study.pk)
-        if not people <= identities_in(study):
+        if answers_erased(study) != erased:
             return None
-        Assessment.objects.filter(study=study).delete()
         assessment.save()
-        insert_rows(Profile, ["assessment", "annotator", *Work._fields, *Found._fields], rows)
     return assessment
 
 
-def identities_in(study: Study) -> set[tuple[int, str, str]]:
-    return set(study.annotators.values_list("pk", "pseudonym", "erased"))
+def answers_erased(study: Study) -> int:
+    return study.annotators.filter(erased=Annotator.Erased.ANSWERS).count()
 
 
-def profile_rows(
-    study: Study, findings: Findings, pseudonyms: dict[int, str]
-) -> Iterator[tuple[str | float | None, ...]]:
-    for pk, work in work_by_annotator(study).items():
-        if pk in pseudonyms:
-            *figures, biases, flags = findings.people.get(pseudonyms[pk], Found())
-            named = [flag._asdict() for flag in flags]
-            yield study.pk, pk, *work, *figures, to_json(biases), to_json(named)
+def pseudonyms_in(study: Study) -> dict[int, str]:
+    return dict(study.annotators.order_by("pk").values_list("pk", "pseudonym"))
+
+
+def profile_row(annotator: int, work: Work, found: Found) -> tuple[str | float | None, ...]:
+    *figures, biases, flags = found
+    return annotator, *work, *figures, to_json(biases), to_json([flag._asdict() for flag in flags])
+
+
+def forget(study_id: int) -> None:
+    """For an erasure: disputes quote answers, and everyone's figures are drawn from everyone's."""
+    profiles = Profile.objects.filter(annotator__study=study_id)
+    Assessment.objects.filter(study=study_id).delete()
+    for some in batched(list(profiles.values_list("pk", flat=True)), PROFILES_AT_ONCE):
+        with piece():
+            Profile.objects.filter(pk__in=some).delete()
 
 
 def work_by_annotator(study: Study) -> dict[int, Work]:

@@ -88,18 +88,8 @@ def accept_unremarkable(study: Study, round: Round | None, user: User | None) ->
 
     These count with or without it, and each is a decision of its own, so it goes in pieces.
     """
-    assessment = assessing.refresh(study).assessment
-    if assessment is None:
-        raise Refused("Nothing was accepted, since the flags are still being worked out.")
-    assignments = round.assignments.all() if round else raw_assignments(study)
-    # Later work has no flag only because nothing has looked at it yet.
-    assessed = assignments.filter(ended_at__lt=assessment.as_of)
-    undecided = list(assignments.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
-    if assessment.fingerprint != assessing.fingerprint(study):
-        undecided = list(assessed.filter(UNDECIDED, USABLE).values_list("pk", flat=True))
-    flagged = profiles.flags(assignments)
     count = 0
-    for some in batched([pk for pk in undecided if pk not in flagged], CHUNK):
+    for some in batched(unremarkable(study, round), CHUNK):
         with piece():
             lock(study.pk)
             still_waiting = Assignment.objects.filter(UNDECIDED, USABLE, pk__in=some)
@@ -109,6 +99,21 @@ def accept_unremarkable(study: Study, round: Round | None, user: User | None) ->
             history.record_many(user, study, Assignment, messages)
         count += len(ids)
     return count
+
+
+def unremarkable(study: Study, round: Round | None) -> list[int]:
+    """Without work that has no flag only because nothing has looked at it yet."""
+    assessment = assessing.refresh(study).assessment
+    if assessment is None:
+        raise Refused("Nothing was accepted, since the flags are still being worked out.")
+    assignments = round.assignments.all() if round else raw_assignments(study)
+    flagged = profiles.flags(assignments)
+    waiting = assignments.filter(UNDECIDED, USABLE, annotator__profile__isnull=False)
+    ends = dict(waiting.values_list("pk", "ended_at"))
+    # Asked last, so that it covers all that was read.
+    is_current = assessment.fingerprint == assessing.fingerprint(study)
+    assessed = (pk for pk, end in ends.items() if is_current or (end and end < assessment.as_of))
+    return [pk for pk in assessed if pk not in flagged]
 
 
 def exclude(assignment: Assignment, reason: str, user: User | None) -> Decision:

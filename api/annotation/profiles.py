@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from annotation.models import Profile
 from annotation.review import assessing
+from annotation.review.findings import Found
 from api.base import member_study
 from api.wire import Pagination
 
@@ -38,7 +39,7 @@ class ProfileSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Profile
-        exclude = ["assessment"]
+        fields = ["annotator", "annotator_id", *assessing.Work._fields, *Found._fields]
 
 
 class ProfilePagination(Pagination):
@@ -57,7 +58,7 @@ class ProfilesView(ListAPIView):
         """Everyone who has finished work, with their figures across rounds and their flags."""
         study = member_study(request, slug)
         state = assessing.refresh(study)
-        profiles = self.filter_queryset(self.get_queryset().filter(assessment=study.pk))
+        profiles = self.filter_queryset(self.get_queryset().filter(annotator__study=study))
         page = ProfileSerializer(self.paginate_queryset(profiles), many=True)
         response = self.get_paginated_response(page.data)
         response.data["up_to_date"] = state.is_current

@@ -1,6 +1,7 @@
 """The table of annotators, and the flags that review takes from it."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -85,6 +86,31 @@ def test_an_erasure_during_the_work_starts_it_again(study, settings):
     settings.ASSESSOR = f"{__name__}.erasing_meanwhile"
     assessment = assessing.assess(study)
     assert assessment.fingerprint == assessing.fingerprint(study) and Profile.objects.count() == 59
+
+
+def test_an_erasure_between_two_pieces_leaves_nothing_of_it(study, monkeypatch):
+    def erase_after_the_first_piece(annotator, work, found):
+        if Profile.objects.exists() and (person := study.annotators.filter(pseudonym="p1").first()):
+            erasure.erase(person, True)
+            assert not Profile.objects.exists()
+        return profile_row(annotator, work, found)
+
+    profile_row = assessing.profile_row
+    monkeypatch.setattr(assessing, "PROFILES_AT_ONCE", 25)
+    monkeypatch.setattr(assessing, "profile_row", erase_after_the_first_piece)
+    assert assessing.assess(study).fingerprint == assessing.fingerprint(study)
+    assert Profile.objects.count() == 59 and not Profile.objects.filter(answers=0).exists()
+
+
+def test_an_import_that_was_still_hidden_at_the_assessment_is_not_accepted_unread(study, monkeypatch):
+    assessment = assessing.assess(study)
+    monkeypatch.setattr(assessing, "VALUES_AT_ONCE", 100)
+    monkeypatch.setattr(queue, "send", lambda job: None)
+    give([{"text_id": "t0", "part": 1, "annotator": "late", "mood": "sad"}])
+    late = Assignment.objects.filter(annotator__pseudonym="late")
+    late.update(ended_at=assessment.as_of - timedelta(minutes=1))
+    assert decisions.accept_unremarkable(study, None, None) > 40
+    assert late.get().review == ""
 
 
 def test_a_job_assesses_a_large_study_and_later_work_is_not_accepted_unread(study, admin_client, monkeypatch):

@@ -2,22 +2,24 @@
 
     python -m benchmarks.consensus [--seeds FIRST LAST]
 
-PARTWISE_REFERENCE_DATA names a folder with dbdc/, whose replay.py buys some of each crowd's opinions and scores labels
-against people who were never bought.
+PARTWISE_REFERENCE_DATA names a folder with x-envent/ and dbdc/. The latter's replay.py buys some of
+each crowd's opinions, and scores labels against people who were never bought.
 """
 
 import argparse
 import os
 import runpy
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from annotation.protocols.loading import load_protocol
+from annotation.protocols.loading import load_protocol, preset
+from partwise.bulk import batched
 from results.consensus.opinions import Opinions
-from results.consensus.questions import as_values
+from results.consensus.questions import as_numbers, as_values
+from results.importing import xenvent
 
 QUESTIONS = load_protocol("""
 title: Breakdowns
@@ -28,6 +30,8 @@ questions:
 GIVEN = ("text_id", "part", "annotator", "breakdown", "severity")
 EMPTY = ("experiencer", "text", "experiencer_text", "source", "confidence", "prefilled", "changed", "seconds")
 MOST_FOR_SALE = 9
+# Rows of whole texts, since an export gives them to the model a chunk at a time.
+CHUNK = 5000
 
 
 def replays(data, seeds):
@@ -35,10 +39,14 @@ def replays(data, seeds):
     return [module["Replay"](crowd, seed) for crowd in module["crowds"]().values() for seed in seeds]
 
 
-def gathered(rows):
+def as_columns(rows):
     columns = dict(zip(GIVEN, zip(*rows, strict=True), strict=True))
+    return columns | dict.fromkeys(EMPTY, [None] * len(columns["part"]))
+
+
+def gathered(rows):
     opinions = Opinions(QUESTIONS)
-    opinions.add(columns | dict.fromkeys(EMPTY, [None] * len(columns["part"])))
+    opinions.add(as_columns(rows))
     return opinions
 
 
@@ -76,16 +84,74 @@ def mean(rows):
     return np.mean(list(rows), axis=0)
 
 
-def print_scores(crowds):
+def dbdc_scores(crowds):
     table = {"The commonest label everywhere": mean(map(commonest_scores, crowds))}
     for count in (3, 4, 5, 6):
         table[f"Majority or mean of {count}"] = mean(plain_scores(replay, count) for replay in crowds)
     for count in (3, 4):
         table[f"Consensus of {count}"] = mean(scores(replay, count) for replay in crowds)
     table["Consensus of 4 on average, chosen"] = mean(scores(replay, chosen_purchase(replay)) for replay in crowds)
-    print(f"{'':36}{'Accuracy':>10}{'Macro-F1':>10}{'r':>10}")
+    return table
+
+
+def place_of(row):
+    return row["text_id"], row["experiencer"]
+
+
+def consensus_labels(rows, questions):
+    opinions = Opinions(questions)
+    opinions.add({name: [row.get(name) for row in rows] for name in (*rows[0], *EMPTY)})
+    places = list(zip(opinions.units["text_id"], opinions.units["experiencer"], strict=True))
+    labels = {each.key: as_values(each, opinions.judged[each.key].labels) for each in questions}
+    return {key: dict(zip(places, values, strict=True)) for key, values in labels.items()}
+
+
+def plain_labels(rows, questions):
+    """The majority's emotions, and the mean of each rating."""
+    given, labels = defaultdict(list), defaultdict(dict)
+    for row in rows:
+        for question in questions:
+            if row.get(question.key) is not None:
+                given[question.key, place_of(row)].append(row[question.key])
+    emotion = questions[0]
+    for (key, place), answers in given.items():
+        labels[key][place] = emotion.combine(answers)[0] if key == emotion.key else np.mean(answers)
+    return labels
+
+
+def against(rows, labels, questions):
+    """Micro-F1 and macro-F1 of the emotions, and the ratings' mean r."""
+
+    def both(question):
+        pairs = [(row.get(question.key), labels[question.key].get(place_of(row))) for row in rows]
+        known = [pair for pair in pairs if None not in pair]
+        return [as_numbers(question, side) for side in zip(*known, strict=True)]
+
+    theirs, ours = both(questions[0])
+    hits, ticks = 2 * (theirs * ours).sum(axis=0), (theirs + ours).sum(axis=0)
+    rs = [np.corrcoef(np.hstack(both(question)).T)[0, 1] for question in questions[1:]]
+    return hits.sum() / ticks.sum(), (hits[ticks > 0] / ticks[ticks > 0]).mean(), np.mean(rs)
+
+
+def xenvent_scores(data):
+    """Each annotator in turn is left out, and judges the others' labels where all four rated."""
+    rows = xenvent.read(data / "x-envent" / "x-enVENT.zip").rows
+    questions = load_protocol(preset("events")).questions
+    raters = Counter(map(place_of, rows))
+    found = defaultdict(list)
+    for judge in "ABCD":
+        others = [row for row in rows if row["annotator"] != judge]
+        own = [row for row in rows if row["annotator"] == judge and raters[place_of(row)] == 4]
+        for name, combined in [("Majority or mean", plain_labels), ("Consensus", consensus_labels)]:
+            found[f"{name} of 3"].append(against(own, combined(others, questions), questions))
+    return {name: mean(scores) for name, scores in found.items()}
+
+
+def print_table(title, headings, table):
+    print(f"{title:36}" + "".join(f"{heading:>10}" for heading in headings))
     for name, figures in table.items():
         print(f"{name:36}" + "".join(f"{figure:10.3f}" for figure in figures))
+    print()
 
 
 def simulated_rows(answers):
@@ -99,9 +165,12 @@ def simulated_rows(answers):
 
 def print_times():
     for answers in (125_000, 1_250_000):
-        rows = list(simulated_rows(answers))
+        chunks = [as_columns(rows) for rows in batched(simulated_rows(answers), CHUNK)]
         start = time.process_time()
-        gathered(rows).gains({})
+        opinions = Opinions(QUESTIONS)
+        for columns in chunks:
+            opinions.add(columns)
+        opinions.gains({})
         print(f"{answers:>9,} simulated answers to both questions: {time.process_time() - start:.2f} s of CPU time")
 
 
@@ -109,5 +178,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=[0, 2], metavar=("FIRST", "LAST"))
     first, last = parser.parse_args().seeds
-    print_scores(replays(Path(os.environ["PARTWISE_REFERENCE_DATA"]), range(first, last + 1)))
+    data = Path(os.environ["PARTWISE_REFERENCE_DATA"])
+    crowds = replays(data, range(first, last + 1))
+    print_table("DBDC3", ["Accuracy", "Macro-F1", "r"], dbdc_scores(crowds))
+    print_table("x-enVENT", ["Micro-F1", "Macro-F1", "Mean r"], xenvent_scores(data))
     print_times()

@@ -8,12 +8,15 @@ from scipy import sparse
 
 # A longer progression is cut into stretches, since the work grows with the cube of the length.
 LONGEST = 24
+# In one block. Larger arrays take longer for each answer, since their memory is not used again.
+MOST_STRETCHES = 1000
 
 
 class Answers(NamedTuple):
     """Who answered where, one entry per answer. All codes count from 0.
 
-    A case is one text and experiencer. A unit is one part of a case, and units are numbered case by case, part by part.
+    A case is one text and experiencer. A unit is one part of a case, and units are numbered
+    case by case, part by part.
     """
 
     unit: np.ndarray
@@ -37,7 +40,7 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """The stretches of one length, and the opinions on them."""
+    """Some stretches of one length, and the opinions on them."""
 
     # Stretches by parts.
     units: np.ndarray
@@ -65,33 +68,31 @@ class Block:
 
 
 def arrange(answers: Answers) -> list[Block]:
-    place = answers.step % LONGEST
-    starts = np.flatnonzero(place == 0)
+    is_start = answers.step % LONGEST == 0
+    starts = np.flatnonzero(is_start)
     lengths = np.diff(starts, append=answers.units)
-    stretch_of_unit = np.cumsum(place == 0) - 1
-    stretch_of_answer = stretch_of_unit[answers.unit]
+    stretch_of_answer = np.cumsum(is_start)[answers.unit] - 1
+    by_stretch = np.argsort(stretch_of_answer, kind="stable")
     blocks = []
     for length in np.unique(lengths):
-        stretches = np.flatnonzero(lengths == length)
-        mine = np.flatnonzero(lengths[stretch_of_answer] == length)
-        local = np.searchsorted(stretches, stretch_of_answer[mine])
-        opinions, opinion = np.unique(
-            local * answers.annotators + answers.annotator[mine], return_inverse=True
-        )
-        rows = np.full((len(opinions), length), -1)
-        rows[opinion, place[answers.unit[mine]]] = mine
-        stretch, annotator = np.divmod(opinions, answers.annotators)
-        places = stretch, np.arange(len(opinions))
-        members = sparse.csr_array(
-            (np.ones(len(opinions)), places), shape=(len(stretches), len(opinions))
-        )
-        if len(opinions):
-            blocks.append(
-                Block(
-                    starts[stretches, None] + np.arange(length), rows, stretch, annotator, members
-                )
-            )
+        of_length = by_stretch[lengths[stretch_of_answer[by_stretch]] == length]
+        stretches, first_rows = np.unique(stretch_of_answer[of_length], return_index=True)
+        if len(stretches):
+            for rows in np.split(of_length, first_rows[MOST_STRETCHES::MOST_STRETCHES]):
+                blocks.append(_block(answers, rows, starts[stretch_of_answer[rows]], length))
     return blocks
+
+
+def _block(answers: Answers, rows: np.ndarray, start_of_row: np.ndarray, length: int) -> Block:
+    """`start_of_row` is the first unit of each row's stretch."""
+    starts, stretch_of_row = np.unique(start_of_row, return_inverse=True)
+    pairs = stretch_of_row * answers.annotators + answers.annotator[rows]
+    opinions, opinion_of_row = np.unique(pairs, return_inverse=True)
+    grid = np.full((len(opinions), length), -1)
+    grid[opinion_of_row, answers.unit[rows] - start_of_row] = rows
+    stretch, annotator = np.divmod(opinions, answers.annotators)
+    members = sparse.csr_array((np.ones(len(opinions)), (stretch, np.arange(len(opinions)))))
+    return Block(starts[:, None] + np.arange(length), grid, stretch, annotator, members)
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:

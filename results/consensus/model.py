@@ -1,15 +1,16 @@
 """Fitting the model of the annotators to one question:
 
-    answer = the annotator's bias + their range × their sensitivity × what the crowd sees in the part + an error
+    answer = their bias + their range × their sensitivity × what the crowd sees in the part + error
 
-Someone's range is the variance of their errors, against the crowd's. Whoever nearly always gives one answer has a
-small range, and says as much by leaving it as others do.
+Someone's range is the variance of their errors, against the crowd's. Whoever nearly always gives
+one answer has a small range, and says as much by leaving it as others do.
 
-What the crowd sees is alike in neighbouring parts, and so are one person's errors. Everything is Gaussian, so each
-step has a closed form. A choice is modelled as one column of 0 and 1 for each option.
+What the crowd sees is alike in neighbouring parts, and so are one person's errors. Everything is
+Gaussian, so each step has a closed form. A choice has one column of 0 and 1 for each option.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,7 +29,7 @@ TREND = 0.015
 
 @dataclass(frozen=True)
 class Crowd:
-    """The fitted model. The arrays that end in directions lead to the question's columns through `back`."""
+    """The fitted model. `back` leads from its directions to the question's columns."""
 
     centre: np.ndarray
     back: np.ndarray
@@ -65,7 +66,7 @@ class Crowd:
 
 
 class Evidence:
-    """A block's answers, in the form that each round needs. Arrays are by opinion or stretch, direction and part."""
+    """A block's answers, for each round. Arrays are by opinion or stretch, direction and part."""
 
     def __init__(
         self,
@@ -78,9 +79,8 @@ class Evidence:
         self.block = block
         self.given = block.gather(values).transpose(0, 2, 1)
         self.expected = trend[block.units].transpose(0, 2, 1)
-        self.prior_precision, self.noise_precision = map(
-            np.linalg.inv, spreads.matrices(block.length)
-        )
+        signal, noise = spreads.matrices(block.length)
+        self.prior_precision, self.noise_precision = np.linalg.inv(signal), np.linalg.inv(noise)
         # A weight below 1 widens that answer's error, and a missing answer has the weight 0.
         self.scales = block.gather(np.sqrt(weights))
         self.products = self.scales[:, :, None] * self.scales[:, None, :]
@@ -93,43 +93,44 @@ class Evidence:
         return scales * by_direction.transpose(1, 0, 2)
 
     def parts_given(self, people: "People") -> tuple[np.ndarray, np.ndarray]:
-        """The mean and covariance of what the crowd sees in each stretch, given these annotators."""
+        """The mean and covariance of what the crowd sees in each stretch, given these people."""
         block, who = self.block, self.block.annotator
         sensitivity, slope = people.sensitivity[who, None, None], people.slope[who, None, None]
-        certainty = (
-            block.by_stretch(self.products * sensitivity * slope)[:, None] * self.noise_precision
-        )
-        covariance = np.linalg.inv(self.prior_precision + certainty)
+        weights = block.by_stretch(self.products * sensitivity * slope)
+        covariance = np.linalg.inv(self.prior_precision + weights[:, None] * self.noise_precision)
         surprise = self.given - people.bias[who, :, None] - slope * self.expected[block.stretch]
         pull = block.by_stretch(sensitivity * self.weighed(surprise))
         return self.expected + np.einsum("tdpq,tdq->tdp", covariance, pull), covariance
 
 
 class People:
-    """The estimates for each annotator. Each is a sum over a precision, and both start from the crowd's values."""
+    """Each annotator's estimates: a sum over a precision, both starting from the crowd's.
+
+    They are worked out once, so read them only when all has been learnt.
+    """
 
     def __init__(self, count: int, spreads: Spreads) -> None:
         self.bias_sum = np.zeros((count, len(spreads.bias)))
         self.bias_precision = np.tile(1 / spreads.bias, (count, 1))
-        self.sensitivity_sum, self.sensitivity_precision = np.full(
-            (2, count), 1 / SENSITIVITY_DOUBT**2
-        )
-        self.range_sum, self.range_precision = np.full((2, count), float(RANGE_WEIGHT))
+        self.sensitivity_precision = np.full(count, 1 / SENSITIVITY_DOUBT**2)
+        self.sensitivity_sum = self.sensitivity_precision.copy()
+        self.range_precision = np.full(count, float(RANGE_WEIGHT))
+        self.range_sum = self.range_precision.copy()
 
-    @property
+    @cached_property
     def bias(self) -> np.ndarray:
         return self.bias_sum / self.bias_precision
 
-    @property
+    @cached_property
     def sensitivity(self) -> np.ndarray:
         """1 follows the texts as the crowd does, and 0 not at all."""
         return np.maximum(self.sensitivity_sum / self.sensitivity_precision, 0)
 
-    @property
+    @cached_property
     def range(self) -> np.ndarray:
         return self.range_sum / self.range_precision
 
-    @property
+    @cached_property
     def slope(self) -> np.ndarray:
         return self.sensitivity * self.range
 
@@ -164,7 +165,7 @@ def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def fit(answers: Answers, values: np.ndarray, weights: np.ndarray) -> Crowd:
-    """`values` has a row for each answer. The rounds alternate between the parts and the annotators."""
+    """`values` has a row for each answer. The rounds alternate between parts and annotators."""
     centre = values.mean(axis=0)
     there, back = spreading.directions(answers, values - centre)
     values = (values - centre) @ there
@@ -189,7 +190,7 @@ def fit(answers: Answers, values: np.ndarray, weights: np.ndarray) -> Crowd:
 
 
 def _trend(answers: Answers, values: np.ndarray) -> np.ndarray:
-    """For each unit, what is usual at its place in a text: a smooth curve through the places' means."""
+    """What is usual at each unit's place in its text: a smooth curve through the places' means."""
     place = np.minimum(answers.step, LONGEST - 1)
     opinions = np.bincount(answers.unit, minlength=answers.units)
     means = sum_by(answers.unit, values, answers.units) / np.maximum(opinions, 1)[:, None]

@@ -45,9 +45,8 @@ class Opinions:
         self._pieces: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
 
     def add(self, columns: Columns) -> None:
-        case = codes(
-            self._cases, list(zip(columns["text_id"], columns["experiencer"], strict=True))
-        )
+        cases = list(zip(columns["text_id"], columns["experiencer"], strict=True))
+        case = codes(self._cases, cases)
         part = np.array(columns["part"], dtype=np.int64)
         order = case * (part.max(initial=0) + 1) + part
         _, first_rows, unit = np.unique(order, return_index=True, return_inverse=True)

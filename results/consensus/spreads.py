@@ -20,7 +20,7 @@ LEAST_SIGNAL, LEAST_NOISE, LEAST_BIAS = 0.01, 0.02, 0.005
 # Estimates from little data are drawn toward these usual values. Each weighs as many observations.
 USUAL_SIGNAL, USUAL_SIGNAL_WEIGHT = 0.4, 20
 USUAL_BIAS, USUAL_BIAS_WEIGHT = 0.05, 10
-# The correlation of parts that are 1, 2, … apart, and how far a study is expected to be from that.
+# The correlation of parts that are 1, 2, … apart, and how far a study may be from that.
 USUAL_LIKENESS, LIKENESS_DOUBT = 0.15 + 0.5 ** (LAGS[1:] + 1), 0.2
 
 
@@ -44,9 +44,9 @@ class Spreads:
 
 
 def directions(answers: Answers, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mixes of the columns that are unrelated, both in what annotators share and in what they do not.
+    """Mixes of the columns that are unrelated, in what annotators share and in what they do not.
 
-    Each has a variance of 1, and can be modelled by itself. Returns the matrices that lead there and back.
+    Each has a variance of 1, and can be modelled alone. Returns the matrices there and back.
     """
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
     varies = variances > 1e-9 * max(variances.max(), 1e-9)
@@ -112,7 +112,7 @@ def _signal(products: np.ndarray, pairs: np.ndarray) -> np.ndarray:
 
 
 def _curve(variance: float, apart: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The closest sum of three covariances: a part's own, one that fades, and one that lasts the whole text."""
+    """The closest sum of three covariances: a part's own, one that fades, and one that lasts."""
     weights, curves = np.sqrt(pairs + 1e-6), []
     for fading in FADINGS:
         shapes = np.column_stack([fading**LAGS, np.ones(LONGEST)])

@@ -21,7 +21,7 @@ def gather(protocol: Protocol, chunks: Iterable[RawColumns]) -> Opinions:
 
 
 def consensus_chunks(opinions: Opinions, names: Sequence[str]) -> Iterator[Columns]:
-    """A chunk with the columns `names` for each that was gathered. What is one person's is empty."""
+    """A chunk with these columns for each that was gathered. What is one person's is empty."""
     for units in opinions.chunks:
         columns = consensus_columns(opinions, units)
         empty = [None] * (units.stop - units.start)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.protocols.loading import load_protocol
+from results.consensus import blocks
 from results.consensus.blocks import Answers, sum_by
 from results.consensus.gains import of_next_opinion
 from results.consensus.questions import as_numbers, as_values, judge
@@ -40,6 +41,16 @@ def rate(answers, values, kept=None):
 
 def error(labels, truth):
     return np.sqrt(np.mean((labels[:, 0] - truth) ** 2))
+
+
+def test_the_size_of_the_blocks_changes_no_label(monkeypatch):
+    rng, truth, answers = crowd(0, texts=20, parts=30)
+    answers = answers.only(rng.permutation(len(answers.unit))[:1500])
+    values = truth[answers.unit] + rng.normal(size=1500)
+    at_once = rate(answers, values)
+    monkeypatch.setattr(blocks, "MOST_STRETCHES", 7)
+    assert len(blocks.arrange(answers)) == 6
+    np.testing.assert_allclose(rate(answers, values).labels, at_once.labels, atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(3))

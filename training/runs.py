@@ -25,13 +25,17 @@ from training.status import current_status
 
 
 def start(
-    study: Study, settings: Settings, user: User | None = None, dataset: Dataset | None = None
+    study: Study,
+    settings: Settings,
+    user: User | None = None,
+    dataset: Dataset | None = None,
+    labels: str = "",
 ) -> Run:
     """Queue the folds, on the dataset or on the answers so far. What cannot work is refused now.
 
     This reads every answer, so a web request calls `queue_start`.
     """
-    dataset, numbers = _plan(study, settings, user, dataset)
+    dataset, numbers = _plan(study, settings, user, dataset, labels=labels)
     with transaction.atomic():
         run = _create(study, settings, user, dataset)
         _add_folds(run, dataset, numbers)
@@ -73,6 +77,7 @@ def _plan(
     user: User | None,
     dataset: Dataset | None,
     progress: Progress = quietly,
+    labels: str = "",
 ) -> tuple[Dataset, list[int]]:
     """The dataset, and the numbers of the folds. A refusal leaves no new dataset behind."""
     from training.engine.folds import fold_numbers, split
@@ -83,7 +88,7 @@ def _plan(
     if dataset:
         check(dataset)
     else:
-        dataset = freeze(study, user, check, progress)
+        dataset = freeze(study, user, check, progress, labels)
     return dataset, fold_numbers(settings)
 
 

@@ -24,9 +24,11 @@ def freeze(
     user: User | None,
     check: Callable[[Dataset], object] = lambda dataset: None,
     progress: Progress = quietly,
+    labels: str = "",
 ) -> Dataset:
-    """The adjudicated progressions if they settle every answer that counts, or else the answers."""
-    labels = "adjudicated" if is_settled(study) else "raw"
+    """By default the answers, or the adjudicated progressions if they settle all that counts."""
+    if not labels:
+        labels = "adjudicated" if is_settled(study) else "raw"
     return freezing.freeze(study, user, labels=labels, check=check, progress=progress)
 
 

@@ -14,6 +14,7 @@ from annotation.studies import get_study
 from partwise.commands import PartwiseCommand, output_file
 from partwise.errors import Refused
 from partwise.jobs import recovery, runner
+from results.exports.choices import LABELS
 from training import runs, storage
 from training.engine import inputs
 from training.engine.installed import require_torch
@@ -34,7 +35,9 @@ class Command(PartwiseCommand):
         add = parser.add_argument
         add("slug")
         inputs.add_recipe_arguments(parser, required=False)
-        add("--dataset", type=int, metavar="ID", help="a frozen dataset, not the answers so far")
+        data = parser.add_mutually_exclusive_group().add_argument
+        data("--labels", choices=LABELS, default="", help="of the answers so far; usually raw")
+        data("--dataset", type=int, metavar="ID", help="a frozen dataset, not the answers so far")
         add("--resume", type=int, metavar="RUN", help="go on from a run's last finished fold")
         add("--workers-only", action="store_true", help="leave all the folds to workers, and wait")
         add("--output", type=Path, metavar="ZIP", help="save the final model with its card")
@@ -66,11 +69,12 @@ def started(study: Study, options: Namespace) -> Run:
             "--output saves the final model, which final_model=false leaves out. "
             "Drop one of the two."
         )
-    return runs.start(study, settings, dataset=find_dataset(study, options.dataset))
+    dataset = find_dataset(study, options.dataset)
+    return runs.start(study, settings, dataset=dataset, labels=options.labels)
 
 
 def resumed(study: Study, options: Namespace) -> Run:
-    if options.set or options.test_ids or options.dataset:
+    if options.set or options.test_ids or options.dataset or options.labels:
         raise Refused(
             "A resumed run keeps its settings and its dataset. To change them, start a new run."
         )

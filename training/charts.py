@@ -69,7 +69,9 @@ def learning_curve(results: Results) -> Section | None:
         if measure in IN_WORDS:
             points = [(point["texts"], point[measure]) for point in curve["points"]]
             lines.append(Series(MEASURES[measure], points))
-    chart = line_chart("Learning curve", lines, x_label="Training texts", y_label="Score")
+    chart = line_chart(
+        "Learning curve", lines, x_label="Training texts", y_label="Score", include=[0]
+    )
     by_size = {f"{point['texts']:,}": point for point in curve["points"]}
     table = tables.headlines(results, "Training texts", by_size)
     return Section("Would more annotation help?", chart, table, curve["verdict"])

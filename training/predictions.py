@@ -8,6 +8,7 @@ import orjson
 from django.contrib.auth.models import User
 from pydantic import JsonValue
 
+from analysis.charts.progressions import NARROW, WIDE, Widths
 from analysis.views.text_chart import answers_chart
 from annotation.models import Study
 from annotation.protocols.questions.base import Value, in_words
@@ -55,13 +56,16 @@ class Drawing:
             if each["text_id"] == text["id"] and self.key in each["answers"]
         ]
 
-    def chart(self) -> str:
+    def narrow_chart(self) -> str:
+        return self.chart(NARROW)
+
+    def chart(self, widths: Widths = WIDE) -> str:
         lines: dict[str, dict[int, Value]] = defaultdict(dict)
         for each in self.predictions:
             lines[self._name(each)][each["part"]] = each["answers"][self.key]
         title, parts = f"Predictions for {self.key} at each part", dict(enumerate(self.parts, 1))
         names = {name: name for name in self.classes}
-        return answers_chart(title, parts, self.question, lines, names)
+        return answers_chart(title, parts, self.question, lines, names, widths)
 
     def table(self) -> Table:
         table = Table(["Part", "Experiencer", "Answer"], [])
@@ -80,4 +84,4 @@ class Drawing:
 
 def _likeliest(scores: dict[str, float]) -> str:
     names = sorted(scores, key=lambda name: -scores[name])[:LIKELIEST_SHOWN]
-    return ", ".join(f"{name} {scores[name]:.0%}" for name in names)
+    return ", ".join(f"{name}\N{NO-BREAK SPACE}{scores[name]:.0%}" for name in names)

@@ -18,6 +18,8 @@ from training.engine.scoring.records import (
 SIMULATED = "The answers are simulated, so these scores say nothing about real people."
 BASELINE = "Majority baseline"
 CELL_WIDTH = 11
+# Of a calibration error.
+CLEARLY_WORSE = 0.05
 
 
 class Table(NamedTuple):
@@ -151,7 +153,10 @@ def calibrated_keys(results: Results) -> list[str]:
 def calibration_note(results: Results, key: str) -> str:
     found = results["calibration"][key]
     error, before = figure(found["error"]), figure(found["raw_error"])
-    return f"The expected calibration error of {key} is {error}, and {before} before calibrating."
+    note = f"The expected calibration error of {key} is {error}, and {before} before calibrating."
+    if (found["error"] or 0) > (found["raw_error"] or 0) + CLEARLY_WORSE:
+        note += " Calibrating made it worse, as it can on few texts: distrust the probabilities."
+    return note
 
 
 def reliability(found: CalibrationResults) -> Table:

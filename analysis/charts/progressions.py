@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
@@ -9,8 +10,16 @@ from analysis.charts import svg
 from corpora.parts import direction
 
 NUMBER_WIDTH = 24
-TEXT_WIDTH = 440
 LINE = 16
+
+
+class Widths(NamedTuple):
+    text: int
+    # Many columns take more.
+    columns: int
+
+
+WIDE, NARROW = Widths(440, 420), Widths(140, 140)
 
 
 def progression_chart(
@@ -18,14 +27,15 @@ def progression_chart(
     parts: Mapping[int, str],
     columns: Sequence[str],
     answers: Mapping[str, Mapping[int, Sequence[float]]],
+    widths: Widths = WIDE,
 ) -> SafeString:
     """`answers` gives, for each annotator and part, the chosen positions among the `columns`.
 
     A line passes over the parts that it leaves out, and breaks at those with no position.
     """
     columns = [svg.shorten(name, 160) for name in columns]
-    step = max(min(420 / max(len(columns), 1), 90), 36)
-    left = 2 * svg.MARGIN + NUMBER_WIDTH + TEXT_WIDTH
+    step = max(min(widths.columns / max(len(columns), 1), 90), 36)
+    left = 2 * svg.MARGIN + NUMBER_WIDTH + widths.text
     right = left + step * len(columns)
     is_slanted = svg.widest(columns) > step - 6
     overhang = svg.widest(columns) * svg.SLANT if is_slanted else 0
@@ -36,7 +46,7 @@ def progression_chart(
 
     body, middles, bottom = [legend], {}, top
     for number, part in parts.items():
-        words, height = _part(number, part, bottom)
+        words, height = _part(number, part, bottom, widths.text)
         body += [svg.rule(svg.MARGIN, bottom, right, bottom), *words]
         middles[number] = bottom + height / 2
         bottom += height
@@ -58,16 +68,16 @@ def progression_chart(
     return svg.document(title, bottom + svg.MARGIN, body, width)
 
 
-def _part(number: int, part: str, top: float) -> tuple[list[str], float]:
+def _part(number: int, part: str, top: float, width: int) -> tuple[list[str], float]:
     """A part's number and words, and the height that they take."""
     lines = []
     for paragraph in filter(None, part.splitlines()):
-        characters = int(TEXT_WIDTH * len(paragraph) / svg.text_width(paragraph))
+        characters = int(width * len(paragraph) / svg.text_width(paragraph))
         lines += textwrap.wrap(paragraph, characters)
     height = max(LINE * len(lines) + 16, 40)
     first = top + height / 2 - LINE * (len(lines) - 1) / 2
     flow = direction(part)
-    edge = svg.MARGIN + NUMBER_WIDTH + (TEXT_WIDTH if flow == "rtl" else 0)
+    edge = svg.MARGIN + NUMBER_WIDTH + (width if flow == "rtl" else 0)
     words = [svg.text(str(number), svg.MARGIN, first, fill=svg.MUTED)]
     for place, line in enumerate(lines):
         words.append(svg.text(line, edge, first + LINE * place, direction=flow))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import chain
 
-from analysis.charts.progressions import progression_chart
+from analysis.charts.progressions import WIDE, Widths, progression_chart
 from analysis.question_types import MOST_STEPS
 from annotation.protocols.questions.base import Question, Shape, Value, as_posted, in_words
 from annotation.protocols.questions.cells import NO_CHOICE
@@ -33,6 +33,7 @@ def answers_chart(
     question: Question,
     answers: Mapping[str, Mapping[int, Value]],
     names: dict[str, str],
+    widths: Widths = WIDE,
 ) -> str:
     """`answers` are by line and part. `names` are those of a choice's options."""
     given = list(chain(*(line.values() for line in answers.values())))
@@ -40,7 +41,7 @@ def answers_chart(
     places = {}
     for name, line in answers.items():
         places[name] = {part: _places(line[part], question, list(columns)) for part in line}
-    return progression_chart(title, parts, list(columns.values()), places)
+    return progression_chart(title, parts, list(columns.values()), places, widths)
 
 
 def _columns(question: Question, answers: list[Value], names: dict[str, str]) -> dict[str, str]:

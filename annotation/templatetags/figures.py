@@ -38,7 +38,9 @@ def percent(share: Figure, places: int = 0) -> str:
 
 @register.filter
 def decimal(value: Figure, places: int = 1) -> str:
-    return f"{value:,.{places}f}" if isinstance(value, int | float) else UNDEFINED
+    if not isinstance(value, int | float):
+        return UNDEFINED
+    return f"{value:z,.{places}f}".replace("-", "−")
 
 
 @register.filter

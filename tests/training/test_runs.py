@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -11,7 +12,7 @@ from annotation.models import Answer, Assignment
 from annotation.people.erasure import erase
 from partwise.errors import Refused
 from partwise.jobs.models import Job
-from training import jobs, runs, sources, storage
+from training import jobs, runs, sources, storage, tables
 from training.engine.settings import settings_for
 from training.models import Run
 from training.status import current_status
@@ -33,6 +34,22 @@ def test_too_little_data_is_refused_before_anything_is_queued(study):
     with pytest.raises(CommandError, match="10 folds need at least 10 different annotated texts, and there are 9"):
         call_command("train", "study", recipe="lstm", workers_only=True)
     assert not Run.objects.exists() and not Job.objects.exists()
+
+
+def test_the_command_freezes_the_labels_that_it_is_given(study):
+    with pytest.raises(CommandError, match="not allowed with"):
+        call_command("train", "study", "--labels=consensus", "--dataset=1", recipe="lstm")
+    options = {"recipe": "lstm", "set": ["folds=3"], "labels": "consensus", "workers_only": True}
+    with mock.patch("training.management.commands.train.see_through"), pytest.raises(CommandError, match="resume"):
+        call_command("train", "study", **options)
+    assert Run.objects.get().dataset.labels == "consensus"
+
+
+def test_a_calibration_that_did_harm_is_pointed_out():
+    def note(error, before):
+        return tables.calibration_note({"calibration": {"mood": {"error": error, "raw_error": before}}}, "mood")
+
+    assert "made it worse" in note(0.23, 0.01) and "made it worse" not in note(0.03, 0.02)
 
 
 def test_a_cancelled_run_resumes_after_its_finished_folds_with_the_same_result(study, work):

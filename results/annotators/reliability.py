@@ -170,12 +170,11 @@ def bias(answered: Answered, crowd: Crowd) -> Estimate:
     of_answers = np.maximum(people.bias_precision - of_prior, TINY)
     # The model's precision takes the texts as known. What is unsure about them does not average
     # out within a text, only between texts.
-    who, case = answers.annotator, answers.case[answers.unit]
-    cases = np.unique(case * answers.annotators + who) % answers.annotators
+    who, (_, later) = answers.annotator, answered.steps
     counts = np.bincount(who, minlength=answers.annotators)
-    counts *= np.bincount(cases, minlength=answers.annotators)
+    progressions = counts - np.bincount(who[later], minlength=answers.annotators)
     unsure = sum_by(who, crowd.variance[answers.unit], answers.annotators)
-    of_texts = unsure / np.maximum(counts, 1)[:, None]
+    of_texts = unsure / np.maximum(counts * progressions, 1)[:, None]
     variance = 1 / (of_prior + 1 / (1 / of_answers + of_texts))
     value = people.bias @ crowd.back
     value[counts == 0] = np.nan

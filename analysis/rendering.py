@@ -107,7 +107,8 @@ def _rows(block: Block) -> SafeString:
     rows = []
     for row in block.cells:
         names, figures = row[: block.names], row[block.names :]
-        rows += ["<tr>", *map(_name, names), *map(_figure, figures), "</tr>\n"]
+        cells = (_figure(each, with_size=not block.shared_size) for each in figures)
+        rows += ["<tr>", *map(_name, names), *cells, "</tr>\n"]
     return SafeString("".join(rows))
 
 
@@ -115,12 +116,14 @@ def _name(cell: Cell) -> str:
     return f'<th scope="row" class="name">{escape(cell.text)}</th>'
 
 
-def _figure(cell: Cell) -> str:
+def _figure(cell: Cell, *, with_size: bool) -> str:
     markup = escape(cell.text)
     if cell.note:
         markup += f"<sup>{cell.note}</sup>"
     if cell.size:
-        markup += f" <span>{escape(cell.spread)}</span> <small>{escape(cell.size)}</small>"
+        markup += f" <span>{escape(cell.spread)}</span>"
+    if cell.size and with_size:
+        markup += f" <small>{escape(cell.size)}</small>"
     return f"<td>{markup}</td>"
 
 

@@ -11,6 +11,7 @@ Entry = str | float | Figure | None
 Row = Sequence[Entry]
 # In place of a figure that does not apply to its row.
 ABSENT = "–"
+MANY_FIGURES = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class Block:
     @cached_property
     def cells(self) -> list[list[Cell]]:
         return [self._cells_of(row) for row in self.rows]
+
+    @cached_property
+    def shared_size(self) -> str:
+        """The sample of every figure, where many have the same. A page then gives it once."""
+        sizes = [each.size for row in self.cells for each in row if each.size]
+        return sizes[0] if len(sizes) >= MANY_FIGURES and len(set(sizes)) == 1 else ""
 
     def _cells_of(self, row: Row) -> list[Cell]:
         return [cell(entry, self.notes) for entry in row]

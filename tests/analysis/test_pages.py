@@ -50,6 +50,15 @@ def test_the_report_is_a_job_once_and_then_shows_at_once_until_answers_change(br
     assert browsing.get(REPORT).status_code == 302
 
 
+def test_combined_labels_count_no_annotators_and_a_shared_sample_is_given_once(browsing, study):
+    def page(labels):
+        return browsing.get(reports.store(study, ReportOptions(labels=labels)).get_absolute_url()).text
+
+    raw, consensus = page("raw"), page("consensus")
+    assert "<dt>Annotators" in raw and "<dt>Annotators" not in consensus and "<dt>Consensus labels" in consensus
+    assert "For every figure, n = " in raw
+
+
 def test_wrong_options_and_missing_labels_are_explained_without_a_job(browsing, study):
     assert "is not a merge" in browsing.get(REPORT, {"merge": "thesys"}).text
     assert "no adjudicated answers" in browsing.get(REPORT, {"labels": "adjudicated"}).text

@@ -12,7 +12,7 @@ from annotation.models import Annotator, Answer, Assignment, Round, Study
 from annotation.people import erasure, lots
 from annotation.people.admission import NoSeat, Visitor
 from annotation.planning import plans, rounds
-from annotation.review import decisions
+from annotation.review import assessing, decisions
 from annotation.work.seats import take_seat
 from corpora import freezing as text_freezing
 from corpora import reviewing
@@ -142,6 +142,7 @@ def test_accepting_all_can_be_taken_up_again(monkeypatch):
     monkeypatch.setattr(decisions, "CHUNK", 1)
     study = simulated_study(make_study([2] * 3, PROTOCOL), capacity=2)
     accepted, entries = study.assignments.filter(review="accepted"), study.entries.filter(about="assignment")
+    assessing.refresh(study)  # Or else the first commit would be that of the flags.
     assert not survives(lambda: decisions.accept_unremarkable(study, None, None), 1)
     assert accepted.count() == entries.count() == 1
     assert decisions.accept_unremarkable(study, None, None) + 1 == accepted.count() == entries.count() > 1

@@ -3,9 +3,11 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.template.loader import render_to_string
 
-from analysis import reports
+from analysis import rendering, reports
 from analysis.options import ReportOptions
+from analysis.sections.blocks import Block
 from annotation import history
 from partwise.jobs.models import Job
 from results.adjudication import cases
@@ -50,13 +52,21 @@ def test_the_report_is_a_job_once_and_then_shows_at_once_until_answers_change(br
     assert browsing.get(REPORT).status_code == 302
 
 
-def test_combined_labels_count_no_annotators_and_a_shared_sample_is_given_once(browsing, study):
+def test_combined_labels_count_no_annotators(browsing, study):
     def page(labels):
         return browsing.get(reports.store(study, ReportOptions(labels=labels)).get_absolute_url()).text
 
     raw, consensus = page("raw"), page("consensus")
     assert "<dt>Annotators" in raw and "<dt>Annotators" not in consensus and "<dt>Consensus labels" in consensus
-    assert "For every figure, n = " in raw
+
+
+def test_a_sample_that_many_figures_share_is_given_once():
+    def shown(sizes):
+        figures = [{"mean": 1.0, "sd": 0.5, "n": n, "reason": None} for n in sizes]
+        block = Block("Means", "", ["Name", "Mean"], [["a", figure] for figure in figures])
+        return render_to_string("analysis/table.html", {"item": block, "rows": rendering._rows(block)})
+
+    assert shown([7] * 10).count("n = 7") == 1 and shown([7] * 10 + [8]).count("n = 7") == 10
 
 
 def test_wrong_options_and_missing_labels_are_explained_without_a_job(browsing, study):

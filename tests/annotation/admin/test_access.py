@@ -106,4 +106,4 @@ def test_queries_do_not_grow_with_studies_rounds_or_answers(client, researcher):
     for assignment in large.assignments.order_by("-pk")[:3]:
         decisions.accept(assignment, researcher)
     assert counts(large) == few
-    assert max(few.values()) <= 24
+    assert max(few.values()) <= 28

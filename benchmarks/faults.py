@@ -1,6 +1,7 @@
-"""Simulated annotators work over HTTP while the servers are killed and the disk fills. Then the books are compared.
+"""Simulated annotators work over HTTP, in four designs, while servers and a researcher's actions are killed and the
+disk fills. Then the books are compared.
 
-    python -m benchmarks.faults [--answers 25000] [--faults 50] [--seed 1] [--database sqlite|postgresql]
+    python -m benchmarks.faults [--answers 50000] [--faults 500] [--seed 1] [--database sqlite|postgresql]
 
 The figures are for each database. SQLite runs with the embedded broker, and PostgreSQL with Redis. It needs Linux.
 """
@@ -11,12 +12,13 @@ import os
 import random
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psycopg
@@ -27,6 +29,9 @@ from tests.services import descendants, running, wait_until
 
 PARTS = 6
 PATIENCE = 180
+OPEN_SEATS = """
+    SELECT (SELECT count(*) FROM annotation_seat) - count(seat_id) FROM annotation_assignment WHERE status = 'finished'
+"""
 
 
 class Site:
@@ -35,6 +40,7 @@ class Site:
     def __init__(self, stack, home, database, processes, rng):
         self.installation, self.rng = services.Installation(home, PARTWISE_JOB_STALE_SECONDS="3"), rng
         self.faults = [self.kill_server, self.kill_supervisor, self.kill_web_process, self.kill_worker, self.fill_disk]
+        self.faults += [self.kill_import_of_texts, self.kill_import_of_answers, self.kill_erasure, self.kill_migration]
         self.postgres, self.processes = None, processes
         if database == "postgresql":
             self.postgres = stack.enter_context(services.postgres_server(durable=True))
@@ -42,12 +48,25 @@ class Site:
             self.installation.env |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
             self.faults += [self.kill_postgres, self.cut_connections, self.kill_redis]
 
-    def start(self, stack, texts, lease_minutes, annotators):
-        code = f"from benchmarks.faults_study import set_up; set_up({texts}, {PARTS}, {lease_minutes})"
-        entry_url = self.installation.python(code)
+    def start(self, stack, answers, lease_minutes, annotators):
+        # Two databases of 0.1.0. The first is migrated in peace, to compare with.
+        self.upgraded, self.old = map(self.other_installation, ("upgraded", "old"))
+        self.statements = int(act(self.upgraded, "count_migrating()"))
+        act(self.old, "restore_as_released()")
+        code = f"from benchmarks.faults_study import set_up; set_up({answers}, {PARTS}, {lease_minutes}, {annotators})"
+        doors = json.loads(self.installation.python(code))
         self.worker = stack.enter_context(self.installation.worker())
         self.web = stack.enter_context(self.installation.serve("--no-worker", "--processes", self.processes))
-        self.crowd = stack.enter_context(Crowd(entry_url, texts, annotators, self.rng.random()))
+        self.crowd = stack.enter_context(Crowd(doors, self.rng.random()))
+
+    def other_installation(self, name):
+        database = {"DATABASE_URL": self.postgres.new_database()} if self.postgres else {}
+        return services.Installation(self.installation.home / name, **database)
+
+    def number(self, query):
+        file = self.installation.home / "partwise.sqlite3"
+        with closing(psycopg.connect(self.postgres.url) if self.postgres else sqlite3.connect(file)) as connection:
+            return connection.execute(query).fetchone()[0]
 
     def expect(self, what, condition):
         deadline = time.monotonic() + PATIENCE
@@ -117,6 +136,19 @@ class Site:
             others = "pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
             connection.execute(f"SELECT pg_terminate_backend(pid) FROM {others}")
 
+    def kill_import_of_texts(self):
+        act(self.installation, f"cut_short(import_of_texts, {self.rng.random()})")
+
+    def kill_import_of_answers(self):
+        act(self.installation, f"cut_short(import_of_answers, {self.rng.random()})")
+
+    def kill_erasure(self):
+        act(self.installation, f"cut_short(erasing, {self.rng.random()})")
+
+    def kill_migration(self):
+        """Short of the last statements, which come after the commit."""
+        act(self.old, f"cut_migration_short({self.rng.randrange(self.statements - 5)})")
+
     def fill_disk(self):
         """A limit on file size refuses or cuts short every write beyond it, and needs no privileges."""
         writers, errors = (
@@ -132,6 +164,19 @@ class Site:
         limit_files(writers, "unlimited")
         if self.postgres:
             self.kill_postgres()  # It stops when it cannot write its log, and is restarted like any service.
+
+
+def act(installation, call):
+    """Without the command, which would migrate first."""
+    code = f"import django; django.setup(); from benchmarks.faults_actions import *; {call}"
+    env = installation.env | {"DJANGO_SETTINGS_MODULE": "partwise.settings"}
+    done = subprocess.run([sys.executable, "-c", code], env=env, cwd=services.ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, f"{call}: {done.stderr}"
+    return done.stdout
+
+
+def answers_in(installation):
+    return installation.run("export", "moods", "--include", "all").stdout.splitlines()
 
 
 def kill(process):
@@ -153,13 +198,13 @@ def limit_files(processes, size):
 
 def run(home, database, answers, faults=None, seed=1, annotators=12, processes=2, lease_minutes=0.5, log=print):
     """Returns the counts, the annotators' own records, and what is stored. Without `faults`, each happens once."""
-    rng, texts, plan = random.Random(f"{seed}:{database}"), -(-answers // PARTS), []
+    rng, plan = random.Random(f"{seed}:{database}"), []
     with ExitStack() as stack:
         site = Site(stack, home, database, processes, rng)
         while len(plan) < (faults or 1):
             plan += rng.sample(site.faults, len(site.faults))
         plan = plan[:faults]
-        site.start(stack, texts, lease_minutes, annotators)
+        site.start(stack, answers, lease_minutes, annotators)
         crowd, share = site.crowd, answers // (len(plan) + 1)
         for number, fault in enumerate(plan):
             crowd.allowance = (number + 0.5) * share
@@ -172,39 +217,54 @@ def run(home, database, answers, faults=None, seed=1, annotators=12, processes=2
             if number % 2:  # A job has three attempts.
                 site.expect_jobs()
         crowd.allowance = float("inf")
-        site.expect("every seat to be finished", lambda: not any(thread.is_alive() for thread in crowd.threads))
+        site.expect("every seat to be finished", lambda: site.number(OPEN_SEATS) == 0)
+        crowd.has_ended = True
+        site.expect("the last people to finish", lambda: not any(thread.is_alive() for thread in crowd.threads))
+        site.expect("hidden rows to be swept", lambda: site.number("SELECT count(*) FROM heavy_hidden") == 0)
         site.expect_jobs()
         assert not re.search(r"/a/\w|PROLIFIC_PID", site.web.output()), "The log holds a token or an ID."
         stored = json.loads(site.installation.python("from benchmarks.faults_study import *; print_stored()"))
+        stored["migrated"] = [answers_in(site.upgraded), answers_in(site.old)]
     assert not crowd.problems, crowd.problems
     return crowd.counts, crowd.people, stored
+
+
+def spelt(values):
+    """As a form sends them."""
+    return tuple(sorted((key, str(value).removesuffix(".0")) for key, value in values.items()))
 
 
 def audit(people, stored):
     """How often each promise was broken."""
     acknowledged = Counter(
-        (person.prolific_id, f"t{text}", part, tuple(sorted(values.items())), person.confidence.get(text))
+        (person.name, f"t{text}", part, spelt(values | person.closings.get(text, {})))
         for person in people
         for (text, part), values in person.answers.items()
     )
+    acknowledged.update((person.name, spelt(person.questionnaire)) for person in people if person.questionnaire)
     kept = Counter(
-        (who, text, part, tuple(sorted((key, str(value)) for key, value in values.items())), confidence)
+        (who, text, part, spelt(values if confidence is None else values | {"confidence": confidence}))
         for who, text, part, values, confidence in stored["answers"]
     )
+    kept.update((who, spelt(values)) for who, values in stored["questionnaires"])
     holders = Counter(seat for _, seat, status in stored["assignments"] if status in ("active", "finished"))
     finished = {seat for _, seat, status in stored["assignments"] if status == "finished"}
-    completed = {who for who, _, status in stored["assignments"] if status in ("finished", "surplus")}
-    parts, exported = {answer[1:3] for answer in acknowledged}, Counter(map(tuple, stored["exported"]))
+    strangers = {person.name: person for person in people if not person.door.member}
+    members = {person.name for person in people if person.door.member}
+    sittings = [(who, status) for who, _, status in stored["assignments"] if who not in members]
+    completed = {who for who, status in sittings if status in ("finished", "surplus")}
+    with_code = {name for name, person in strangers.items() if person.code == stored["codes"][person.door.study]}
+    parts = {(person.door.study, f"t{text}", part) for person in people for text, part in person.answers}
+    exported, (in_peace, after_kills) = Counter(map(tuple, stored["exported"])), stored["migrated"]
     return {
         "answers lost or changed": (acknowledged - kept).total(),
         "answers doubled or invented": (kept - acknowledged).total(),
         "seats shared": sum(count > 1 for count in holders.values()),
         "seats stranded": sum(seat not in finished or not taken for seat, taken in stored["seats"]),
-        "annotators seated twice": len(stored["assignments"]) - len(people),
-        "finishers without their code": len(
-            completed ^ {each.prolific_id for each in people if each.code == stored["code"]}
-        ),
-        "parts not exported exactly once": sum(exported[part] != 1 for part in parts),
+        "annotators seated twice": len(sittings) - len(strangers),
+        "finishers without their code": len(completed ^ with_code),
+        "parts not exported as often as planned": sum(exported[part] != stored["opinions"][part[0]] for part in parts),
+        "rows changed by killed migrations": len(set(in_peace) ^ set(after_kills)),
         # The last two may be running and waiting.
         "jobs failed or stuck": sum(state != "done" for state in stored["jobs"][:-2]),
     }
@@ -212,8 +272,8 @@ def audit(people, stored):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--answers", type=int, default=25_000)
-    parser.add_argument("--faults", type=int, default=50)
+    parser.add_argument("--answers", type=int, default=50_000)
+    parser.add_argument("--faults", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--database", choices=["sqlite", "postgresql"], action="append")
     options, broken = parser.parse_args(), 0

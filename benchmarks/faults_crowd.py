@@ -6,9 +6,10 @@ import threading
 import time
 from collections import Counter
 from contextlib import closing, suppress
+from typing import NamedTuple
 from urllib.parse import urlencode, urljoin, urlsplit
 
-from tests.annotators import Page
+from tests.annotators import MARKER, Page
 
 MISHAP_CHANCE = 0.04
 LEAVE_CHANCE = 0.002
@@ -18,16 +19,25 @@ class Stopped(Exception):
     pass
 
 
-class Crowd:
-    """New annotators keep arriving, `size` at a time, until each of the `texts` has been finished by someone."""
+class Door(NamedTuple):
+    study: str
+    url: str
+    # A team's member, who takes batch after batch. Through any other door, strangers come one after another.
+    member: str
 
-    def __init__(self, entry_url, texts, size, seed):
-        self.entry_url, self.texts = entry_url, texts
-        self.people, self.problems, self.finished = [], [], set()
+
+class Crowd:
+    """Someone is at work behind each of the doors, until `has_ended` is set."""
+
+    def __init__(self, doors, seed):
+        self.people, self.problems, self.has_ended = [], [], False
         self.counts, self.lock, self.stopping = Counter(), threading.Lock(), threading.Event()
         # They pause at this many answers, so that the work cannot run out before the faults do.
         self.allowance = 0
-        self.threads = [threading.Thread(target=self.arrive, args=(f"{seed}:{n}",), daemon=True) for n in range(size)]
+        self.threads = [
+            threading.Thread(target=self.arrive, args=(Door(*door), f"{seed}:{number}"), daemon=True)
+            for number, door in enumerate(doors)
+        ]
 
     def count(self, name):
         with self.lock:
@@ -37,11 +47,12 @@ class Crowd:
         if self.stopping.wait(seconds):
             raise Stopped
 
-    def arrive(self, seed):
-        rng = random.Random(seed)
+    def arrive(self, door, seed):
+        rng, person = random.Random(seed), None
         try:
-            while len(self.finished) < self.texts:
-                person = Person(self, random.Random(rng.random()))
+            while not self.has_ended:
+                if person is None or not door.member:
+                    person = Person(self, door, random.Random(rng.random()))
                 with closing(person.connection):
                     person.work()
         except Stopped:
@@ -59,22 +70,31 @@ class Crowd:
 
 
 class Person:
-    def __init__(self, crowd, rng):
-        self.crowd, self.rng, self.cookies = crowd, rng, {}
-        self.prolific_id = f"{rng.getrandbits(96):024x}"
+    def __init__(self, crowd, door, rng):
+        self.crowd, self.door, self.rng, self.cookies = crowd, door, rng, {}
+        self.name = door.member or f"{rng.getrandbits(96):024x}"
         self.connection = self.connect()
-        # The acknowledged forms: by (text, part) for answers, and by text for confidence.
-        self.answers, self.confidence, self.code = {}, {}, None
+        # The acknowledged forms: by (text, part) for answers, and by text for the page that follows it.
+        self.answers, self.closings, self.questionnaire, self.code = {}, {}, None, None
+        self.has_begun = False
+
+    def enter(self):
+        query = f"?PROLIFIC_PID={self.name}&SESSION_ID=s{self.name}&pid={self.name}"
+        page = self.fetch(self.door.url + ("" if self.door.member else query))
+        if page.kind in ("consent", "between"):
+            page = self.fetch(page.action, page.filled(self.rng))
+        return page
 
     def work(self):
+        """One batch, or what is left of it."""
         crowd, rng, sent = self.crowd, self.rng, []
-        page = self.fetch(f"{crowd.entry_url}?PROLIFIC_PID={self.prolific_id}&SESSION_ID=s{self.prolific_id}")
-        if page.action:
-            page = self.fetch(page.action, page.filled(rng))
-        if not page.action:
+        page = self.enter()
+        if page.kind in ("end", "between"):
             return crowd.pause(0.5)  # Every seat is taken, until a lease runs out.
-        crowd.people.append(self)
-        while page.action:
+        if not self.has_begun:
+            crowd.people.append(self)
+            self.has_begun = True
+        while page.kind not in ("end", "between"):
             while crowd.counts["answers"] >= crowd.allowance:
                 crowd.pause(0.05)
             if rng.random() < LEAVE_CHANCE:
@@ -83,20 +103,25 @@ class Person:
             if rng.random() < MISHAP_CHANCE:
                 self.mishap(page.action, form, sent)
             following = self.fetch(page.action, form)
-            step = int(form["step"][0])
-            if following.action and int(following.untouched()["step"][0]) != step + 1:
-                raise AssertionError(f"step {step} led to step {following.untouched()['step']}")
+            step, next_step = int(form["step"][0]), following.untouched().get("step")
+            if following.kind != "between" and next_step not in (None, [str(step + 1)]):
+                raise AssertionError(f"step {step} led to step {next_step}")
             self.note(page, form)
             sent.append(page)
             page = following
         self.code = page.code or "missing"
-        crowd.finished.update(text for text, _ in self.answers)
 
     def note(self, page, form):
-        if "confidence" in form:
-            self.confidence[next(reversed(self.answers))[0]] = float(form["confidence"][0])
+        given = {name: form[name][0] for name in page.choices()}
+        if "confidence" in given:
+            self.closings[next(reversed(self.answers))[0]] = given
+        elif page.kind == "questionnaire":
+            self.questionnaire = given
         elif page.kind == "rate":
-            self.answers[max(page.markers)] = {name: form[name][0] for name in page.choices()}
+            newest = MARKER.search(page.text, page.text.index('class="newest"'))
+            place = tuple(map(int, newest.groups()))
+            assert place not in self.answers, f"{place} was asked twice"
+            self.answers[place] = given
             self.crowd.count("answers")
 
     def mishap(self, url, form, sent):
@@ -147,7 +172,7 @@ class Person:
         return response, text
 
     def connect(self):
-        return http.client.HTTPConnection(urlsplit(self.crowd.entry_url).netloc, timeout=60)
+        return http.client.HTTPConnection(urlsplit(self.door.url).netloc, timeout=60)
 
     def send(self, connection, url, body, cut=None):
         headers = {"Cookie": "; ".join(map("=".join, self.cookies.items()))}

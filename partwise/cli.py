@@ -27,7 +27,8 @@ def main() -> None:
     try:
         django.setup()
         wants_help = "-h" in sys.argv or "--help" in sys.argv
-        if command in get_commands() and command not in NO_DATABASE and not wants_help:
+        needs_tables = command not in NO_DATABASE or sys.argv[1:] == ["migrate"]
+        if command in get_commands() and needs_tables and not wants_help:
             from partwise.database import bring_up_to_date
 
             bring_up_to_date()

@@ -2,24 +2,19 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BufferedReader
 from typing import IO
 
-from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ValidationError
-from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DataError, IntegrityError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from partwise.backup.manifest import FORMAT, MANIFEST, Manifest, Version, file_of
-from partwise.backup.tables import Migration, Table, parse, stored_fields, tables_at
+from partwise.backup.tables import Table, parse, stored_fields, tables_at
 from partwise.bulk import insert_rows
-from partwise.database import migration_lock
+from partwise.database import migrate, migration_lock, schema_transaction, upgrade
 from partwise.errors import Refused
 from partwise.jobs.models import UNFINISHED, Job
 from partwise.progress import Progress, quietly
@@ -82,13 +77,6 @@ def column_names(model: Table) -> set[str]:
     return {field.name for field in stored_fields(model)}
 
 
-def upgrade() -> None:
-    migrate(MigrationLoader(None).graph.leaf_nodes())
-    ContentType.objects.clear_cache()
-    # With nothing left to apply, this adds the content types and permissions of newer models.
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-
-
 def fail_unfinished_jobs() -> None:
     """Since the backup was made, such a job may have run, and perhaps paid someone."""
     Job.objects.filter(state__in=UNFINISHED).update(
@@ -96,22 +84,6 @@ def fail_unfinished_jobs() -> None:
         finished_at=timezone.now(),
         error="It was unfinished in a restored backup.",
     )
-
-
-@contextmanager
-def schema_transaction() -> Iterator[None]:
-    # SQLite alters tables only with its foreign keys off, which cannot change in a transaction.
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        yield
-
-
-def migrate(targets: list[Migration]) -> None:
-    def settle(action: str, *details: object) -> None:
-        # On PostgreSQL, a migration counts on a commit to run the deferred checks.
-        if action == "apply_success" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    MigrationExecutor(connection, settle).migrate(targets)
 
 
 def drop_empty_tables() -> None:

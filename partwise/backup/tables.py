@@ -11,9 +11,9 @@ from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
 from partwise.bulk import batched
+from partwise.database import Migration
 
 Table = type[models.Model]
-Migration = tuple[str, str]
 ROWS_PER_LINE = 500
 # Both databases take these as JSON gives them. A JSON field travels as its text, which keeps null
 # apart from NULL.

@@ -1,6 +1,7 @@
 """Partwise beside oTree, Potato and a bare Django view: one study, one driver, one run. `make bench` runs it.
 
-python -m benchmarks.bench [--seconds 8] [--only otree potato bare sqlite postgresql] [--quick] [--runs 3]
+python -m benchmarks.bench [--seconds 8] [--only otree potato bare sqlite postgresql] [--runs 3]
+                           [--scenarios steps arrivals million heavy]
 """
 
 import argparse
@@ -18,6 +19,7 @@ from urllib.parse import urlsplit
 
 import requests
 
+from benchmarks import heavy
 from benchmarks.peers import material, sites, visitors
 from benchmarks.peers.driver import arrival_in_steps, drive, launch
 from benchmarks.peers.sites import Site, timed
@@ -25,6 +27,7 @@ from tests.services import ROOT, Installation, postgres_server, wait_until
 
 CROWDS = (20, 100)
 RAMP = 20
+SCENARIOS = ["steps", "arrivals", "million", "heavy"]
 # Each figure's value in every run.
 figures = defaultdict(list)
 
@@ -77,15 +80,7 @@ class Partwise:
     def new_round(self, corpus="texts"):
         self.count += 1
         slug, run = f"study-{self.count}", self.installation.run
-        run(
-            "create_study",
-            slug,
-            "--corpus",
-            corpus,
-            "--protocol=dreams",
-            "--set=reading_seconds=0",
-            "--set=checks.count=0",
-        )
+        run("create_study", slug, "--corpus", corpus, *heavy.QUICKLY)
         run("plan", slug)
         return Site(self.installation.port, urlsplit(run("open_round", slug, 1).stdout.split()[-1]).path)
 
@@ -97,26 +92,38 @@ class Partwise:
         return sum(map(len, self.api(f"studies/{slug}/export.csv", "GET", stream=True).iter_content(1 << 20)))
 
 
-def measure_partwise(name, installation, seconds, quick):
+def measure_partwise(name, installation, seconds, scenarios):
     with installation.serve():
         partwise = Partwise(installation)
         corpora = ["texts", "second", "third"]
         report(name, "import s", statistics.median(partwise.upload(corpus, material.PARTS) for corpus in corpora))
-        for annotators in CROWDS:
-            report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds)
-        partwise.seed("small", material.PARTS)
-        report(name, "export s", statistics.median(timed(lambda: partwise.export("small")) for _ in range(5)))
-        measure_arrivals(name, partwise)
-        if quick:
-            return
-        partwise.seed("million", 1_000_000)
-        for annotators in CROWDS:
-            report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds, ", a million stored")
-        measure_human_pace(name, partwise)
+        if "steps" in scenarios:
+            for annotators in CROWDS:
+                report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds)
+            partwise.seed("small", material.PARTS)
+            report(name, "export s", statistics.median(timed(lambda: partwise.export("small")) for _ in range(5)))
+        partwise.upload("large", 60_000)
+        if "arrivals" in scenarios:
+            measure_arrivals(name, partwise)
+        if "million" in scenarios or "heavy" in scenarios:
+            partwise.seed("million", 1_000_000)
+        if "million" in scenarios:
+            for annotators in CROWDS:
+                report_steps(name, visitors.Partwise, partwise.new_round(), annotators, seconds, ", a million stored")
+            measure_human_pace(name, partwise)
+        if "heavy" in scenarios:
+            measure_heavy_work(name, partwise)
+
+
+def measure_heavy_work(name, partwise):
+    with tempfile.TemporaryDirectory() as folder:
+        for each in heavy.measure(partwise.installation, partwise.new_round("large"), Path(folder)):
+            report(name, f"{each.action}: longest wait s", each.longest_wait, f"errors: {each.errors or 'none'}")
+            report(name, f"{each.action}: s", each.seconds)
+            report(name, f"{each.action}: MB", each.megabytes)
 
 
 def measure_arrivals(name, partwise):
-    partwise.upload("large", 60_000)
     report(name, "an arrival in steps, 834 seats", arrival_in_steps(visitors.Partwise, partwise.new_round()))
     site = partwise.new_round("large")
     result = launch(visitors.Partwise, site, 1000, 5)
@@ -167,7 +174,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8)
     parser.add_argument("--only", nargs="+", default=["otree", "potato", "bare", "sqlite", "postgresql"])
-    parser.add_argument("--quick", action="store_true", help="leave out the runs with a million answers")
+    parser.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS, help="for Partwise")
     parser.add_argument("--runs", type=int, default=1)
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
@@ -193,7 +200,7 @@ def run_once(options):
                 with sites.bare(urls[0]) as site:
                     measure_peer(f"Bare, {name}", visitors.Bare, site, options.seconds)
             installation = Installation(folder / key, DATABASE_URL=urls[1])
-            measure_partwise(f"Partwise, {name}", installation, options.seconds, options.quick)
+            measure_partwise(f"Partwise, {name}", installation, options.seconds, options.scenarios)
 
 
 if __name__ == "__main__":

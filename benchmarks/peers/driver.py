@@ -89,6 +89,32 @@ def launch(kind, site, people, seconds):
     return Result(people / elapsed, cuts[49], cuts[94], cuts[98], errors)
 
 
+def waits_during(kind, sites, is_over, annotators=4, think=0.2, steps=10):
+    """The time of every request, and the errors. At each site, people keep arriving, answering and leaving."""
+    waits, errors = [], Counter()
+
+    async def annotate(site):
+        while not is_over():
+            visitor = kind(site, waits)
+            try:
+                await asyncio.sleep(think * random.random())
+                await visitor.arrive()
+                for _ in range(steps):
+                    if not is_over():
+                        await asyncio.sleep(think)
+                        await visitor.step()
+                        await visitor.between()
+            except (AssertionError, OSError, asyncio.IncompleteReadError) as error:
+                errors[repr(error)] += 1
+            visitor.close()
+
+    async def run():
+        await asyncio.gather(*(annotate(site) for site in sites for _ in range(annotators)))
+
+    asyncio.run(run())
+    return waits, errors
+
+
 def arrival_in_steps(kind, site, people=150):
     """One person at a time, so that nobody waits: the median time of an arrival, over that of a step."""
     arrivals, steps = [], []

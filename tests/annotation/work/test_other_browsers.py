@@ -9,10 +9,12 @@ from contextlib import contextmanager
 
 import pytest
 from selenium import webdriver
+from selenium.common import ElementClickInterceptedException, ElementNotInteractableException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.remote.client_config import ClientConfig
 from selenium.webdriver.remote.remote_connection import RemoteConnection
+from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.annotators import Annotator
 from tests.exported import exported_rows
@@ -81,16 +83,22 @@ def find(driver, selector):
     return found
 
 
+def click(driver, selector):
+    """On a busy machine, the page may not have been drawn at its new place yet."""
+    refusals = [ElementClickInterceptedException, ElementNotInteractableException]
+    WebDriverWait(driver, 30, ignored_exceptions=refusals).until(lambda _: find(driver, selector).click() or True)
+
+
 def go_on(driver, selector="button.primary"):
     driver.execute_script("document.body.dataset.left = ''")
-    find(driver, selector).click()
+    click(driver, selector)
     wait_until(lambda: driver.execute_script(HAS_ARRIVED), 30)
     time.sleep(SETTLING)
     wait_until(lambda: driver.execute_script(HAS_SETTLED), 30)
 
 
 def choose(driver, name, value):
-    find(driver, f"label:has([name={name}][value='{value}'])").click()
+    click(driver, f"label:has([name={name}][value='{value}'])")
 
 
 def test_a_batch_is_done_from_another_sites_link_and_every_value_is_stored(
@@ -102,11 +110,11 @@ def test_a_batch_is_done_from_another_sites_link_and_every_value_is_stored(
     driver.set_window_size(500, 900)
     driver.get(other_site)
     go_on(driver, "a")
-    find(driver, "#consent").click()
+    click(driver, "#consent")
     go_on(driver)
     go_on(driver)
 
-    find(driver, "label.word:nth-of-type(3)").click()
+    click(driver, "label.word:nth-of-type(3)")
     wait_until(lambda: driver.find_elements(By.CSS_SELECTOR, "[data-marked] .person"), 30)
     rng, chosen = random.Random(0), []
     while "step confidence" not in driver.page_source:

@@ -59,7 +59,7 @@ def write_texts(path):
 def write_answers(path, exported):
     """As many rows as a file may have: each of the million, and a copy of it that does not count."""
     columns = ["text_id", "part", "emotion", *material.APPRAISALS, "confidence", "seconds"]
-    with exported.open(newline="") as source, path.open("w", newline="") as file:
+    with exported.open(encoding="utf-8-sig", newline="") as source, path.open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["annotator", "status", *columns])
         for row, _ in zip(csv.DictReader(source), range(1_000_000), strict=False):

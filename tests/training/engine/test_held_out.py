@@ -26,11 +26,18 @@ def test_an_overconfident_model_that_favours_a_class_gets_its_true_probabilities
     gold = (rng.multinomial(1, truth) if kind == "single" else rng.random(truth.shape) < truth).astype(float)
     gold[::9] = np.nan
     outputs = 3 * logits + [2, 0, 0]
-    fitted = calibration.fit(question, outputs[:4000], gold[:4000])
+    fitted = calibration.fit(question, outputs[:4000], gold[:4000], texts=4000)
     before, after = (calibration.probabilities(question, outputs[4000:], each) for each in (None, fitted))
     assert np.abs(after - truth[4000:]).mean() < 0.015
     errors = [calibration.expected_error(calibration.reliability(question, p, gold[4000:])) for p in (before, after)]
     assert errors[0] > 0.15 and errors[1] < 0.03
+
+
+def test_three_texts_do_not_make_a_model_sure_however_many_parts_they_have():
+    [question] = lay_out([choice("q", "single", "abcdef")], {})
+    outputs, gold = np.zeros((60, 6)), np.eye(6)[[0] * 40 + [1] * 20]
+    fitted = calibration.fit(question, outputs, gold, texts=3)
+    assert 1 / 6 < calibration.probabilities(question, outputs, fitted).max() < 0.4
 
 
 def test_the_calibration_error_weighs_each_bin_by_its_predictions():

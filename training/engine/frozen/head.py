@@ -82,7 +82,7 @@ def fit_head(
         for question, own in _regress(regression, questions, rows[at], inner_folds[at], settings):
             weights[:, question.columns] = own.weights
             left_out[at, question.columns] = own.left_out
-    factors, shifts = _to_logits(data.questions, left_out + means, targets, settings)
+    factors, shifts = _to_logits(data.questions, left_out + means, targets, len(examples), settings)
     shifts += factors * means
     head = Head(kernel, weights * factors, shifts)
     return Fitted(head, (left_out * factors + shifts).astype(np.float32))
@@ -136,14 +136,18 @@ def _regress(
 
 
 def _to_logits(
-    questions: Sequence[Question], left_out: np.ndarray, targets: np.ndarray, settings: Frozen
+    questions: Sequence[Question],
+    left_out: np.ndarray,
+    targets: np.ndarray,
+    texts: int,
+    settings: Frozen,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A factor and a shift for each column. A number stays as it is."""
     factors = np.ones(targets.shape[1])
     # Weighting a class in the loss would have raised its logit by just this much.
     shifts = np.log(class_weights(questions, targets, settings.class_weights), dtype=float)
     for question in choices(questions):
-        fitted = calibration.fit(question, LOGITS_PER_SHARE * (left_out - 0.5), targets)
+        fitted = calibration.fit(question, LOGITS_PER_SHARE * (left_out - 0.5), targets, texts)
         factor = LOGITS_PER_SHARE * fitted["factor"]
         factors[question.columns] = factor
         shifts[question.columns] += np.array(fitted["shifts"]) - factor / 2

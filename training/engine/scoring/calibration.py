@@ -11,7 +11,7 @@ from training.engine.scoring.records import Calibration, Reliability
 
 BINS = 10
 # With few answers, the factor stays near 1 and the shifts near 0. These are their deviations.
-FACTOR_DOUBT, SHIFT_DOUBT = 1.0, 2.0
+FACTOR_DOUBT, SHIFT_DOUBT = 1.0, 1.0
 # Below zero, the likeliest class would become the least likely.
 LEAST_FACTOR = 0.01
 
@@ -32,20 +32,22 @@ def _normalisers(question: Question, logits: np.ndarray) -> np.ndarray:
     return np.logaddexp(logits, 0)
 
 
-def fit(question: Question, outputs: np.ndarray, gold: np.ndarray) -> Calibration:
+def fit(question: Question, outputs: np.ndarray, gold: np.ndarray, texts: int) -> Calibration:
+    """A label persists through a text, so the rows are only as much evidence as their `texts`."""
     from scipy.optimize import minimize
 
     answered = ~np.isnan(gold[:, question.start])
     raw, truth = outputs[answered, question.columns].astype(float), gold[answered, question.columns]
+    weight = min(1, texts / max(len(raw), 1))
     start = np.array([1.0] + [0.0] * question.width)
     doubts = np.array([FACTOR_DOUBT] + [SHIFT_DOUBT] * question.width)
 
     def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
         logits = values[0] * raw + values[1:]
         normalisers = _normalisers(question, logits)
-        errors = np.exp(logits - normalisers) - truth
+        errors = weight * (np.exp(logits - normalisers) - truth)
         surprise = (values - start) / doubts
-        loss = normalisers.sum() - (truth * logits).sum() + (surprise**2).sum() / 2
+        loss = weight * (normalisers.sum() - (truth * logits).sum()) + (surprise**2).sum() / 2
         return loss, np.append((errors * raw).sum(), errors.sum(axis=0)) + surprise / doubts
 
     bounds = [(LEAST_FACTOR, None)] + [(None, None)] * question.width

@@ -11,6 +11,7 @@ from training.engine.outcomes import FINAL, Outcome
 from training.engine.questions import Kind, Question
 from training.engine.scoring import calibration
 from training.engine.scoring.records import Calibration, CalibrationResults, Disagreement
+from training.engine.texts import Example
 
 DISAGREEMENTS = 20
 
@@ -20,6 +21,7 @@ class Sample(NamedTuple):
 
     outputs: np.ndarray
     gold: np.ndarray
+    texts: int
 
 
 class HeldOut:
@@ -88,16 +90,20 @@ class HeldOut:
         """The fold's own validation outputs. Without any, other held-out texts stand in."""
         fold, predictions = self.folds[number], self.outcomes[number].predictions
         if fold.validation:
-            return Sample(predictions["validation"], self.data.gold[rows_of(fold.validation)])
+            return self._sample(predictions["validation"], fold.validation)
         if "left_out" in predictions:
-            return Sample(predictions["left_out"], self.data.gold[rows_of(fold.train)])
+            return self._sample(predictions["left_out"], fold.train)
         others = [self._test(other) for other in self.tested if other != number]
         return _joined(others) if others else None
 
     def _test(self, number: int) -> Sample:
-        gold = self.data.gold[rows_of(self.folds[number].test)]
-        return Sample(self.outcomes[number].predictions["outputs"], gold)
+        return self._sample(self.outcomes[number].predictions["outputs"], self.folds[number].test)
+
+    def _sample(self, outputs: np.ndarray, examples: Sequence[Example]) -> Sample:
+        texts = {example.group for example in examples}
+        return Sample(outputs, self.data.gold[rows_of(examples)], len(texts))
 
 
 def _joined(samples: Sequence[Sample]) -> Sample:
-    return Sample(*map(np.concatenate, zip(*samples, strict=True)))
+    outputs, gold, texts = zip(*samples, strict=True)
+    return Sample(np.concatenate(outputs), np.concatenate(gold), sum(texts))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from annotation.models import (
     MAY_CONTINUE,
@@ -22,7 +22,7 @@ from annotation.people.redacting import names_around, without_any_ids, without_n
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
 from annotation.work import flow, seats
-from annotation.work.sittings import Sitting
+from annotation.work.sittings import Sitting, rounds_with
 from annotation.work.steps.base import (
     AboutPerson,
     AboutText,
@@ -35,6 +35,7 @@ from annotation.work.steps.base import (
     Place,
 )
 from partwise.jsontext import to_json
+from partwise.prepared import prepared
 
 # Those of two servers.
 CLOCKS_MAY_DIFFER_SECONDS = 5
@@ -170,12 +171,19 @@ def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float | 
 
 
 def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
-    assignment = Assignment.objects.select_related("round").get(pk=sitting.id)
+    (assignment,) = assignments_with(sitting.id)
+    assert assignment.round_id
+    (assignment.round,) = rounds_with(assignment.round_id)
     if outcome.screened_out:
         seats.release(assignment, Status.SCREENED_OUT)
     else:
         seats.finish(assignment, datetime.fromtimestamp(now, UTC))
     return assignment.status
+
+
+@prepared
+def assignments_with(pk: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(pk=pk)
 
 
 def run(statement: str, *values: str | float | list[str] | None) -> int:

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from annotation.models import Assignment
+from django.db.models import QuerySet
+
+from annotation.models import Answer, Assignment
 from annotation.protocols.questions.base import Shape, Value
 from annotation.protocols.schema import Protocol
+from partwise.prepared import prepared
 
 # On fewer scales, the same point on each is no pattern.
 FEWEST_SCALES = 3
@@ -42,11 +45,19 @@ def measures_of(protocol: Protocol, answers: Iterable[Given]) -> Measures:
 
 
 def measure(assignment: Assignment) -> None:
+    """Sets its duration and its measures, and does not save them."""
     assert assignment.round and assignment.ended_at
-    answers = list(assignment.answers.values_list("values", "changed", "seconds"))
+    answers = answers_of(assignment.pk)
     elapsed = (assignment.ended_at - assignment.started_at).total_seconds()
     # The clock may have been set back meanwhile.
     is_known = elapsed >= 0 and all(seconds is not None for _, _, seconds in answers)
-    duration = elapsed if is_known else None
-    measures = measures_of(assignment.round.protocol, answers)
-    Assignment.objects.filter(pk=assignment.pk).update(duration=duration, **measures._asdict())
+    assignment.duration = elapsed if is_known else None
+    assignment.pace, assignment.unchanged, assignment.flat = measures_of(
+        assignment.round.protocol, answers
+    )
+
+
+@prepared
+def answers_of(assignment_id: int) -> QuerySet[Answer, Given]:
+    answers = Answer.objects.filter(assignment=assignment_id)
+    return answers.values_list("values", "changed", "seconds")

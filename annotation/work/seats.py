@@ -12,7 +12,7 @@ from annotation.people.admission import NoSeat, Person, Visitor
 from annotation.studies import admit, lock
 from annotation.work.arms import choose_reveal
 from annotation.work.choosing import choose_arm, choose_layout, choose_seat, first_stage
-from annotation.work.measures import measure
+from annotation.work.measures import Measures, measure
 from partwise.errors import Refused
 from partwise.prepared import insert, prepared
 
@@ -174,16 +174,23 @@ def finish(assignment: Assignment, now: datetime) -> None:
     has_seat = assignment.status == Status.ACTIVE or win_seat_back(assignment)
     assignment.status = Status.FINISHED if has_seat else Status.SURPLUS
     assignment.ended_at = now
-    assignment.save(update_fields=["status", "failed_checks", "ended_at"])
     measure(assignment)
+    assignment.save(
+        update_fields=["status", "failed_checks", "ended_at", "duration", *Measures._fields]
+    )
 
 
 def has_failed_checks(assignment: Assignment) -> bool:
     assert assignment.round
-    attention = assignment.checks.filter(kind=Check.Kind.ATTENTION)
-    results = list(attention.values_list("passed", flat=True))
+    results = [passed for (passed,) in attention_results(assignment.pk)]
     passed_none = bool(results) and not any(results)
     return passed_none or results.count(False) > assignment.round.protocol.checks.failures_allowed
+
+
+@prepared
+def attention_results(assignment_id: int) -> QuerySet[Check, tuple[bool | None]]:
+    checks = Check.objects.filter(assignment=assignment_id, kind=Check.Kind.ATTENTION)
+    return checks.values_list("passed")
 
 
 def win_seat_back(late: Assignment) -> bool:

@@ -10,6 +10,8 @@ from typing import Generic, TypeVar, TypeVarTuple
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Model, QuerySet
 
+from partwise import statements
+
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 Arguments = TypeVarTuple("Arguments")
@@ -43,9 +45,7 @@ class Query(Generic[Row]):
             if isinstance(each, Argument):
                 value = arguments[each.place]
                 parameters[index] = each.output_field.get_db_prep_value(value, connection)
-        with connection.cursor() as cursor:
-            cursor.execute(self.sql, parameters)
-            rows = list(map(list, cursor.fetchall()))
+        rows = list(map(list, statements.read(self.sql, *parameters)))
         for row in rows:
             for index, (converters, column) in self.converters.items():
                 for convert in converters:
@@ -80,8 +80,7 @@ def insert(row: M) -> M:
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = insertion(type(row))
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
+    with statements.executed(sql, values) as cursor:
         row.pk = cursor.lastrowid if connection.vendor == "sqlite" else cursor.fetchone()[0]
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return row

@@ -36,6 +36,7 @@ from annotation.work.steps.base import (
 )
 from partwise.jsontext import to_json
 from partwise.prepared import prepared
+from partwise.statements import read, write
 
 # Those of two servers.
 CLOCKS_MAY_DIFFER_SECONDS = 5
@@ -69,12 +70,10 @@ class State(NamedTuple):
 
 def state_of(sitting: Sitting) -> State:
     """Raises Assignment.DoesNotExist."""
-    with connection.cursor() as cursor:
-        cursor.execute(READ_STATE, [sitting.id, sitting.token])
-        row = cursor.fetchone()
-    if row is None:
+    rows = read(READ_STATE, sitting.id, sitting.token)
+    if not rows:
         raise Assignment.DoesNotExist
-    status, position, memory, shown_at = row
+    ((status, position, memory, shown_at),) = rows
     return State(status, Place(position, **orjson.loads(memory)), shown_at)
 
 
@@ -108,7 +107,7 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
             # Before the assignment's row, as everywhere else, to rule out a deadlock.
             lock(sitting.study_id)
         # Of several copies of one submission, only one finds the position unchanged.
-        if not run(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
+        if not write(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
             return None
         store(sitting, at, outcome, None if seconds is None else round(seconds, 2))
         status = end(sitting, outcome, now) if is_over else state.status
@@ -142,7 +141,7 @@ def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None)
             store_labels(sitting, at, labels, seconds)
         case AboutText(confidence, values):
             statement = CLOSE_TEXT.format(WITH_MORE_VALUES[connection.vendor])
-            run(statement, confidence, to_json(values), sitting.id, at.text.id)
+            write(statement, confidence, to_json(values), sitting.id, at.text.id)
         case AboutPerson(when, values):
             # Someone whose lease ran out can have the page open in two batches. The first stays.
             whose = {"annotator_id": sitting.annotator_id, "when": when}
@@ -162,7 +161,7 @@ def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float | 
         changed = None if labels.changed is None else to_json(labels.changed)
         where = (sitting.id, at.text.id, step.part, step.experiencer)
         how = (prefilled, changed, seconds, sitting.script.position(step.text))
-        run(ADD_ANSWER, *where, to_json(labels.values), *how)
+        write(ADD_ANSWER, *where, to_json(labels.values), *how)
     else:
         own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
         begun = own.filter(part=step.part, experiencer=step.experiencer)
@@ -184,10 +183,3 @@ def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
 @prepared
 def assignments_with(pk: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(pk=pk)
-
-
-def run(statement: str, *values: str | float | list[str] | None) -> int:
-    """Returns how many rows changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        return cursor.rowcount

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from annotation.work.choosing import choose_arm, choose_layout, choose_seat, fir
 from annotation.work.measures import Measures, measure
 from partwise.errors import Refused
 from partwise.prepared import insert, prepared
+from partwise.statements import write
 
 # In plain SQL, since each arrival runs it while the others wait.
 TAKE = "UPDATE annotation_seat SET taken = true WHERE id = %s"
@@ -81,8 +82,7 @@ def current_terms(round_id: int) -> QuerySet[Round, tuple[str, float, bool]]:
 
 
 def mark_taken(seat_id: int) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(TAKE, [seat_id])
+    write(TAKE, seat_id)
 
 
 def enrol(study: Study, person: Person, outside_id: str) -> Annotator:

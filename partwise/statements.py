@@ -27,7 +27,7 @@ def write(statement: str, *parameters: object) -> int:
         return cursor.rowcount
 
 
-def executed(statement: str, parameters: Sequence[object]) -> CursorWrapper:
+def executed(statement: str, parameters: Sequence[Any]) -> CursorWrapper:
     connection = connections[DEFAULT_DB_ALIAS]
     cursor = connection.cursor()
     if connection.vendor == "postgresql":

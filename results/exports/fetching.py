@@ -23,7 +23,7 @@ def among(field: str, ids: Collection[int]) -> Q:
     """Like `in`. The bounds keep PostgreSQL on the index while it has no statistics, as after a
     large import.
     """
-    listed = RawSQL(", ".join(["%s"] * len(ids)), list(ids))
+    listed = RawSQL(", ".join(f"{pk:d}" for pk in ids), [])
     return Q(**{f"{field}__in": listed, f"{field}__gte": min(ids), f"{field}__lte": max(ids)})
 
 

@@ -73,7 +73,8 @@ def main():
             sizes = {file.name: file.stat().st_size for file in installation.home.rglob("*") if file.is_file()}
         data = size_of_data(installation.home, Path(scratch, "copy"))
     for name, size in sizes.items():
-        print(f"{name:<32}{size / 1e6:8.2f} MB")
+        if size:
+            print(f"{name:<32}{size / 1e6:8.2f} MB")
     print(f"The folder has {sum(sizes.values()) / 1e6:.1f} MB, for {data / 1e6:.1f} MB of data.")
 
 

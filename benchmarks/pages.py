@@ -35,6 +35,8 @@ COMMANDS = [
     "export seeded --format csv",
     "export seeded --format jsonl",
     "export seeded --format parquet",
+    "export seeded --labels consensus",
+    "plan seeded --more 100 --preview",
     "report seeded --format json",
     "token researcher",
     "backup {scratch}/backup",

@@ -144,11 +144,6 @@ def seats_held(annotator_id: int) -> QuerySet[Assignment, tuple[int]]:
 
 
 @prepared
-def first_free_seat(round_id: int) -> QuerySet[Seat]:
-    return Seat.objects.filter(round=round_id, taken=False).order_by("pk")[:1]
-
-
-@prepared
 def first_new_seat(round_id: int, study_id: int, *selves: int) -> QuerySet[Seat]:
     return new_seats(round_id, study_id, selves).order_by("pk")[:1]
 
@@ -194,7 +189,7 @@ def batches_had(study_id: int, selves: Collection[int]) -> QuerySet[Placement, i
 
 def why_no_seat(round: Round) -> NoSeat:
     """For someone who may sit, and for whom there is none."""
-    return NoSeat("nothing_new" if first_free_seat(round.pk) else "full")
+    return NoSeat("nothing_new" if first_seat_for(round, Person()) else "full")
 
 
 def check_room(round: Round, person: Person) -> None:

@@ -99,7 +99,7 @@ def overdue(now: datetime) -> Q:
 
 def has_free_seat(round: Round) -> bool:
     lapsed = Assignment.objects.filter(overdue(timezone.now()), study=round.study_id, round=round)
-    return bool(admission.first_free_seat(round.pk)) or lapsed.exists()
+    return bool(admission.first_seat_for(round, Person())) or lapsed.exists()
 
 
 def expire_leases(study_id: int, now: datetime | None = None) -> None:

@@ -33,10 +33,11 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
     wordings = [_digest(part.editable) for part in parts]
     # After a refusal, an edit goes back into its editor, unless that part has changed meanwhile.
     edits, shown = _edits(request.POST), request.POST.get("wordings", "").split(",")
+    may_edit = text and not text.is_frozen
     unplaced = []
     for number, typed in edits.items():
         is_as_shown = number <= len(wordings) and wordings[number - 1] == shown[number - 1]
-        if text and not text.is_frozen and is_as_shown:
+        if may_edit and is_as_shown:
             parts[number - 1].typed = typed
         else:
             unplaced.append((number, typed))
@@ -55,7 +56,7 @@ def review_page(request: HttpRequest, pk: int, text_pk: int | None = None) -> Ht
         "metadata": list(text.metadata.items()) if text else [],
         "selected": min(selected, len(parts)),
         "here": _url(corpus, text),
-        "may_edit": text and not text.is_frozen,
+        "may_edit": may_edit,
         "planned": text and text.planned,
         "may_skip": following and following != text,
         "counts": counts,

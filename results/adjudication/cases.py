@@ -110,39 +110,29 @@ def adjudicate(
     """
     # An import's hidden rows could be in the way of these.
     with changing(study_scope(study.pk)) as change, change.commit():
-        replace(lock(study.pk), text, experiencer, progression, version, user)
-
-
-def replace(
-    study: Study,
-    text: Text,
-    experiencer: str,
-    progression: Progression,
-    version: int,
-    user: User | None,
-) -> None:
-    case = cases(study, [text.pk]).get(text.pk, {}).get(experiencer, Case())
-    if case.adjudicated == progression:
-        return
-    if case.version != version:
-        raise Refused(
-            "Someone changed this adjudication while you had it open. "
-            "Look at theirs, then save again."
-        )
-    stored = Answer.objects.filter(text=text, experiencer=experiencer, assignment__study=study)
-    stored.filter(assignment__source=ADJUDICATED).delete()
-    rows = [
-        Row(ADJUDICATOR, text.pk, part, experiencer, values)
-        for part, values in sorted(progression.items())
-    ]
-    if rows:
-        assignment = adjudicators_assignment(study)
-        answers = [storing.as_answer(row, assignment) for row in rows]
-        insert_rows(Answer, storing.ANSWER_FIELDS, answers)
-    if rows and study.protocol.text_questions:
-        settle_whole_text(study, text, rows[0].values)
-    action = "Adjudicated" if rows else "Removed the adjudication of"
-    history.record(user, study, f"{action} text {text} for the experiencer {experiencer}.")
+        study = lock(study.pk)
+        case = cases(study, [text.pk]).get(text.pk, {}).get(experiencer, Case())
+        if case.adjudicated == progression:
+            return
+        if case.version != version:
+            raise Refused(
+                "Someone changed this adjudication while you had it open. "
+                "Look at theirs, then save again."
+            )
+        stored = Answer.objects.filter(text=text, experiencer=experiencer, assignment__study=study)
+        stored.filter(assignment__source=ADJUDICATED).delete()
+        rows = [
+            Row(ADJUDICATOR, text.pk, part, experiencer, values)
+            for part, values in sorted(progression.items())
+        ]
+        if rows:
+            assignment = adjudicators_assignment(study)
+            answers = [storing.as_answer(row, assignment) for row in rows]
+            insert_rows(Answer, storing.ANSWER_FIELDS, answers)
+        if rows and study.protocol.text_questions:
+            settle_whole_text(study, text, rows[0].values)
+        action = "Adjudicated" if rows else "Removed the adjudication of"
+        history.record(user, study, f"{action} text {text} for the experiencer {experiencer}.")
 
 
 def adjudicators_assignment(study: Study) -> int:

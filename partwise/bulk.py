@@ -88,6 +88,16 @@ def update_rows(model: type[Model], field: str, values: Mapping[int, str]) -> No
             cursor.executemany(f"{start} %s WHERE id = %s", rows)
 
 
+def refresh_statistics(models: Iterable[type[Model]]) -> None:
+    """PostgreSQL does this by itself only after a minute or more. Until then it may read the whole
+    of a table that has just grown, for each arrival.
+    """
+    tables = [connection.ops.quote_name(model._meta.db_table) for model in models]
+    if tables and connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
 def in_chunks(rows: QuerySet[M, Row], size: int) -> Iterator[list[Row]]:
     """Rows that start with their primary key, in its order.
 

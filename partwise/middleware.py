@@ -29,16 +29,19 @@ def content_security_policy(get_response: View) -> View:
 
 
 class NotForAnnotators(MiddlewareMixin):
-    """An assignment's pages have no session, no user and no messages."""
+    """Their pages have no user and no messages."""
+
+    skipped: tuple[str, ...] = ("/a/", "/s/")
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if request.path_info.startswith("/a/"):
+        if request.path_info.startswith(self.skipped):
             return self.get_response(request)  # type: ignore[return-value]
         return super().__call__(request)  # type: ignore[return-value]
 
 
 class Sessions(NotForAnnotators, SessionMiddleware):
-    pass
+    # An entry link remembers that Prolific has vouched for a visitor.
+    skipped = ("/a/",)
 
 
 class Authentication(NotForAnnotators, AuthenticationMiddleware):

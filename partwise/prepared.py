@@ -7,10 +7,12 @@ from datetime import datetime
 from functools import cache
 from typing import Generic, TypeVar, TypeVarTuple
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Model, QuerySet
 
 from partwise import statements
+from partwise.jsontext import to_json
 
 M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
@@ -33,18 +35,23 @@ class Argument(models.Expression):
 class Query(Generic[Row]):
     def __init__(self, rows: QuerySet[M, Row]) -> None:
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.parameters = compiler.as_sql()
-        self.converters = compiler.get_converters([column for column, _, _ in compiler.select])
+        sql, parameters = compiler.as_sql()
+        self.sql = sql.replace("%%", "%%%%") % tuple(map(gap_or_constant, parameters))
+        self.arguments = [each for each in parameters if isinstance(each, Argument)]
+        columns = [column for column, _, _ in compiler.select]
+        self.converters = compiler.get_converters(columns)
+        for index, column in enumerate(columns):
+            if isinstance(column.output_field, models.JSONField):
+                self.converters[index] = ([parsed], column)
         self.model = rows.model if rows.query.default_cols else None
         self.names = [field.attname for field in rows.model._meta.concrete_fields]
 
     def run(self, arguments: Sequence[object]) -> list[Row]:
         connection = connections[DEFAULT_DB_ALIAS]
-        parameters = list(self.parameters)
-        for index, each in enumerate(parameters):
-            if isinstance(each, Argument):
-                value = arguments[each.place]
-                parameters[index] = each.output_field.get_db_prep_value(value, connection)
+        parameters = [
+            each.output_field.get_db_prep_value(arguments[each.place], connection)
+            for each in self.arguments
+        ]
         rows = list(map(list, statements.read(self.sql, *parameters)))
         for row in rows:
             for index, (converters, column) in self.converters.items():
@@ -53,6 +60,17 @@ class Query(Generic[Row]):
         if self.model is None:
             return list(map(tuple, rows))  # type: ignore[arg-type]
         return [self.model.from_db(DEFAULT_DB_ALIAS, self.names, row) for row in rows]  # type: ignore[misc]
+
+
+def parsed(document: str | None, *context: object) -> object:
+    return None if document is None else orjson.loads(document)
+
+
+def gap_or_constant(parameter: object) -> str:
+    """A plan can use an index with a condition only if it sees the constant that meets it."""
+    if isinstance(parameter, Argument):
+        return "%s"
+    return connections[DEFAULT_DB_ALIAS].schema_editor().quote_value(parameter).replace("%", "%%")
 
 
 def prepared(
@@ -76,10 +94,15 @@ def prepared(
 
 
 def insert(row: M) -> M:
-    """Like `save` for a new row of a model that has no signals or generated fields."""
+    """Like `save`, for a new row of numbers, strings, times and JSON. It sends no signals."""
     connection = connections[DEFAULT_DB_ALIAS]
     sql, fields = insertion(type(row))
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    values = [getattr(row, field.attname) for field in fields]
+    for index, (field, value) in enumerate(zip(fields, values, strict=True)):
+        if isinstance(field, models.JSONField) and value is not None:
+            values[index] = to_json(value)
+        elif isinstance(value, datetime):
+            values[index] = field.get_db_prep_save(value, connection)
     with statements.executed(sql, values) as cursor:
         row.pk = cursor.lastrowid if connection.vendor == "sqlite" else cursor.fetchone()[0]
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS

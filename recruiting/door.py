@@ -5,21 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import cached_property
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from annotation.models import MAY_CONTINUE, Assignment, Round, Study
+from annotation.models import MAY_CONTINUE, Assignment, Round
 from annotation.people import admission
 from annotation.people.admission import NoSeat, Person, Visitor
 from annotation.work.seats import expire_leases
 from annotation.work.views.common import ending_page, page, welcome_page
-from partwise.prepared import prepared
-
-
-@prepared
-def if_simulated(study_id: int) -> QuerySet[Study, tuple[int]]:
-    return Study.objects.filter(pk=study_id, simulated=True).values_list("pk")
 
 
 class Door(ABC):
@@ -49,8 +42,6 @@ class Door(ABC):
         return admission.own_assignment(self.round, self.visitor, self.person)
 
     def check_room(self) -> None:
-        if if_simulated(self.round.study_id):
-            raise NoSeat("not_open")
         try:
             admission.check_room(self.round, self.person)
         except NoSeat:

@@ -1,7 +1,8 @@
 """A round's entry link. What happens there depends on how the study recruits."""
 
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_http_methods
 
 from annotation.models import Round
@@ -11,17 +12,17 @@ from partwise.prepared import prepared
 
 
 @prepared
-def rounds_with(token: str) -> QuerySet[Round]:
-    return Round.objects.filter(token=token)
+def real_rounds_with(token: str) -> QuerySet[Round]:
+    return Round.objects.filter(token=token).exclude(study__simulated=True)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def entry(request: HttpRequest, token: str) -> HttpResponse:
-    rounds = rounds_with(token)
-    if not rounds:
-        raise Http404
-    (round,) = rounds
+    real = real_rounds_with(token)
+    round = real[0] if real else get_object_or_404(Round, token=token)
     try:
+        if not real:
+            raise NoSeat("not_open")
         return round.recruiter.enter(request, round)
     except NoSeat as refusal:
         return ending_page(request, round.protocol, round.codes, refusal.reason)

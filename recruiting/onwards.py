@@ -14,7 +14,6 @@ from annotation.people import admission
 from annotation.people.admission import NoSeat, Person, Visitor
 from annotation.studies import lock
 from annotation.work import seats
-from annotation.work.sittings import seated_with
 from partwise.prepared import prepared
 
 
@@ -31,6 +30,11 @@ def latest_seated(annotator_id: int) -> QuerySet[Assignment]:
 @prepared
 def annotator_with(assignment_id: int) -> QuerySet[Annotator]:
     return Annotator.objects.filter(assignments=assignment_id)
+
+
+@prepared
+def seated_with(token: str) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(token=token, round__isnull=False)
 
 
 def ended_with(token: str) -> Assignment:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -16,13 +17,14 @@ from annotation.models import (
     Assignment,
     Check,
     Questionnaire,
+    Round,
     Status,
 )
 from annotation.people.redacting import names_around, without_any_ids, without_names
 from annotation.protocols.questions.base import Question, Shape
 from annotation.studies import lock
 from annotation.work import flow, seats
-from annotation.work.sittings import Sitting, rounds_with
+from annotation.work.sittings import Sitting
 from annotation.work.steps.base import (
     AboutPerson,
     AboutText,
@@ -102,7 +104,8 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     stage = at.step.kind if outcome.screened_out else following.kind
     moved = (place.position, to_json(place.memory), now, stage, following.work_done)
 
-    with transaction.atomic():
+    is_only_a_move = outcome.stores is None and not is_over
+    with nullcontext() if is_only_a_move else transaction.atomic():
         if is_over:
             # Before the assignment's row, as everywhere else, to rule out a deadlock.
             lock(sitting.study_id)
@@ -183,3 +186,8 @@ def end(sitting: Sitting, outcome: Outcome, now: float) -> str:
 @prepared
 def assignments_with(pk: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(pk=pk)
+
+
+@prepared
+def rounds_with(pk: int) -> QuerySet[Round]:
+    return Round.objects.filter(pk=pk)

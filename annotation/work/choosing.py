@@ -22,6 +22,7 @@ from annotation.protocols.parts import ExamplePart, PracticePart
 from annotation.protocols.schema import Protocol
 from annotation.work.arms import dealt, place_of_batch
 from annotation.work.layout import Layout, draw_layout
+from partwise.bulk import count_of
 from partwise.prepared import prepared
 
 SEATS_LOOKED_AT = 100
@@ -81,10 +82,11 @@ def opening_of(protocol: Protocol) -> tuple[str, Sequence[ExamplePart], Sequence
 
 
 @prepared
-def texts_of(batch_id: int) -> QuerySet[Placement, tuple[int, int]]:
-    """For each, its batch's number and its own length."""
+def texts_of(batch_id: int) -> QuerySet[Placement, tuple[int, int, int]]:
+    """For each, its own length, its batch's number, and how many have sat on that batch."""
     placed = Placement.objects.filter(batch=batch_id).order_by("position")
-    return placed.values_list("batch__number", "text__part_count")
+    sittings = count_of(Assignment.objects.filter(batch=batch_id))
+    return placed.values_list("text__part_count", "batch__number", sittings)
 
 
 @prepared
@@ -93,8 +95,8 @@ def sittings_on(batch_id: int) -> QuerySet[Assignment, tuple[str, str]]:
 
 
 def choose_layout(round: Round, seat: Seat, annotator: Annotator | None) -> Layout:
-    numbers, lengths = zip(*texts_of(seat.batch_id), strict=True)
-    seed = f"{round.seed}:{round.number}:{numbers[0]}:{len(sittings_on(seat.batch_id))}"
+    lengths, numbers, sittings = zip(*texts_of(seat.batch_id), strict=True)
+    seed = f"{round.seed}:{round.number}:{numbers[0]}:{sittings[0]}"
     if annotator is None:
         return draw_layout(round.protocol, lengths, gold=True, seed=seed)
     answered = [when for (when,) in questionnaires_of(annotator.pk)]

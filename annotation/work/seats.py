@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import MAY_CONTINUE, Annotator, Assignment, Check, Round, Seat, Status, Study
@@ -42,14 +42,16 @@ def seat_person(
 ) -> Assignment:
     """Raises NoSeat. `study` must be locked, in a transaction that this exception undoes."""
     now = now or timezone.now()
-    ((round.status, round.lease_minutes, round.by_invitation),) = current_terms(round.pk)
+    (terms,) = current_terms(round.pk, now)
+    round.status, round.lease_minutes, round.by_invitation, have_leases_lapsed = terms
     if round.status != Round.Status.OPEN:
         raise NoSeat("not_open")
     try:
         admit(study, simulated=simulated)
     except Refused:
         raise NoSeat("not_open") from None
-    expire_leases(study.pk, now)
+    if have_leases_lapsed:
+        expire_leases(study.pk, now)
     admission.check_may_sit(round, person)
     seat = choose_seat(round, person)
     if seat is None:
@@ -77,8 +79,10 @@ def seat_person(
 
 
 @prepared
-def current_terms(round_id: int) -> QuerySet[Round, tuple[str, float, bool]]:
-    return Round.objects.filter(pk=round_id).values_list("status", "lease_minutes", "by_invitation")
+def current_terms(round_id: int, now: datetime) -> QuerySet[Round, tuple[str, float, bool, bool]]:
+    lapsed = Assignment.objects.filter(overdue(now), study=OuterRef("study"))
+    terms = ("status", "lease_minutes", "by_invitation")
+    return Round.objects.filter(pk=round_id).values_list(*terms, Exists(lapsed))
 
 
 def mark_taken(seat_id: int) -> None:

@@ -1,15 +1,13 @@
 """What never changes about an assignment. Texts and protocol are frozen, so a process keeps it."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from annotation.models import Annotator, Assignment, Placement, Round
+from annotation.models import Annotator, Assignment, Round
 from annotation.work.layout import Layout
 from annotation.work.script import Script, readings
-from annotation.work.spans import GivenExperiencer
-from corpora.parts import Part
 from partwise.prepared import prepared
 
 
@@ -29,29 +27,28 @@ class Sitting(NamedTuple):
 @lru_cache(maxsize=4096)
 def sitting_for(token: str) -> Sitting:
     """Raises Assignment.DoesNotExist."""
-    found = seated_with(token)
-    if not found:
+    rows = texts_seated_with(token)
+    if not rows:
         raise Assignment.DoesNotExist
-    (assignment,) = found
-    assert assignment.round_id and assignment.batch_id
-    (round,) = rounds_with(assignment.round_id)
+    pk, study_id, annotator_id, round_token, layout, arm, reveal, *_ = rows[0]
+    round = as_opened(round_token)
     script = Script(
         round.protocol,
-        batch=readings(round.protocol, texts_in(assignment.batch_id)),
-        layout=Layout(**assignment.layout),
+        batch=readings(round.protocol, [row[-3:] for row in rows]),
+        layout=Layout(**layout),
         capacity=round.capacity,
-        prefill=assignment.arm == Assignment.Arm.PREFILL,
+        prefill=arm == Assignment.Arm.PREFILL,
         seed=token,
-        reveal=assignment.reveal,
+        reveal=reveal,
     )
     own_name = ""
     if not round.recruiter.id_pattern:
-        ((own_name,),) = outside_id_of(assignment.annotator_id)
+        ((own_name,),) = outside_id_of(annotator_id)
     return Sitting(
-        assignment.pk,
+        pk,
         token,
-        assignment.study_id,
-        assignment.annotator_id,
+        study_id,
+        annotator_id,
         script,
         round.codes,
         own_name,
@@ -60,21 +57,20 @@ def sitting_for(token: str) -> Sitting:
 
 
 @prepared
-def seated_with(token: str) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(token=token, round__isnull=False)
+def texts_seated_with(token: str) -> QuerySet[Assignment, tuple[Any, ...]]:
+    """A row for each of an assignment's texts: its own fields, then three of the text's."""
+    own = ("pk", "study", "annotator", "round__token", "layout", "arm", "reveal")
+    of_text = (f"batch__placements__text__{name}" for name in ("pk", "parts", "experiencers"))
+    seated = Assignment.objects.filter(token=token, round__isnull=False)
+    return seated.order_by("batch__placements__position").values_list(*own, *of_text)
 
 
-@prepared
-def rounds_with(pk: int) -> QuerySet[Round]:
-    return Round.objects.filter(pk=pk)
+@lru_cache(maxsize=256)
+def as_opened(round_token: str) -> Round:
+    """Only for what is frozen once a round has opened: its protocol, capacity and codes."""
+    return Round.objects.get(token=round_token)
 
 
 @prepared
 def outside_id_of(annotator_id: int) -> QuerySet[Annotator, tuple[str]]:
     return Annotator.objects.filter(pk=annotator_id).values_list("outside_id")
-
-
-@prepared
-def texts_in(batch_id: int) -> QuerySet[Placement, tuple[int, list[Part], list[GivenExperiencer]]]:
-    placed = Placement.objects.filter(batch=batch_id).order_by("position")
-    return placed.values_list("text", "text__parts", "text__experiencers")

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from partwise.backup.manifest import FORMAT, MANIFEST, Manifest, Version, file_of
 from partwise.backup.tables import Table, parse, stored_fields, tables_at
-from partwise.bulk import insert_rows
+from partwise.bulk import insert_rows, refresh_statistics
 from partwise.database import migrate, migration_lock, schema_transaction, upgrade
 from partwise.errors import Refused
 from partwise.jobs.models import UNFINISHED, Job
@@ -124,5 +124,4 @@ def fill(
         connection.check_constraints()
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
-        if connection.vendor == "postgresql":
-            cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
+    refresh_statistics(tables.values())

@@ -11,6 +11,7 @@ next change in the same scope.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -18,11 +19,11 @@ from typing import Any
 from django.db import Error, connection, transaction
 from django.db.models import PROTECT, Model, ProtectedError
 
-from partwise.bulk import batched, insert_numbered, insert_rows
+from partwise.bulk import batched, insert_numbered, insert_rows, refresh_statistics
 from partwise.errors import Refused
 from partwise.heavy.locks import exclusive
 from partwise.heavy.models import Hidden, Shown
-from partwise.heavy.pieces import piece, rows_per_piece
+from partwise.heavy.pieces import ROWS, piece, rows_per_piece
 from partwise.heavy.sweeping import sweep
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Change:
         self.scope = scope
         # The rows of Hidden that cover what was inserted.
         self.ranges = 0
+        self.rows: Counter[type[Model]] = Counter()
 
     def insert(
         self,
@@ -53,6 +55,7 @@ class Change:
                 if isinstance(model._default_manager, Shown):
                     self.ranges += self._hide(model, "id", new)
             ids += new
+        self.rows[model] += len(ids)
         return ids
 
     def create(self, row: Model) -> None:
@@ -64,6 +67,8 @@ class Change:
     @contextmanager
     def commit(self) -> Iterator[None]:
         """Keep it short. Inside, what was inserted is still hidden."""
+        if any(count > ROWS for count in self.rows.values()):
+            refresh_statistics(self.rows)
         inserted = Hidden.objects.filter(scope=self.scope)
         last = inserted.order_by("pk").values_list("pk", flat=True).last() or 0
         with transaction.atomic():

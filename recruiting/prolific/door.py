@@ -57,4 +57,10 @@ class ProlificDoor(Door):
             self.check_room()
 
     def admit(self) -> Assignment:
-        return self.own_assignment() or arrivals.admit(self.request, self.round, self.visitor)
+        try:
+            return arrivals.admit(self.request, self.round, self.visitor)
+        except arrivals.TurnedAway:
+            # Whatever Prolific says now, someone who has a batch goes back to it.
+            if assignment := self.own_assignment():
+                return assignment
+            raise

@@ -11,6 +11,7 @@ from partwise.errors import Refused
 from partwise.heavy.changes import changing, runs
 from partwise.heavy.locks import exclusive
 from partwise.heavy.models import Hidden
+from partwise.heavy.pieces import ROWS
 from partwise.heavy.sweeping import queue_sweeping, sweep
 from partwise.jobs import runner
 from partwise.jobs.models import Job
@@ -40,6 +41,16 @@ def test_runs_hold_exactly_their_ids_and_never_touch(ids):
     found = runs(ids)
     assert [number for first, last in found for number in range(first, last + 1)] == sorted(ids)
     assert len(found) == len({number for number in ids if number - 1 not in ids})
+
+
+def test_postgresql_knows_a_tables_size_before_a_large_change_shows():
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite plans without statistics")
+    with changing("test") as change:
+        change.insert(Corpus, ["name", "kind"], [(str(number), "event") for number in range(ROWS + 1)])
+        with change.commit(), connection.cursor() as cursor:
+            cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'corpora_corpus'")
+            assert cursor.fetchone() == (ROWS + 1,)
 
 
 def test_inserted_rows_show_at_the_commit_and_rows_between_them_all_along():

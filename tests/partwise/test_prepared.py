@@ -5,7 +5,7 @@ from django.forms.models import model_to_dict
 from django.utils import timezone
 
 from partwise.jobs.models import Job
-from partwise.prepared import insert, prepared
+from partwise.prepared import Argument, Query, insert, prepared
 
 
 def jobs_like(title, since, attempts):
@@ -34,3 +34,9 @@ def test_an_inserted_row_is_updated_by_the_next_save(db):
     job.title = "Second"
     job.save()
     assert Job.objects.get().title == "Second"
+
+
+def test_constants_stand_in_the_statement_so_that_an_index_with_a_condition_is_used(db):
+    Job.objects.bulk_create([Job(title="it's 100% %s", attempts=1), Job(title="it's 100%", attempts=1)])
+    query = Query(Job.objects.filter(title__endswith="'s 100% %s", attempts=Argument(0, int)).values_list("title"))
+    assert len(query.arguments) == 1 and query.run([1]) == [("it's 100% %s",)]

@@ -26,6 +26,14 @@ def test_only_consent_takes_a_seat():
     assert (assignment.annotator.outside_id, assignment.session_id) == (visitor.prolific_id, visitor.session_id)
 
 
+def test_an_arrival_takes_few_queries(django_assert_max_num_queries):
+    round = open_first_round(make_study([4, 4], settings=["reading_seconds=0"]), capacity=4)
+    Annotator(round.entry_url).start()
+    # Two of them stand for the transaction.
+    with django_assert_max_num_queries(19):
+        assert Annotator(round.entry_url).start().page.kind == "rate"
+
+
 @pytest.mark.parametrize("query", ["", "?PROLIFIC_PID={{%PROLIFIC_PID%}}&SESSION_ID={{%SESSION_ID%}}"])
 def test_without_an_id_in_the_link_it_is_typed_and_checked(query):
     round = open_first_round()

@@ -35,8 +35,6 @@ COMMANDS = [
     "export seeded --format csv",
     "export seeded --format jsonl",
     "export seeded --format parquet",
-    "export seeded --labels consensus",
-    "plan seeded --more 100 --preview",
     "report seeded --format json",
     "token researcher",
     "backup {scratch}/backup",
@@ -97,19 +95,26 @@ def make_results(client):
         print(f"{wall / 1000:6.1f}s{cpu / 1000:6.1f}s{'':8}  job: {job}, {job.state}", flush=True)
 
 
-def time_pages(user):
+def client_of(user):
+    """With both a session and a token."""
     from django.core.management import call_command
-    from django.db import connection
     from django.test import Client
-    from django.test.utils import CaptureQueriesContext
-
-    from annotation.models import Assignment
 
     with tempfile.TemporaryFile("w+") as printed:
         call_command("token", user.username, stdout=printed, stderr=printed)
         printed.seek(0)
         client = Client(headers={"host": "localhost", "authorization": f"Token {printed.read().split()[-1]}"})
     client.force_login(user)
+    return client
+
+
+def time_pages(user):
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    from annotation.models import Assignment
+
+    client = client_of(user)
     make_results(client)
     last = Assignment.objects.latest("pk").pk  # In the large round.
     starts = [
@@ -161,7 +166,7 @@ def time_commands():
         print(f"{wall:6.1f}s{cpu:6.1f}s{'':8}  partwise {command}{failure}", flush=True)
 
 
-def measure(answers, commands):
+def measure(answers, options):
     start_django()
     user, rows = prepare(answers), []
     print(f"\n{answers:,} answers\n{'wall ms':>7}{'CPU ms':>7}{'queries':>8}")
@@ -170,16 +175,18 @@ def measure(answers, commands):
         rows.append((wall, url))
     slow = sum(wall > TARGET_MS for wall, _ in rows)
     print(f"{len(rows)} pages, {slow} over {TARGET_MS} ms. Slowest: {max(rows)[0]:.0f} ms, {max(rows)[1]}")
-    if commands:
+    if not options.no_commands:
         time_commands()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--answers", type=int, nargs="+", default=[3600, 36_000, 360_000, 1_000_000])
-    parser.add_argument("--no-commands", action="store_true")
+def parser_for(description, sizes):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--answers", type=int, nargs="+", default=sizes)
     parser.add_argument("--home", type=Path)
-    options = parser.parse_args()
+    return parser
+
+
+def at_each_size(measure, options):
     if len(options.answers) > 1:
         # Django's settings are read once in a process.
         for answers in options.answers:
@@ -189,8 +196,10 @@ def main():
         for name in ("DATABASE_URL", "REDIS_URL", "PARTWISE_URL", "PROLIFIC_API_TOKEN"):
             os.environ.pop(name, None)
         os.environ["PARTWISE_HOME"] = str(Path(options.home or scratch, str(options.answers[0])))
-        measure(options.answers[0], not options.no_commands)
+        measure(options.answers[0], options)
 
 
 if __name__ == "__main__":
-    main()
+    parser = parser_for(__doc__, [3600, 36_000, 360_000, 1_000_000])
+    parser.add_argument("--no-commands", action="store_true")
+    at_each_size(measure, parser.parse_args())

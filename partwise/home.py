@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from platformdirs import user_data_path
 
@@ -18,6 +19,11 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 def data_folder() -> Path:
     folder = os.environ.get("PARTWISE_HOME") or user_data_path("partwise", appauthor=False)
     return Path(folder).expanduser().resolve()
+
+
+def scratch_file() -> IO[bytes]:
+    """It has no name, so no kill can leave it behind. The system's folder may be in memory."""
+    return tempfile.TemporaryFile(dir=data_folder())
 
 
 def secret_key(folder: Path) -> str:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from partwise.errors import Refused
 from partwise.heavy.pieces import piece
 from partwise.heavy.sweeping import delete_in_pieces
+from partwise.home import scratch_file
 from training.engine.card import last_files
 from training.engine.outcomes import FINAL, Outcome
 from training.models import ModelChunk, Run
@@ -94,7 +95,7 @@ def write_zip(run: Run, target: IO[bytes]) -> None:
 def zipped(run: Run) -> tuple[str, IO[bytes]]:
     """A file name and an open temporary file, for a download."""
     require_model(run)
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    file = scratch_file()  # The response closes it.
     write_zip(run, file)
     file.seek(0)
     return f"{run.study.slug}-{run.recipe}-{run.pk}.zip", file

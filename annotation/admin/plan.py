@@ -23,6 +23,7 @@ from annotation.planning.texts import work_of
 from partwise.errors import Refused
 from partwise.forms.confirming import confirm
 from partwise.membership import researcher
+from partwise.pages import number_in
 
 SAVED = "The plan is saved. You can discard a round until it opens."
 CHANGED = "The plan differs from the one that you previewed. Check it, then save."
@@ -80,6 +81,8 @@ class Preview(NamedTuple):
     rows: list[Row]
     # What is saved must be what was shown, even if the options, the texts or the pay have changed.
     digest: str
+    # The texts' primary keys, for a plan of more opinions.
+    chosen: str
     shortfall: str
     texts: int
     batches: int
@@ -95,7 +98,8 @@ def preview_of(study: Study, options: Options) -> Preview:
     return Preview(
         plan=plan,
         rows=list(map(row_of, plan)),
-        digest=digest_of(plan),
+        digest=digest_of(plan, options),
+        chosen=" ".join(str(text.id) for text in plans.texts_of(plan)) if options.more else "",
         shortfall=plans.shortfall(plan, options),
         texts=sum(len(planned.texts) for planned in plan),
         batches=sum(len(planned.batches) for planned in plan),
@@ -107,10 +111,10 @@ def preview_of(study: Study, options: Options) -> Preview:
     )
 
 
-def digest_of(plan: Sequence[PlannedRound]) -> str:
+def digest_of(plan: Sequence[PlannedRound], options: Options) -> str:
     """Without the gain, which moves a little with every answer that arrives."""
     shown = [{**round_as_json(planned), "gain": None} for planned in plan]
-    return hashlib.sha256(repr(shown).encode()).hexdigest()
+    return hashlib.sha256(repr((shown, options)).encode()).hexdigest()
 
 
 def row_of(planned: PlannedRound) -> Row:
@@ -127,18 +131,26 @@ def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse
     if form.is_valid():
         options = Options(**form.cleaned_data)
         try:
-            preview = preview_of(study, options)
-            if request.POST.get("save") == preview.digest:
-                plans.save_plan(study, preview.plan, options, researcher(request))
-                messages.success(request, SAVED)
-                return redirect("study", study.slug)
             if "save" in request.POST:
+                if save_as_shown(request, study, options):
+                    messages.success(request, SAVED)
+                    return redirect("study", study.slug)
                 messages.warning(request, CHANGED)
+            preview = preview_of(study, options)
         except Refused as error:
             form.add_error(None, str(error))
-            preview = None
     context = {"form": form, "more": more, "preview": preview, "fee": study.recruiter.fee * 100}
     return study_page(request, study, "annotation/admin/plan.html", "Plan", "rounds", **context)
+
+
+def save_as_shown(request: HttpRequest, study: Study, options: Options) -> bool:
+    """Ranking again would take long, and give other texts while answers keep arriving."""
+    chosen = set(map(number_in, request.POST.get("chosen", "").split()))
+    plan = plans.preview_plan(study, options, chosen)
+    if not plan or request.POST["save"] != digest_of(plan, options):
+        return False
+    plans.save_plan(study, plan, options, researcher(request))
+    return True
 
 
 @study_view

@@ -54,13 +54,14 @@ def could_be_a_name(words: str) -> bool:
     return words not in NOT_PEOPLE and not PSEUDONYM.fullmatch(words)
 
 
-def claim(annotator: Annotator, outside_id: str) -> None:
+def claim(annotator: Annotator, outside_id: str, *, lots_are_kept: bool = False) -> None:
     """Someone who was only a name in an imported file has come in person, so the name goes inside.
 
     The study must be locked.
     """
     if is_named(annotator):
-        lots.keep(annotator)
+        if not lots_are_kept:
+            lots.keep(annotator)
         rename(annotator, new_pseudonym())
     annotator.outside_id = outside_id
     annotator.save()
@@ -108,8 +109,10 @@ def find(study: Study, pasted: str) -> Annotator | None:
     pasted = pasted.replace("\0", "").strip()
     if not pasted:
         return None
-    if by_id := find_by_id(study, pasted):
-        return by_id
+    return find_by_id(study, pasted) or find_by_name(study, pasted)
+
+
+def find_by_name(study: Study, pasted: str) -> Annotator | None:
     # Of two names that differ only in case, neither may be taken for the one to erase.
     namesakes = list(named(people(study.annotators.all()), "pseudonym", pasted)[:2])
     if namesakes:

@@ -1,6 +1,6 @@
 """Planning a study's texts into batches and rounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -70,14 +70,22 @@ class Options:
             )
 
 
-def preview_plan(study: Study, options: Options) -> list[PlannedRound]:
-    """Store nothing. The same options give the same plan."""
+def preview_plan(
+    study: Study, options: Options, chosen_before: Collection[int] = ()
+) -> list[PlannedRound]:
+    """Store nothing. The same options give the same plan.
+
+    With `more`, `chosen_before` are the texts of an earlier preview, which are not ranked again.
+    """
     options.check()
     capacity = options.capacity or study.protocol.capacity
     gains: dict[PlannedText, float] = {}
     if options.more:
-        chosen = opinions.choose(study, options.more, options.texts, options.seed)
-        texts = [each.text for each in chosen]
+        if chosen_before:
+            chosen = [each for each in opinions.candidates(study) if each.text.id in chosen_before]
+        else:
+            chosen = opinions.choose(study, options.more, options.texts, options.seed)
+        texts = sorted(each.text for each in chosen)
         gains = {each.text: each.gain for each in chosen if each.gain is not None}
     else:
         texts = unplanned_texts(study)

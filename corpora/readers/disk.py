@@ -2,11 +2,12 @@
 
 import io
 import pickle
-import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Generic, TypeVar
+
+from partwise.home import scratch_file
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -31,8 +32,7 @@ class OnDisk:
 
     @classmethod
     def temporary(cls) -> "OnDisk":
-        """It has no name, so no kill can leave someone's texts behind."""
-        return cls(tempfile.TemporaryFile())
+        return cls(scratch_file())
 
     def __len__(self) -> int:
         return self.file.seek(0, io.SEEK_END)

@@ -53,7 +53,8 @@ def verify(request: HttpRequest, round: Round, visitor: Visitor) -> Record | Non
         with suppress(TurnedAway):
             trust(request, listing, visitor)
             return None
-    if listing.down_until <= timezone.now():
+    # A longer rest began before the clock was put back.
+    if not timedelta(0) < listing.down_until - timezone.now() <= REST:
         try:
             record = ask(listing, visitor)
         except Refused as error:

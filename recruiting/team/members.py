@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation import history
-from annotation.models import Annotator, Status, Study, new_token
-from annotation.people import identities
+from annotation.models import Annotator, Lot, Status, Study, new_token
+from annotation.people import identities, lots
 from annotation.planning.rounds import check_takes_people
-from annotation.studies import lock
+from annotation.studies import lock, study_scope
 from annotation.work import seats
 from partwise.errors import Refused
+from partwise.heavy.changes import changing
 from recruiting.team.models import Member
 
 LONGEST_NAME = 64
@@ -54,32 +55,64 @@ def checked_name(typed: str) -> str:
     return name
 
 
-@transaction.atomic
 def invite(study: Study, names: Sequence[str], user: User | None = None) -> list[Invitation]:
     """One for each name, or none at all. Someone whose link was revoked gets a new one."""
-    study = lock(study.pk)
-    check_has_team(study)
-    if not 0 < len(names) <= MOST_AT_ONCE:
-        raise Refused(f"Give from 1 to {MOST_AT_ONCE:,} names.")
+    with changing(study_scope(study.pk)) as change:
+        study.refresh_from_db()
+        check_has_team(study)
+        if not 0 < len(names) <= MOST_AT_ONCE:
+            raise Refused(f"Give from 1 to {MOST_AT_ONCE:,} names.")
+        names = list(map(checked_name, names))
+        people = annotators_named(study, names)
+        # Of two spellings, the first stays.
+        imported = {each: name for name, each in reversed(people.items()) if not each.outside_id}
+        for annotator in filter(identities.is_named, imported):
+            drawn = lots.drawn_in(annotator.assignments.all(), annotator.pseudonym)
+            change.insert(Lot, lots.FIELDS, lots.as_rows(drawn))
+        with change.commit():
+            study = lock(study.pk)
+            check_has_team(study)
+            for annotator, name in imported.items():
+                identities.claim(annotator, name, lots_are_kept=True)
+            invited = [people[name] for name in names]
+            Annotator.objects.bulk_create(newcomers_among(invited))
+            return with_links(study, invited, user)
+
+
+def annotators_named(study: Study, names: Sequence[str]) -> dict[str, Annotator]:
+    """Newcomers are not saved yet. Answers that were imported under a name are that person's."""
+    with_ids = study.annotators.exclude(outside_id="").order_by("-pk")
+    known = {identities.folded(each.outside_id): each for each in with_ids}
+    by_id = {each.pk: each for each in known.values()}
+    has_names = study.annotators.exclude(~Q(outside_id=""), digests=[]).exists()
+    for name in names:
+        if identities.folded(name) not in known:
+            found = identities.find_by_name(study, name) if has_names else None
+            annotator = by_id.setdefault(found.pk, found) if found else None
+            known[identities.folded(name)] = annotator or Annotator(study=study, outside_id=name)
+    return {name: known[identities.folded(name)] for name in names}
+
+
+def newcomers_among(annotators: Sequence[Annotator]) -> list[Annotator]:
+    return list({each.pseudonym: each for each in annotators if each.pk is None}.values())
+
+
+def with_links(study: Study, people: Sequence[Annotator], user: User | None) -> list[Invitation]:
+    stored = Member.objects.filter(annotator__in=people).exclude(token=None)
+    members = {member.pk: member for member in stored}
     invitations = []
-    for name in map(checked_name, names):
-        member, _ = Member.objects.get_or_create(annotator=annotator_named(study, name))
-        is_new = member.token is None
-        if is_new:
-            issue(member)
-            history.record(user, study, f"Invited annotator {member}.", member.annotator)
-        invitations.append(Invitation(member, is_new))
+    for annotator in people:
+        if is_new := annotator.pk not in members:
+            members[annotator.pk] = Member(annotator=annotator, token=new_token())
+        members[annotator.pk].annotator = annotator
+        invitations.append(Invitation(members[annotator.pk], is_new))
+    new = [each.member for each in invitations if each.is_new]
+    Member.objects.bulk_create(
+        new, update_conflicts=True, unique_fields=["pk"], update_fields=["token", "issued_at"]
+    )
+    lines = {member.pk: f"Invited annotator {member}." for member in new}
+    history.record_many(user, study, Annotator, lines)
     return invitations
-
-
-def annotator_named(study: Study, name: str) -> Annotator:
-    """Answers that were imported under the name are theirs, so they never get those texts."""
-    annotator = identities.find(study, name)
-    if annotator is None:
-        return Annotator.objects.create(study=study, outside_id=name)
-    if not annotator.outside_id:
-        identities.claim(annotator, name)
-    return annotator
 
 
 def find(study: Study, name: str) -> Member:
@@ -88,11 +121,6 @@ def find(study: Study, name: str) -> Member:
     if member is None:
         raise Refused(f"Nobody on the team of '{study}' is called '{name[:80]}'.")
     return member
-
-
-def issue(member: Member) -> None:
-    member.token, member.issued_at = new_token(), timezone.now()
-    member.save()
 
 
 def locked(member: Member) -> Study:
@@ -110,7 +138,8 @@ def replace_link(member: Member, user: User | None = None) -> None:
     study = locked(member)
     check_has_team(study)
     close_addresses(member.annotator)
-    issue(member)
+    member.token, member.issued_at = new_token(), timezone.now()
+    member.save()
     history.record(user, study, f"Gave a new link to annotator {member}.", member.annotator)
 
 

@@ -82,15 +82,13 @@ def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> It
 
 def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     """The same rows, with all that are about one text in one chunk."""
+    # Once, so that someone who finishes meanwhile is not among the later texts alone.
+    about = described(assignments)
     for texts in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
         text_ids = [pk for (pk,) in texts]
         for portion in portions(Answer.objects.filter(among("text", text_ids)), "text"):
             # These include the answers of other studies on the corpus, which `about` leaves out.
             answers = Answer.objects.filter(among("text", portion.ids))
-            owners = {pk for (pk,) in fetch(answers.values_list("assignment").distinct())}
-            if not owners:
-                continue  # They were erased a moment ago.
-            about = described(assignments.filter(among("pk", owners)))
             if rows := as_rows(study, answers.order_by("text", "pk"), about):
                 yield rows
 

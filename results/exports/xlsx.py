@@ -4,8 +4,8 @@ Its XML is written here for the benchmark of exports: openpyxl makes an object o
 is far slower.
 """
 
+import io
 import re
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from html import escape
@@ -13,6 +13,7 @@ from itertools import count
 from typing import IO
 
 from partwise.errors import Refused
+from partwise.home import scratch_file
 from results.exports.spelling import FORMULA, spell
 from results.exports.table import Cell, Table
 
@@ -88,7 +89,7 @@ def as_xlsx(table: Table) -> Iterator[bytes]:
     """Finished on disk first, because a limit may show only in the last row."""
     if table.size:
         check_rows(table.size())
-    with tempfile.TemporaryFile() as file:
+    with scratch_file() as file:
         write_workbook(table, file)
         file.seek(0)
         while data := file.read(1 << 20):
@@ -98,7 +99,7 @@ def as_xlsx(table: Table) -> Iterator[bytes]:
 def write_workbook(table: Table, file: IO[bytes]) -> None:
     with (
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as texts,
+        io.TextIOWrapper(scratch_file(), encoding="utf-8", newline="") as texts,
     ):
         for name, content in FIXED_PARTS.items():
             archive.writestr(name, DECLARATION + content)

@@ -1,10 +1,8 @@
 """Importing annotations: the one function behind the command, the admin's upload and the API."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -18,6 +16,7 @@ from corpora.readers.records import Record
 from corpora.readers.tables import column_name
 from partwise.errors import Refused
 from partwise.heavy.changes import changing
+from partwise.home import scratch_file
 from partwise.membership import visible
 from partwise.progress import Progress, quietly
 from results.exports.columns import OF_COMBINED, answer_kinds
@@ -109,8 +108,7 @@ def import_records(
     if is_simulated:
         reader.sources.add(Assignment.Source.SIMULATED)
     outcome = Outcome(study, is_adjudicated=adjudicated)
-    # The system's temporary folder may be in memory.
-    with tempfile.TemporaryFile(dir=settings.PARTWISE_HOME) as file:
+    with scratch_file() as file:
         spool = Spool(file)
         read_rows(chain([first], records), reader, spool, outcome, progress)
         if not spool:

@@ -1,16 +1,14 @@
 import shutil
 import sys
-import tempfile
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from django.conf import settings
-
 from partwise.backup.restoring import restore
 from partwise.commands import PartwiseCommand
 from partwise.errors import Refused
+from partwise.home import scratch_file
 from partwise.progress import progress_bar
 
 
@@ -38,6 +36,6 @@ def opened(name: str) -> Iterator[IO[bytes]]:
             yield file
         return
     # A zip is read from its end, which a pipe does not allow.
-    with tempfile.TemporaryFile(dir=settings.PARTWISE_HOME) as copy:
+    with scratch_file() as copy:
         shutil.copyfileobj(sys.stdin.buffer, copy)
         yield copy

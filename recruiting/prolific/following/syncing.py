@@ -30,7 +30,11 @@ def queue_due() -> None:
     """For settings.SCHEDULE."""
     if not settings.PROLIFIC_API_TOKEN:
         return
-    for round in Round.objects.filter(listing__due_at__lte=timezone.now()).select_related("study"):
+    now = timezone.now()
+    # A later time was set before the clock was put back.
+    latest = now + (QUIET_FACTOR + 1) * timedelta(seconds=settings.PROLIFIC_POLL_SECONDS)
+    due = Q(listing__due_at__lte=now) | Q(listing__due_at__gt=latest)
+    for round in Round.objects.filter(due).select_related("study"):
         queue(round)
 
 

@@ -182,6 +182,16 @@ def test_the_admin_previews_and_saves_more_opinions(admin_client):
     assert Placement.objects.get().text.key == "t2"
 
 
+def test_the_texts_that_were_previewed_are_saved_though_answers_have_arrived_since(admin_client):
+    study = answered_study(["AB", "A", "ABC"])
+    page = Form.at(admin_client, "/admin/studies/study/plan/more/", "Preview").send(more=1)
+    import_annotations(Source("new.csv", b"text_id,part,annotator,mood\nt1,1,D,sad\nt1,1,E,sad\nt1,1,F,sad"), "study")
+    assert texts_of(plan("--more", "1", "--preview")) == ["t0"]
+    assert "differs from the one" in press(admin_client, page, "Save", more=2).text and not study.rounds.exists()
+    assert "The plan is saved" in press(admin_client, page, "Save").text
+    assert Placement.objects.get().text.key == "t1"
+
+
 def test_a_late_finisher_takes_a_free_seat_of_the_batch_and_displaces_nobody():
     round = open_first_round(make_study([2], PROTOCOL, CROWD), annotators=2)
     late = Annotator(round.entry_url).start()

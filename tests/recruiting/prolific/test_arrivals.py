@@ -1,4 +1,5 @@
 import time
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -86,6 +87,12 @@ def test_without_an_answer_people_work_and_are_verified_later(prolific, round, h
     decisions.undo(assignment_of(busy), None)
     poll(round)
     assert Assignment.objects.filter(COUNTED).count() == 2
+
+
+def test_a_clock_that_is_set_back_does_not_prolong_an_outage(prolific, round):
+    Listing.objects.update(down_until=timezone.now() + timedelta(hours=1))
+    starter(prolific, round)
+    assert prolific.count("GET", "^/submissions/") > 0
 
 
 def test_nobody_is_turned_out_while_prolific_cannot_be_read(prolific, round):

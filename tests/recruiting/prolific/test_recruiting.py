@@ -194,6 +194,14 @@ def test_a_round_that_closes_while_places_are_added_stays_stopped(transactional_
     assert prolific.study["status"] == "COMPLETED"
 
 
+@pytest.mark.parametrize(("minutes", "polls"), [(15, 0), (60, 1)])
+def test_polling_goes_on_after_the_clock_is_set_back(prolific, round, minutes, polls):
+    run_jobs()
+    Listing.objects.update(due_at=timezone.now() + timedelta(minutes=minutes))
+    syncing.queue_due()
+    assert Job.objects.filter(state="queued").count() == polls
+
+
 def test_polling_is_queued_when_due_leaves_no_pile_and_ends_with_the_round(prolific, round):
     for _ in range(3):
         syncing.queue_due()

@@ -14,7 +14,7 @@ from django.utils import timezone
 from analysis import reports
 from analysis.options import ReportOptions
 from annotation.models import Answer, Assignment, Check
-from annotation.people import erasure, identities
+from annotation.people import erasure, identities, lots
 from annotation.planning.plans import Options, make_plan
 from annotation.planning.rounds import open_round, pause_round
 from annotation.protocols.loading import PRESETS, with_settings
@@ -30,6 +30,7 @@ from tests.annotation.work.test_seats import at_once, let_leases_run_out
 from tests.annotators import Annotator
 from tests.exported import exported_rows
 from tests.factories import make_corpus, make_study, open_first_round
+from tests.kills import check_all_or_nothing
 from tests.recruiting.teams import PROTOCOL, invited, team_round, texts_seen
 
 pytestmark = pytest.mark.django_db
@@ -233,6 +234,31 @@ def test_answers_imported_under_a_name_are_that_members(invited_first):
     pseudonym = identities.find(study, "Ada").pseudonym
     assert Counter(row["annotator"] for row in exported_rows(study)) == {pseudonym: 3, "Old Hand": 2}
     assert import_rows("t0,1,ada,glad").added == 0
+
+
+def test_a_large_team_takes_no_more_queries_than_a_small_one(django_assert_max_num_queries):
+    study = make_study([1], PROTOCOL)
+    members.invite(study, ["Member 3"])
+    members.revoke_link(members.invite(study, ["Member 4"])[0].member)
+    with django_assert_max_num_queries(25):
+        invitations = members.invite(study, [*(f"Member {number}" for number in range(100)), "MEMBER  7"])
+    assert [place for place, each in enumerate(invitations) if not each.is_new] == [3, 100]
+    stored = {member.name: member.link for member in members.team_of(study)}
+    assert stored == {each.member.name: each.member.link for each in invitations} and len(set(stored.values())) == 100
+    assert invitations[100].member.name == "Member 7" and all(stored.values())
+
+
+def test_inviting_those_who_have_imported_answers_is_all_or_nothing():
+    study = make_study([1, 1, 1], PROTOCOL)
+    import_rows(*(f"t{text},1,{name},glad" for text in range(3) for name in ("Ada", "Bo")))
+
+    def look():
+        return [member.name for member in members.team_of(study)], sorted(lots.kept(study).values())
+
+    assert check_all_or_nothing(lambda: members.invite(study, ["ada", "Bo", "Cy", "ADA"]), look, rows=2)
+    members.invite(study, ["ada", "Bo", "Cy", "ADA"])
+    drawn = sorted(lots.draw(f"t{text}", name) for text in range(3) for name in ("Ada", "Bo"))
+    assert look() == (["ada", "Bo", "Cy"], drawn)
 
 
 def test_erasure_takes_the_name_and_the_link():

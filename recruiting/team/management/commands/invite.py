@@ -1,8 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import transaction
-
 from annotation.models import Round, Study
 from annotation.studies import get_study
 from partwise.commands import PartwiseCommand
@@ -42,14 +40,13 @@ class Command(PartwiseCommand):
             self.notice(f"Names that had a link already, which stays: {known}.")
         return [each.member for each in invitations]
 
-    @transaction.atomic
     def replace(self, study: Study, names: list[str]) -> list[Member]:
         team = list(dict.fromkeys(members.find(study, name) for name in names))
         for member in team:
             members.replace_link(member)
         return team
 
-    @transaction.atomic
     def revoke(self, study: Study, names: list[str]) -> None:
-        revoked = [members.revoke_link(members.find(study, name)) for name in names]
+        team = [members.find(study, name) for name in names]
+        revoked = [members.revoke_link(member) for member in team]
         self.notice(f"Links revoked: {sum(revoked)}.")

@@ -87,6 +87,8 @@ def measure(installation, elsewhere, folder):
     for slug in ("busy", "spare"):
         installation.run("create_study", slug, "--corpus", "million", *QUICKLY)
     installation.run("plan", "spare")
+    installation.run("create_study", "team", "--corpus", "million", *QUICKLY, "--set=recruiting=team")
+    yield act("invite 1,000 people", "invite", "team", *(f"Member {number}" for number in range(1000)))
     yield act("delete a planned study", *rule("delete_study(Study.objects.get(slug='spare'))"))
     yield act("plan", "plan", "busy", "--rounds", 2)
     yield act("open a round", "open_round", "busy", 1)

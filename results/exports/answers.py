@@ -5,13 +5,15 @@ would take most of the time.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 from django.db.models import Count, Func, QuerySet
 
 from annotation.models import Answer, Assignment, Study
+from annotation.protocols.schema import Protocol
 from annotation.review.standing import with_standing
 from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
@@ -23,6 +25,8 @@ from results.exports.table import Cell, Chunk, Columns, Table, transposed
 
 K = TypeVar("K")
 V = TypeVar("V")
+# Its primary key, its id, and its parts as JSON.
+StoredText = tuple[Any, ...]
 
 CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
@@ -134,6 +138,16 @@ def as_rows(study: Study, answers: QuerySet[Answer], about: Mapping[int, About])
     found = [row for row in fetch(answers.values_list(*STORED.values())) if row[0] in about]
     if not found:
         return []
+    texts = stored_texts({row[1] for row in found})
+    return Columns(len(found), partial(as_columns, study.protocol, found, about, texts))
+
+
+def as_columns(
+    protocol: Protocol,
+    found: Sequence[tuple[Any, ...]],
+    about: Mapping[int, About],
+    texts: Sequence[StoredText],
+) -> list[Sequence[Cell]]:
     stored = dict(zip(STORED, transposed(found), strict=True))
     columns: dict[str, Sequence[Cell]] = {
         "assignment": stored["assignment"],
@@ -144,21 +158,24 @@ def as_rows(study: Study, answers: QuerySet[Answer], about: Mapping[int, About])
         "changed": parse_all([cell or "null" for cell in stored["changed"]]),
         "seconds": stored["seconds"],
     }
-    columns |= text_columns(stored["text"], stored["part"], stored["experiencer"])
+    columns |= text_columns(texts, stored["text"], stored["part"], stored["experiencer"])
     shared = transposed(look_up(about, stored["assignment"]))
     columns |= zip(About._fields, shared, strict=True)
-    columns[own_column(study.protocol, "reveal")] = columns.pop("reveal")
-    columns[own_column(study.protocol, "position")] = stored["position"]
+    columns[own_column(protocol, "reveal")] = columns.pop("reveal")
+    columns[own_column(protocol, "position")] = stored["position"]
     values = parse_all(stored["values"])
-    for key in study.protocol.by_key:
+    for key in protocol.by_key:
         columns[key] = list(map(dict.get, values, repeat(key)))
-    return Columns([columns[name] for name in answer_kinds(study.protocol)])
+    return [columns[name] for name in answer_kinds(protocol)]
 
 
 def text_columns(
-    texts: Sequence[int], numbers: Sequence[int], experiencers: Sequence[str]
+    stored: Sequence[StoredText],
+    texts: Sequence[int],
+    numbers: Sequence[int],
+    experiencers: Sequence[str],
 ) -> dict[str, list[str]]:
-    keys, parts = load_texts(set(texts))
+    keys, parts = parsed_texts(stored)
     wording = [part_text(parts[pk][number - 1]) for pk, number in zip(texts, numbers, strict=True)]
     if any(map(parse_span, set(experiencers))):
         marked = list(map(span_text, experiencers, look_up(parts, texts)))
@@ -167,10 +184,13 @@ def text_columns(
     return {"text_id": look_up(keys, texts), "text": wording, "experiencer_text": marked}
 
 
-def load_texts(ids: set[int]) -> tuple[dict[int, str], dict[int, list[Part]]]:
+def stored_texts(ids: set[int]) -> list[StoredText]:
+    return fetch(Text.objects.filter(among("pk", ids)).values_list("pk", "key", unparsed("parts")))
+
+
+def parsed_texts(stored: Sequence[StoredText]) -> tuple[dict[int, str], dict[int, list[Part]]]:
     """Each text's key, and its parts."""
-    texts = Text.objects.filter(among("pk", ids))
-    pks, keys, parts = transposed(fetch(texts.values_list("pk", "key", unparsed("parts"))))
+    pks, keys, parts = transposed(stored)
     return dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(parts), strict=True))
 
 

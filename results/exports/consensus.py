@@ -1,6 +1,7 @@
 """Consensus labels as rows. This loads scipy, so it is imported only when they are asked for."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -23,9 +24,13 @@ def gather(protocol: Protocol, chunks: Iterable[RawColumns]) -> Opinions:
 def consensus_chunks(opinions: Opinions, names: Sequence[str]) -> Iterator[Columns]:
     """A chunk with these columns for each that was gathered. What is one person's is empty."""
     for units in opinions.chunks:
-        columns = consensus_columns(opinions, units)
-        empty = [None] * (units.stop - units.start)
-        yield Columns([columns.get(name, empty) for name in names])
+        yield Columns(units.stop - units.start, partial(named_columns, opinions, units, names))
+
+
+def named_columns(opinions: Opinions, units: slice, names: Sequence[str]) -> list[Sequence[Cell]]:
+    columns = consensus_columns(opinions, units)
+    empty = [None] * (units.stop - units.start)
+    return [columns.get(name, empty) for name in names]
 
 
 def consensus_columns(opinions: Opinions, units: slice) -> dict[str, Sequence[Cell]]:

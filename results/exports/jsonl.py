@@ -1,6 +1,7 @@
 """JSON Lines. A dataset's hash is taken of these bytes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import orjson
 
@@ -11,8 +12,7 @@ LINE_BREAKS = "\x85\u2028\u2029"
 
 
 def as_jsonl(table: Table) -> Iterator[bytes]:
-    for chunk in table.chunks:
-        yield chunk_lines(table.columns, chunk)
+    return table.encoded(partial(chunk_lines, table.columns))
 
 
 def chunk_lines(columns: Sequence[str], chunk: Chunk) -> bytes:

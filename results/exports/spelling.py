@@ -1,7 +1,7 @@
 """What CSV and xlsx share: values as the text of cells."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from annotation.protocols.questions.cells import NO_CHOICE
@@ -35,13 +35,15 @@ def spell(
     chunk: Chunk, kinds: dict[str, Kind], cell: Callable[[Cell], str]
 ) -> Iterator[Sequence[str]]:
     """The rows, with lists joined and `cell` applied to each value."""
-    columns = []
     # An empty chunk has no columns.
-    for kind, values in zip(kinds.values(), columns_of(chunk), strict=False):
-        if kind in ("list", "choices"):
-            values = joined(values, if_empty=NO_CHOICE if kind == "choices" else None)
-        columns.append(map(Spellings(cell).__getitem__, values))
-    return zip(*columns, strict=True)
+    columns = zip(kinds.values(), columns_of(chunk), strict=False)
+    return zip(*(spell_column(kind, values, cell) for kind, values in columns), strict=True)
+
+
+def spell_column(kind: Kind, values: Sequence[Cell], cell: Callable[[Cell], str]) -> Iterable[str]:
+    if kind in ("list", "choices"):
+        values = joined(values, if_empty=NO_CHOICE if kind == "choices" else None)
+    return map(Spellings(cell).__getitem__, values)
 
 
 def joined(lists: Sequence[Any], if_empty: str | None) -> list[str | None]:

@@ -1,6 +1,8 @@
 """What stands between the database and the formats: typed columns, and rows in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple, TypeVar
 
@@ -18,16 +20,21 @@ Record = dict[str, Cell]
 
 
 class Columns:
-    """Rows that were made a column at a time.
+    """Rows that are made a column at a time.
 
-    Most formats want them so, which saves turning them round twice.
+    Most formats want them so, which saves turning them round twice. `build` makes no query, and
+    runs when the rows are first read, in whichever thread that is.
     """
 
-    def __init__(self, columns: Sequence[Sequence[Cell]]) -> None:
-        self.columns = columns
+    def __init__(self, rows: int, build: Callable[[], Sequence[Sequence[Cell]]]) -> None:
+        self.rows, self.build = rows, cache(build)
+
+    @property
+    def columns(self) -> Sequence[Sequence[Cell]]:
+        return self.build()
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return self.rows
 
     def __iter__(self) -> Iterator[Row]:
         return zip(*self.columns, strict=True)
@@ -68,3 +75,14 @@ class Table(NamedTuple):
     def records(self) -> Iterator[Record]:
         for chunk in self.chunks:
             yield from records_of(self.columns, chunk)
+
+    def encoded(self, encode: Callable[[Chunk], bytes]) -> Iterator[bytes]:
+        """A thread encodes each chunk while the database fetches the next."""
+        with ThreadPoolExecutor(1) as thread:
+            earlier = None
+            for chunk in self.chunks:
+                if earlier:
+                    yield earlier.result()
+                earlier = thread.submit(encode, chunk)
+            if earlier:
+                yield earlier.result()

@@ -62,6 +62,12 @@ def test_csv_reads_back_as_it_was(rows):
         assert cells[3:] == ["" if seen is None else str(seen), "|".join(keys)]
 
 
+@given(st.lists(st.none() | st.integers(-5, 5) | st.floats(allow_nan=False, allow_infinity=False), min_size=1))
+def test_a_column_of_numbers_reads_back_whatever_its_first_cells_are(numbers):
+    lines = written([("x", number) for number in numbers], "csv", {"text": "text", "rating": "number"}).splitlines()
+    assert [float(line[2:]) if line[2:] else None for line in lines[1:]] == numbers
+
+
 def test_csv_guards_texts_and_leaves_negative_numbers():
     assert written([("-1", -1, -1.5, None, None)], "csv").splitlines()[1] == b"'-1,-1,-1.5,,"
     assert [guard(text) for text in FORMULAS] == [f"'{text}" for text in FORMULAS]
@@ -135,7 +141,7 @@ def test_a_workbook_refuses_what_excel_would_cut_off_before_any_output(monkeypat
 @pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
 def test_what_was_written_before_a_failure_cannot_be_read_as_a_whole_file(format, monkeypatch):
     def chunks():
-        yield ROWS
+        yield from [ROWS, ROWS]
         raise OSError("The database went away.")
 
     monkeypatch.setattr(parquet, "GROUP_ROWS", 2)

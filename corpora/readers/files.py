@@ -108,7 +108,7 @@ def _too_much(name: str, limit: str) -> Refused:
 def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     """An archive whose declared sizes are within the limit. zipfile reads no further than those."""
     name = name_of(file)
-    content = file if isinstance(file, Path) and file.is_file() else _seekable(load(file).content)
+    content = file if isinstance(file, Path) and file.is_file() else seekable(load(file).content)
     try:
         with zipfile.ZipFile(content) as archive:
             _check_members(name, archive.infolist())
@@ -118,7 +118,7 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         raise Refused(f"{name} is damaged, or is not a {suffix} file. Save it again.") from error
 
 
-def _seekable(content: Content) -> IO[bytes]:
+def seekable(content: Content) -> IO[bytes]:
     return io.BytesIO(content) if isinstance(content, bytes) else content.file
 
 

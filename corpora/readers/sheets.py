@@ -1,18 +1,16 @@
 """The cells of a workbook's sheet, as a spreadsheet shows them."""
 
 import datetime
-import io
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from corpora.asking import Question
 from corpora.readers.fields import UNCALCULATED
-from corpora.readers.files import Source, open_zip, read_member
+from corpora.readers.files import Source, open_zip, seekable
 from corpora.readers.tables import HEADER_ROWS, MAX_COLUMNS, Columns, Grid, find_header
 from partwise.errors import Refused
 
@@ -21,6 +19,8 @@ if TYPE_CHECKING:
     from openpyxl.worksheet._read_only import ReadOnlyWorksheet as Sheet
 
 MAX_SHEET_ROWS = 2**20
+# A formula has up to 8,192 characters.
+PIECE_BYTES, LONGEST_CELL_BYTES = 4_000_000, 100_000
 # What openpyxl raises on a damaged file.
 _DAMAGE = (LookupError, ValueError, TypeError, AttributeError, OverflowError, SyntaxError, OSError)
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
@@ -58,7 +58,7 @@ def _sheets(source: Source) -> list["Sheet"]:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles and extensions, not values.
-        book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(seekable(source.content), read_only=True, data_only=True)
     return book.worksheets
 
 
@@ -91,9 +91,12 @@ def _rank(head: list[list[str]], columns: Columns) -> tuple[bool, bool, bool]:
 def _whole_rows(source: Source, sheet: "Sheet") -> Iterator[list[str]]:
     """A cell that is merged downwards counts for each of its rows."""
     with open_zip(source) as archive, _refusing_damage(source.name):
-        xml = read_member(archive, archive.getinfo(sheet._worksheet_path))
-        merged, formulas = _merged_cells(xml), _formulas_without_result(xml)
-        del xml
+        merged: dict[int, list[tuple[int, int]]] = {}
+        formulas: dict[int, list[int]] = {}
+        with archive.open(sheet._worksheet_path) as stream:
+            for xml in _overlapping(stream):
+                _note_merged_cells(xml, merged)
+                _note_formulas_without_result(xml, formulas)
         # By column: the value of a merged cell, and the last row that it covers.
         covering: dict[int, tuple[str, int]] = {}
         for number, cells in enumerate(_rows(sheet), 1):
@@ -107,6 +110,8 @@ def _whole_rows(source: Source, sheet: "Sheet") -> Iterator[list[str]]:
                 if column < len(cells):
                     covering[column] = cells[column], last
             yield cells
+    # The workbook's own references would keep all its texts until Python looks for cycles.
+    sheet._shared_strings.clear()
 
 
 def _put(cells: list[str], column: int, value: str) -> None:
@@ -121,21 +126,25 @@ def _column(letters: bytes) -> int:
     return column_index_from_string(letters.decode()) - 1
 
 
-def _merged_cells(xml: bytes) -> dict[int, list[tuple[int, int]]]:
+def _overlapping(stream: IO[bytes]) -> Iterator[bytes]:
+    """Pieces of a sheet, one of which holds each cell whole. Finding one twice does no harm."""
+    xml = b""
+    while more := stream.read(PIECE_BYTES):
+        xml = xml[-LONGEST_CELL_BYTES:] + more
+        yield xml
+
+
+def _note_merged_cells(xml: bytes, merged: dict[int, list[tuple[int, int]]]) -> None:
     """By their first row: the column and the last row."""
-    merged = defaultdict(list)
     for letters, first, last in _MERGED.findall(xml):
-        merged[int(first)].append((_column(letters), int(last)))
-    return merged
+        merged.setdefault(int(first), []).append((_column(letters), int(last)))
 
 
-def _formulas_without_result(xml: bytes) -> dict[int, list[int]]:
+def _note_formulas_without_result(xml: bytes, formulas: dict[int, list[int]]) -> None:
     """Their columns, by row. A program that writes a workbook does not work them out."""
-    formulas = defaultdict(list)
     if b"f>" in xml:
         for letters, row in _WITHOUT_RESULT.findall(xml):
-            formulas[int(row)].append(_column(letters))
-    return formulas
+            formulas.setdefault(int(row), []).append(_column(letters))
 
 
 def _rows(sheet: "Sheet") -> Iterator[list[str]]:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from corpora.asking import Question
 from corpora.options import ImportOptions
+from corpora.readers import sheets
 from corpora.readers.transcripts import read_transcript
 from corpora.speakers import Speakers
 from partwise.errors import Refused
@@ -269,7 +270,10 @@ def test_a_value_that_is_also_a_common_title_is_no_header():
     assert question.guess["text_column"] == "inhalt" and question.guess["speaker_column"] == "wer"
 
 
-def test_merged_cells_count_for_each_of_their_rows():
+@pytest.mark.parametrize("piece", [7, sheets.PIECE_BYTES])
+def test_merged_cells_count_for_each_of_their_rows(monkeypatch, piece):
+    monkeypatch.setattr(sheets, "PIECE_BYTES", piece)
+
     def merge(book):
         book.active.merge_cells("A2:A4")
         book.active.merge_cells("B3:B4")

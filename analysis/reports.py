@@ -1,5 +1,6 @@
 """Keeping a study's reports, and the job that computes one."""
 
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
 from typing import TypedDict
@@ -13,6 +14,7 @@ from analysis.contents import Contents, StoredOptions
 from analysis.models import Report
 from analysis.options import ReportOptions
 from annotation.models import Answer, Assignment, Study
+from annotation.revisions import Revised
 from annotation.studies import lock
 from partwise.jobs.models import Job
 from partwise.jobs.queue import enqueue
@@ -89,7 +91,8 @@ def store(study: Study, options: ReportOptions, progress: Progress = quietly) ->
     options = settled(study, options)
     report = None
     while report is None:
-        report = _try_to_store(study, options, progress)
+        with suppress(Revised):
+            report = _try_to_store(study, options, progress)
     older = study.reports.order_by("-pk").values_list("pk", flat=True)[KEPT:]
     study.reports.filter(pk__in=list(older)).delete()
     return report

@@ -1,10 +1,11 @@
 """Deleting a corpus that no study uses."""
 
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 
 from corpora.models import Corpus, corpus_scope
 from partwise.errors import Refused
 from partwise.heavy.changes import changing, check_unprotected
+from partwise.heavy.models import M
 
 
 def is_used(corpus: Corpus) -> bool:
@@ -25,3 +26,8 @@ def delete_corpus(corpus: Corpus) -> None:
         # The name is free at once. No other can start with a space.
         Corpus.objects.filter(pk=corpus.pk).update(name=f" deleted {corpus.pk}")
         change.remove(Corpus, [corpus.pk])
+
+
+def without_deleted(rows: QuerySet[M]) -> QuerySet[M]:
+    """Rows with a `corpus` stay in their tables for a while after it was deleted."""
+    return rows.exclude(corpus__in=Corpus._base_manager.filter(name__startswith=" deleted "))

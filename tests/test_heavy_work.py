@@ -1,29 +1,39 @@
 """A researcher's large actions are all or nothing to every reader, and others may act in the middle of them."""
 
+import io
 import re
 from itertools import count
+from unittest import mock
 
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from analysis import reports
+from analysis.options import ReportOptions
 from annotation import history
 from annotation.models import Annotator, Answer, Assignment, Round, Study
 from annotation.people import erasure, lots
 from annotation.people.admission import NoSeat, Visitor
 from annotation.planning import plans, rounds
 from annotation.review import assessing, decisions
+from annotation.studies import study_scope
 from annotation.work.seats import take_seat
 from corpora import freezing as text_freezing
 from corpora import reviewing
+from corpora.deleting import delete_corpus
+from corpora.models import Text
 from corpora.readers.files import Source
+from partwise.backup.writing import back_up
 from partwise.errors import Refused
+from partwise.heavy import locks
 from results.datasets import content, freezing
 from results.exports.choices import Export
 from results.importing import adding
 from results.importing.annotations import import_annotations
-from tests.factories import make_study, open_first_round, simulated_study
+from tests.factories import make_corpus, make_study, open_first_round, simulated_study
 from tests.kills import at_each_commit, check_all_or_nothing, survives, undone
+from tests.recruiting.prolific.helpers import at_once
 from training import runs
 from training.engine.settings import settings_for
 from training.models import ModelChunk
@@ -225,3 +235,74 @@ def test_a_long_run_of_one_annotators_rows_is_compared_with_what_is_stored(study
     bring("ann", texts=["t1"])
     outcome = bring("ann", texts=["t0", "t1", "t2"])
     assert (outcome.added, outcome.known, study.assignments.count()) == (4, 2, 1)
+
+
+def erase_bo(study):
+    erasure.erase(study.annotators.get(pseudonym="bo"), answers=True)
+
+
+def rename_bo(study):
+    erasure.erase(study.annotators.get(pseudonym="bo"), answers=False)
+
+
+def bring_more(study):
+    bring("ann", "bo", texts=["t2"])
+
+
+@pytest.mark.parametrize("labels", ["raw", "majority"])
+@pytest.mark.parametrize("change", [erase_bo, rename_bo, bring_more])
+def test_an_export_never_holds_half_of_a_change(study, monkeypatch, change, labels):
+    monkeypatch.setattr("results.exports.answers.CHUNK_ROWS", 2)
+    bring("ann", "bo")
+    chunks = Export(study, labels=labels).build().chunks
+    next(chunks)
+    change(study)
+    with pytest.raises(Refused, match="while they were being read"):
+        next(chunks)
+
+
+def once(action):
+    """As a callback for progress."""
+    waiting = [action]
+    return lambda *progress: waiting and waiting.pop()()
+
+
+def test_a_dataset_never_holds_half_an_import_and_a_report_starts_over(study, monkeypatch):
+    monkeypatch.setattr("results.exports.answers.CHUNK_ROWS", 2)
+    bring("ann", "bo")
+    with undone(), pytest.raises(Refused, match="while they were being read"):
+        freezing.freeze(study, progress=once(lambda: bring_more(study)))
+    assert not study.datasets.exists()
+    report = reports.store(study, ReportOptions(resamples=0), once(lambda: bring_more(study)))
+    assert report.read()["label_counts"]["mood"]["glad"] == 12 and reports.refresh(report)
+
+
+def test_a_deleted_corpus_shows_none_of_its_texts_before_they_are_swept(admin_client):
+    corpus = make_corpus([1, 1])
+    addresses = ["/api/v1/texts/", "/api/v1/imports/"]
+    assert all(admin_client.get(address).json()["results"] for address in addresses)
+    assert "2 texts" in admin_client.get("/admin/corpora/text/").text
+    assert not survives(lambda: delete_corpus(corpus), 1) and Text._base_manager.count() == 2
+    assert not any(admin_client.get(address).json()["results"] for address in addresses)
+    assert "0 texts" in admin_client.get("/admin/corpora/text/").text
+
+
+def test_a_backup_holds_no_answers_that_were_erased_before_a_kill(transactional_db, study):
+    bring("ann", "bo")
+    with mock.patch("partwise.heavy.changes.clear_up"):
+        erase_bo(study)
+    assert Answer._base_manager.count() == 8
+    assert back_up(io.BytesIO()).tables["annotation_answer"].rows == 4
+
+
+def test_a_request_waits_only_so_long_for_a_large_change(transactional_db, admin_client, study, monkeypatch):
+    monkeypatch.setattr(locks, "REQUESTS_WAIT_SECONDS", 0.1)
+    bring("ann")
+    address, pages = f"/admin/studies/study/annotators/{study.annotators.get().pk}/", []
+
+    def erase():
+        pages.append(admin_client.post(address, {"action": "erase", "scope": "answers", "sure": "on"}, follow=True))
+
+    with locks.exclusive(study_scope(study.pk)):
+        at_once(erase)
+    assert "Another large change is under way" in pages[0].text and Answer.objects.count() == 4

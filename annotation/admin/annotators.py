@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.debug import sensitive_post_parameters
 
 from annotation import history
-from annotation.admin.pages import page_of, study_page, study_view
+from annotation.admin.pages import page_of, showing_refusals, study_page, study_view
 from annotation.models import Annotator, Study
 from annotation.people import erasure, identities
 from annotation.protocols.questions.base import Value, in_words
@@ -61,7 +61,8 @@ def look_up(request: HttpRequest, study: Study) -> HttpResponse:
 def annotator_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     annotator = get_object_or_404(identities.people(study.annotators.all()), pk=pk)
     if request.method == "POST":
-        act(request, annotator)
+        with showing_refusals(request):
+            act(request, annotator)
         return redirect(request.path)
     is_named = identities.is_named(annotator)
     theirs = raw_assignments(study).filter(annotator=annotator).select_related("round")

@@ -146,7 +146,10 @@ def plan(request: HttpRequest, study: Study, more: bool = False) -> HttpResponse
 def save_as_shown(request: HttpRequest, study: Study, options: Options) -> bool:
     """Ranking again would take long, and give other texts while answers keep arriving."""
     chosen = set(map(number_in, request.POST.get("chosen", "").split()))
-    plan = plans.preview_plan(study, options, chosen)
+    try:
+        plan = plans.preview_plan(study, options, chosen)
+    except Refused:
+        return False  # It may be about texts that are no longer asked for.
     if not plan or request.POST["save"] != digest_of(plan, options):
         return False
     plans.save_plan(study, plan, options, researcher(request))

@@ -14,7 +14,11 @@ from annotation.work.seats import expire_leases
 from partwise.forms.stale import refuse_if_changed
 from partwise.membership import researcher
 
-CHANGES = {"open": rounds.open_round, "pause": rounds.pause_round, "close": rounds.close_round}
+CHANGES = {
+    "open": rounds.open_ready_round,
+    "pause": rounds.pause_round,
+    "close": rounds.close_round,
+}
 
 
 @study_view
@@ -50,9 +54,13 @@ def refuse_stale(request: HttpRequest, round: Round) -> None:
 def change_status(request: HttpRequest, round: Round) -> None:
     rounds.check_may_change(round, researcher(request))
     change = CHANGES[request.POST["change"]]
-    with showing_refusals(request), transaction.atomic():
-        refuse_stale(request, round)
-        if change(round, researcher(request)):
+    with showing_refusals(request):
+        if change is rounds.open_ready_round:
+            rounds.check_ready(round)
+        with transaction.atomic():
+            refuse_stale(request, round)
+            has_changed = change(round, researcher(request))
+        if has_changed:
             messages.success(request, rounds.last_change(round))
         else:
             unchanged = f"Nothing changed: round {round.number} was {round.status} already."

@@ -19,6 +19,8 @@ class Study(models.Model):
     previewed = models.CharField(max_length=64, blank=True, editable=False)
     # Unknown until the first assignment. Real and simulated answers never share a study.
     simulated = models.BooleanField(null=True, editable=False)
+    # Goes up when answers or names change in bulk, which a long reading must notice.
+    revision = models.PositiveIntegerField(default=0, editable=False)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="studies")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import ProtectedError, QuerySet
 from django.dispatch import Signal
 
-from annotation import history
+from annotation import history, revisions
 from annotation.models import (
     MAY_CONTINUE,
     Annotator,
@@ -134,6 +134,7 @@ def carry_out(study: Study, erasure: Erasure) -> None:
     annotator.questionnaires.all().delete()
     if answers:
         decisions.vacate_all(own.filter(status=Status.FINISHED, seat__isnull=False))
+        revisions.revise(study.pk)
         erasure.change.remove(Answer, ids, by="assignment")
         erasure.change.remove(Lot, ids, by="assignment")
         Check.objects.filter(assignment__in=own).delete()

@@ -10,7 +10,7 @@ import unicodedata
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from annotation import history
+from annotation import history, revisions
 from annotation.models import Annotator, Study, new_pseudonym
 from annotation.people import lots
 from annotation.people.redacting import without_ids
@@ -64,7 +64,7 @@ def claim(annotator: Annotator, outside_id: str, *, lots_are_kept: bool = False)
             lots.keep(annotator)
         rename(annotator, new_pseudonym())
     annotator.outside_id = outside_id
-    annotator.save()
+    annotator.save(update_fields=["outside_id", "pseudonym", "digests"])
     claimed.send(Annotator, annotator=annotator)
 
 
@@ -72,6 +72,7 @@ def rename(annotator: Annotator, pseudonym: str) -> None:
     """In the history too. The caller keeps their lots first, and saves them."""
     name, annotator.pseudonym = annotator.pseudonym, pseudonym
     annotator.digests.append(digest(annotator.study, name))
+    revisions.revise(annotator.study_id)
     for entry in history.of(annotator):
         entry.message = entry.message.replace(f"annotator {name}.", f"annotator {annotator}.")
         entry.save(update_fields=["message"])

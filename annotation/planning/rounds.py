@@ -63,6 +63,11 @@ def open_round(round: Round, user: User | None = None, *, simulated: bool = Fals
     # This reads every text, so it comes before the lock. A planned text cannot become unusable.
     round.refresh_from_db()
     check_ready(round, simulated=simulated)
+    return open_ready_round(round, user, simulated=simulated)
+
+
+def open_ready_round(round: Round, user: User | None = None, *, simulated: bool = False) -> bool:
+    """For a caller who has the study's lock, and ran `check_ready` before taking it."""
     with transaction.atomic():
         study = lock(round.study_id)
         if not study.rounds.filter(pk=round.pk).exists():

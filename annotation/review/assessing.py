@@ -5,6 +5,7 @@ asks for them, and a large study's by a job.
 """
 
 from collections import Counter
+from contextlib import suppress
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from django.utils.module_loading import import_string
 from annotation.models import COMPLETED, Annotator, Answer, Assessment, Check, Profile, Study
 from annotation.review.findings import Assessor, Found
 from annotation.review.standing import included, raw_assignments
+from annotation.revisions import Revised
 from annotation.studies import lock
 from partwise.bulk import batched, insert_rows
 from partwise.heavy.locks import exclusive
@@ -90,7 +92,8 @@ def assess(study: Study) -> Assessment:
     with exclusive(f"assessment {study.pk}"):
         assessment = Assessment.objects.filter(study=study, fingerprint=fingerprint(study)).first()
         while assessment is None:
-            assessment = try_to_assess(study)
+            with suppress(Revised):
+                assessment = try_to_assess(study)
     return assessment
 
 

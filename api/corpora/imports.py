@@ -11,6 +11,7 @@ from api.jobs import JobSerializer, accepted
 from api.wire import JSONParser
 from corpora.asking import Question, reworded
 from corpora.cleaning import one_line
+from corpora.deleting import without_deleted
 from corpora.importing import existing_corpus, import_texts, preparer_for
 from corpora.models import Import
 from corpora.options import BUILTIN, KINDS, LISTS, OPTIONS, ImportOptions, Option
@@ -113,7 +114,7 @@ class ImportSerializer(serializers.ModelSerializer):
 class ImportViewSet(MemberViewSet):
     """Each import of texts, with where they went."""
 
-    queryset = Import.objects.select_related("corpus")
+    queryset = without_deleted(Import.objects.select_related("corpus"))
     serializer_class = ImportSerializer
     through = "corpus"
     parser_classes = [JSONParser, MultiPartParser]

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from api.base import MemberViewSet, NameFilter, ReasonSerializer, validated
 from corpora import reviewing
+from corpora.deleting import without_deleted
 from corpora.models import Corpus, Text
 from corpora.parts import part_text, speakers_of
 from partwise.bulk import count_of
@@ -91,7 +92,7 @@ class TextFilter(django_filters.FilterSet):
 class TextViewSet(MemberViewSet):
     """Texts, split into the parts that annotators see."""
 
-    queryset = Text.objects.defer("original").prefetch_related("corpus")
+    queryset = without_deleted(Text.objects.defer("original").prefetch_related("corpus"))
     serializer_class = TextSerializer
     filterset_class = TextFilter
     through = "corpus"

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from corpora.deleting import without_deleted
 from corpora.models import LIST_ORDER, Text
 from corpora.parts import direction, part_words
 from partwise.membership import visible
@@ -26,7 +27,7 @@ class TextAdmin(admin.ModelAdmin):
     list_per_page = 50
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Text]:
-        return visible(super().get_queryset(request), request.user, "corpus")
+        return visible(without_deleted(super().get_queryset(request)), request.user, "corpus")
 
     @admin.display(description="Id", ordering="key")
     def id_in_file(self, text: Text) -> str:

@@ -2,15 +2,16 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
-from django.db import connection, transaction
+from django.db import Error, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from partwise.backup.manifest import FORMAT, MANIFEST, Listing, Manifest, file_of
 from partwise.backup.tables import dump, stored_fields, tables_at
+from partwise.heavy.sweeping import run_sweeping
 from partwise.progress import Progress, quietly
 
 # Logins and the receipts of forms are worthless without the secret key, which stays behind.
@@ -18,6 +19,9 @@ LEFT_OUT = {"django_session", "forms_receipt"}
 
 
 def back_up(file: IO[bytes], progress: Progress = quietly) -> Manifest:
+    # After a kill, erased answers are hidden but still there. A full disk must not stop a backup.
+    with suppress(Error):
+        run_sweeping(quietly)
     loader = MigrationLoader(None)
     migrations = loader.graph.leaf_nodes()
     manifest = Manifest(format=FORMAT, made=str(timezone.now()), migrations=migrations, tables={})

@@ -13,7 +13,7 @@ from django.db.models import ProtectedError, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation import history
+from annotation import history, revisions
 from annotation.models import Answer, Study
 from annotation.people import lots
 from annotation.review.standing import in_words
@@ -76,9 +76,12 @@ def freeze(
 
     # What a process that was killed has left.
     delete_in_pieces(unfinished(study.pk).filter(created_at__lt=timezone.now() - ABANDONED))
+    revision = revisions.revision_of(study.pk)
     dataset = begin(export, name, user)
     try:
         fill(dataset, export, lambda done: progress(done, max(done, total), "Freezing"))
+        # Or its card would be about other answers than its rows.
+        revisions.check_unrevised(study.pk, revision)
         if check:
             check(dataset)
         return finish(dataset, user)

@@ -15,6 +15,7 @@ from django.db.models import Count, Func, QuerySet
 from annotation.models import Answer, Assignment, Study
 from annotation.protocols.schema import Protocol
 from annotation.review.standing import with_standing
+from annotation.revisions import of_one_revision
 from annotation.work.spans import parse_span, span_text
 from corpora.models import Text
 from corpora.parts import Part, part_text
@@ -72,6 +73,15 @@ def answers_table(study: Study, assignments: QuerySet[Assignment]) -> Table:
 
 
 def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
+    return of_one_revision(study.pk, _by_assignment(study, assignments))
+
+
+def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
+    """The same rows, with all that are about one text in one chunk."""
+    return of_one_revision(study.pk, _by_text(study, assignments))
+
+
+def _by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     for about in described_in_chunks(assignments):
         for portion in portions(Answer.objects.filter(among("assignment", about)), "assignment"):
             answers = Answer.objects.filter(among("assignment", portion.ids))
@@ -84,8 +94,7 @@ def answers_by_assignment(study: Study, assignments: QuerySet[Assignment]) -> It
                 yield as_rows(study, some.order_by("text", "pk"), about)
 
 
-def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
-    """The same rows, with all that are about one text in one chunk."""
+def _by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     # Once, so that someone who finishes meanwhile is not among the later texts alone.
     about = described(assignments)
     for texts in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):

@@ -1,7 +1,6 @@
 """A table as a stream of bytes, in the chosen format."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from partwise.errors import Refused
 from results.exports.csv import as_csv
@@ -35,7 +34,13 @@ def stream(table: Table, format: str, *, bom: bool = False) -> Iterator[bytes]:
         pieces = as_xlsx(table)
     else:
         pieces = as_parquet(table)
-    return chain([next(pieces, b"")], pieces)
+    return resumed(next(pieces, b""), pieces)
+
+
+def resumed(first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+    """Unlike `chain` it can be closed, which frees what a cancelled download holds."""
+    yield first
+    yield from rest
 
 
 def marking_failure(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotation import history
+from annotation import history, revisions
 from annotation.models import Answer, Assignment, Study
 from annotation.studies import admit, check_admits, lock
 from corpora.models import Text
@@ -100,6 +100,7 @@ class Adding:
             admit(study, simulated=is_simulated(study, sources))
             keep_majority_apart(study, self.names)
             self.roster.settle(self.by_annotator)
+            revisions.revise(study.pk)
             history.record(user, study, f"Imported answers from a file: {self.outcome.added:,}.")
         self.outcome.study = study
 

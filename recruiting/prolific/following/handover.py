@@ -30,10 +30,6 @@ def refresh(round: Round) -> int:
     return tracking.finishers(round).filter(bonuses_due=True).count()
 
 
-# In one transaction each, so that no decision is stored without the job that sends it.
-
-
-@transaction.atomic
 def approve(
     round: Round,
     submissions: Collection[int],
@@ -51,5 +47,6 @@ def approve(
 
 @transaction.atomic
 def confirm_payout(payout: Payout, cost: int, user: User | None = None) -> None:
+    """In one transaction, so that the decision is not stored without the job that sends it."""
     payouts.confirm(payout, cost, user)
     syncing.sync_soon(payout.round)

@@ -8,7 +8,9 @@ from django.db.models import Q
 
 from annotation import history
 from annotation.models import Round
+from partwise.bulk import batched
 from partwise.errors import Refused
+from partwise.heavy.pieces import piece
 from recruiting.prolific.calls import lifecycle, records
 from recruiting.prolific.calls.client import Client, Declined, for_each
 from recruiting.prolific.models import (
@@ -24,6 +26,9 @@ from recruiting.prolific.paying import ledger
 from recruiting.prolific.paying.entry import Entry, Standing
 from recruiting.prolific.readings import tracking
 
+# In one transaction, during which nobody can take a seat.
+APPROVALS_AT_ONCE = 1000
+
 
 def approve(
     round: Round,
@@ -38,20 +43,40 @@ def approve(
     `only_payable` is for a list that was drawn up earlier, and may have gained a doubtful case.
     """
     required_listing(round)
-    with lifecycle.deciding(round):
-        people = {entry.submission.pk: entry for entry in ledger.entries(round) if entry.submission}
-        chosen = {}
-        for pk in submissions:
-            if pk not in people:
-                raise Refused(f"Round {round.number} has no submission {pk}.")
-            entry = people[pk]
-            if entry.standing == Standing.PAID or entry.deciding == Kind.APPROVE:
-                continue
+    pieces = list(batched(submissions, APPROVALS_AT_ONCE))
+    if len(pieces) > 1:
+        # So that one who cannot be approved stops them all.
+        for some in pieces:
+            to_approve(round, some, only_payable, despite_bonus)
+    approved = 0
+    for some in pieces:
+        try:
+            with piece(), lifecycle.deciding(round):
+                if chosen := to_approve(round, some, only_payable, despite_bonus):
+                    queue(round, chosen, user)
+        except Refused:
+            if not approved:
+                raise
+            raise Refused(
+                f"Only {approved:,} were approved, since someone's standing has just changed. "
+                "Look at the others, and approve them again."
+            ) from None
+        approved += len(chosen)
+    return approved
+
+
+def to_approve(
+    round: Round, submissions: Collection[int], only_payable: bool, despite_bonus: bool
+) -> dict[int, Entry]:
+    people, chosen = ledger.entries_for(round, submissions), {}
+    for pk in submissions:
+        if pk not in people:
+            raise Refused(f"Round {round.number} has no submission {pk}.")
+        entry = people[pk]
+        if entry.standing != Standing.PAID and entry.deciding != Kind.APPROVE:
             check_approval(entry, f"Submission {pk}", only_payable, despite_bonus)
             chosen[pk] = entry
-        if chosen:
-            queue(round, chosen, user)
-    return len(chosen)
+    return chosen
 
 
 def check_approval(entry: Entry, name: str, only_payable: bool, despite_bonus: bool) -> None:
@@ -76,6 +101,7 @@ def queue(round: Round, by_submission: dict[int, Entry], user: User | None) -> N
     )
     message = f"Decided to approve submissions in round {round.number}: {len(by_submission)}."
     history.record(user, round.study, message, round)
+    lifecycle.poll_in_time(round)
 
 
 def send_due(client: Client, round: Round) -> None:

@@ -27,13 +27,18 @@ def entries_of(round: Round, assignments: QuerySet[Assignment]) -> list[Entry]:
     return read(round, assignments, round.submissions.filter(theirs), theirs)
 
 
-def entry_for(round: Round, submission: int) -> Entry:
-    submissions = round.submissions.filter(pk=submission)
+def entries_for(round: Round, wanted: Collection[int]) -> dict[int, Entry]:
+    """By submission, of those that the round has."""
+    submissions = round.submissions.filter(pk__in=wanted)
     assignments = round.assignments.filter(submission__in=submissions)
     found = read(round, assignments, submissions, Q(assignment__in=assignments))
-    if not found:
-        raise Refused(f"Round {round.number} has no submission {submission}.")
-    return found[0]
+    return {entry.submission.pk: entry for entry in found if entry.submission}
+
+
+def entry_for(round: Round, submission: int) -> Entry:
+    for entry in entries_for(round, [submission]).values():
+        return entry
+    raise Refused(f"Round {round.number} has no submission {submission}.")
 
 
 def read(

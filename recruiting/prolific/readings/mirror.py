@@ -92,10 +92,13 @@ def follow_publishing(listing: Listing) -> None:
 def open_planned(round: Round, user: User | None = None) -> str:
     """Open the round, unless a researcher has paused or closed it. Returns why it cannot open."""
     try:
+        round.refresh_from_db(fields=["status", "opened_at"])
+        if round.status == Round.Status.DRAFT:
+            rounds.check_ready(round)
         with lifecycle.deciding(round):
             round.refresh_from_db(fields=["status"])
             if round.status == Round.Status.DRAFT:
-                rounds.open_round(round, user)
+                rounds.open_ready_round(round, user)
     except Refused as error:
         return str(error)
     return ""

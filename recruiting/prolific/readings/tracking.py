@@ -12,12 +12,16 @@ from annotation import history
 from annotation.models import COMPLETED, Annotator, Assignment, Round, Status
 from annotation.review import decisions
 from annotation.work import seats
+from partwise.bulk import batched
+from partwise.heavy.pieces import piece
 from recruiting.prolific.calls import bonus_evidence, evidence, lifecycle, records
 from recruiting.prolific.calls.client import Client, Declined, for_each
 from recruiting.prolific.calls.records import Record, digest
 from recruiting.prolific.models import HAD_BONUS, Listing, Ruling, State, Submission
 
 UNKNOWN_TO_PROLIFIC = "Prolific has no submission for this visit: a preview, or a made-up ID."
+# In one transaction, during which nobody can take a seat.
+RECORDS_AT_ONCE = 100
 
 
 class Visit(NamedTuple):
@@ -35,10 +39,18 @@ class Unlinked(NamedTuple):
 
 def store(round: Round, news: Sequence[Record]) -> int:
     """Safe to repeat, in any order. Returns how many submissions were new or changed."""
+    if len(news) <= RECORDS_AT_ONCE:
+        return store_some(round, news)  # An arrival comes here, and must not rest as a piece may.
+    changed = 0
+    for some in batched(news, RECORDS_AT_ONCE):
+        with piece():
+            changed += store_some(round, some)
+    return changed
+
+
+def store_some(round: Round, news: Sequence[Record]) -> int:
     with lifecycle.deciding(round):
-        rows = round.submissions.all()
-        if len(news) == 1:  # Each arrival and approval comes here, and must not read the round.
-            rows = rows.filter(digest=digest(news[0].id))
+        rows = round.submissions.filter(digest__in=[digest(record.id) for record in news])
         known = {row.digest: row for row in rows}
         unlinked = unlinked_assignments(round, news)
         outcomes = {code: outcome for outcome, code in round.codes.items()}
@@ -73,8 +85,7 @@ def store_change(
 
 def unlinked_assignments(round: Round, news: Sequence[Record]) -> dict[Visit, Unlinked]:
     waiting = round.assignments.filter(Q(submission=None) | Q(submission__status=records.NOT_FOUND))
-    if len(news) == 1:
-        waiting = waiting.filter(annotator__outside_id=news[0].participant)
+    waiting = waiting.filter(annotator__outside_id__in=[record.participant for record in news])
     rows = waiting.values_list("annotator__outside_id", "session_id", "pk", "submission")
     return {
         Visit(participant, session): Unlinked(pk, turned_out=marker is not None)

@@ -188,6 +188,7 @@ def test_the_texts_that_were_previewed_are_saved_though_answers_have_arrived_sin
     import_annotations(Source("new.csv", b"text_id,part,annotator,mood\nt1,1,D,sad\nt1,1,E,sad\nt1,1,F,sad"), "study")
     assert texts_of(plan("--more", "1", "--preview")) == ["t0"]
     assert "differs from the one" in press(admin_client, page, "Save", more=2).text and not study.rounds.exists()
+    assert "&#x27;t1&#x27;" not in press(admin_client, page, "Save", texts="t0", capacity=1).text
     assert "The plan is saved" in press(admin_client, page, "Save").text
     assert Placement.objects.get().text.key == "t1"
 

@@ -97,7 +97,7 @@ def test_an_erasure_leaves_datasets_that_it_does_not_concern(study):
 
 
 def test_an_erasure_during_freezing_leaves_no_copy_behind(study):
-    with pytest.raises(Refused, match="Freeze it again"):
+    with pytest.raises(Refused, match="Try again"):
         freeze(study, progress=lambda *_: erase(study.annotators.first(), answers=True))
     assert not Dataset.with_unfinished.exists() and not Chunk.objects.exists()
 

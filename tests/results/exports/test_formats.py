@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+import threading
 import zipfile
 
 import openpyxl
@@ -153,3 +154,13 @@ def test_what_was_written_before_a_failure_cannot_be_read_as_a_whole_file(format
     read = {"csv": pd.read_csv, "jsonl": lambda file: pd.read_json(file, lines=True), "parquet": pd.read_parquet}
     with pytest.raises(ValueError):
         read[format](saved)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_cancelled_download_leaves_no_thread(format):
+    before = set(threading.enumerate())
+    pieces = stream(Table(KINDS, iter([ROWS] * 5)), format)
+    next(pieces), next(pieces)
+    assert set(threading.enumerate()) - before
+    pieces.close()
+    assert not set(threading.enumerate()) - before

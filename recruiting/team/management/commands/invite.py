@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from annotation.models import Round, Study
@@ -40,11 +41,11 @@ class Command(PartwiseCommand):
             self.notice(f"Names that had a link already, which stays: {known}.")
         return [each.member for each in invitations]
 
-    def replace(self, study: Study, names: list[str]) -> list[Member]:
-        team = list(dict.fromkeys(members.find(study, name) for name in names))
-        for member in team:
+    def replace(self, study: Study, names: list[str]) -> Iterator[Member]:
+        """One at a time, so that each link is printed even if a later one fails."""
+        for member in dict.fromkeys([members.find(study, name) for name in names]):
             members.replace_link(member)
-        return team
+            yield member
 
     def revoke(self, study: Study, names: list[str]) -> None:
         team = [members.find(study, name) for name in names]

@@ -30,7 +30,7 @@ def entries_of(round: Round, assignments: QuerySet[Assignment]) -> list[Entry]:
 def entries_for(round: Round, wanted: Collection[int]) -> dict[int, Entry]:
     """By submission, of those that the round has."""
     submissions = round.submissions.filter(pk__in=wanted)
-    assignments = round.assignments.filter(submission__in=submissions)
+    assignments = round.assignments.filter(pk__in=submissions.values("assignment"))
     found = read(round, assignments, submissions, Q(assignment__in=assignments))
     return {entry.submission.pk: entry for entry in found if entry.submission}
 

@@ -21,7 +21,7 @@ from recruiting.prolific.models import HAD_BONUS, Listing, Ruling, State, Submis
 
 UNKNOWN_TO_PROLIFIC = "Prolific has no submission for this visit: a preview, or a made-up ID."
 # In one transaction, during which nobody can take a seat.
-RECORDS_AT_ONCE = 100
+RECORDS_AT_ONCE = 250
 
 
 class Visit(NamedTuple):
@@ -85,12 +85,12 @@ def store_change(
 
 def unlinked_assignments(round: Round, news: Sequence[Record]) -> dict[Visit, Unlinked]:
     waiting = round.assignments.filter(Q(submission=None) | Q(submission__status=records.NOT_FOUND))
-    waiting = waiting.filter(annotator__outside_id__in=[record.participant for record in news])
+    named = [record.participant for record in news if record.participant]
+    waiting = waiting.filter(annotator__in=Annotator.objects.filter(outside_id__in=named))
     rows = waiting.values_list("annotator__outside_id", "session_id", "pk", "submission")
     return {
         Visit(participant, session): Unlinked(pk, turned_out=marker is not None)
         for participant, session, pk, marker in rows
-        if participant
     }
 
 

@@ -18,7 +18,7 @@ from wsgiref.types import WSGIEnvironment
 from django.conf import settings
 from django.contrib import auth
 from django.core.handlers.wsgi import WSGIRequest
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from django.http.response import HttpResponseBase
 from granian.rsgi.types import RSGIProtocolClosed, RSGIReadError, Scope
 
@@ -183,6 +183,8 @@ async def send(download: Download, client: Client, lane: Lane) -> None:
 def next_piece(chunks: Iterator[bytes]) -> bytes:
     """Each piece crosses to the event loop and back, so small chunks are joined."""
     close_old_connections()
+    # Now, since later it would hand the interpreter to an export's encoder before a query is sent.
+    connection.close_if_health_check_failed()
     piece = bytearray()
     for chunk in chunks:
         piece += chunk

@@ -1,10 +1,13 @@
 """Middleware for the benchmarks of steps and arrivals, which feel every tenth of a millisecond."""
 
+import threading
+import time
 from collections.abc import Callable
 
 from django.contrib.auth.middleware import AuthenticationMiddleware
 from django.contrib.messages.middleware import MessageMiddleware
 from django.contrib.sessions.middleware import SessionMiddleware
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
@@ -15,6 +18,8 @@ POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+# No database restarts so quickly.
+TRUST_SECONDS = 0.1
 
 
 def content_security_policy(get_response: View) -> View:
@@ -26,6 +31,27 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return add_policy
+
+
+class Trust(threading.local):
+    until = 0.0
+
+
+def sparing_health_checks(get_response: View) -> View:
+    """Django would test the connection in every request, which is a third of a step's queries."""
+    trust = Trust()
+
+    def spare(request: HttpRequest) -> HttpResponse:
+        connection, now = connections[DEFAULT_DB_ALIAS], time.monotonic()
+        if now < trust.until:
+            connection.health_check_done = True
+            return get_response(request)
+        response = get_response(request)
+        if connection.health_check_done:
+            trust.until = now + TRUST_SECONDS
+        return response
+
+    return spare
 
 
 class NotForAnnotators(MiddlewareMixin):

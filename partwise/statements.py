@@ -5,15 +5,21 @@ SQLite's driver does that by itself. A connection keeps each one, so never put a
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 
 # For each of the driver's connections, and each statement, the call that runs it.
 calls: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
+IF_CHANGED = "'changed' = 'changed'"
+
+
+class Statement(NamedTuple):
+    sql: str
+    parameters: Sequence[object]
 
 
 def read(statement: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -25,6 +31,23 @@ def write(statement: str, *parameters: object) -> int:
     """Returns how many rows changed."""
     with executed(statement, parameters) as cursor:
         return cursor.rowcount
+
+
+def write_both(first: Statement, then: Statement | None) -> bool:
+    """In one transaction, and `then` only if `first` changes a row. Returns whether it did.
+
+    `then` has IF_CHANGED among its conditions. PostgreSQL gets both in one trip, and not in four.
+    """
+    if then is None:
+        return bool(write(first.sql, *first.parameters))
+    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        second = then.sql.replace(IF_CHANGED, "EXISTS (SELECT FROM changed)")
+        both = f"WITH changed AS ({first.sql} RETURNING 1), also AS ({second}) TABLE changed"
+        return bool(read(both, *first.parameters, *then.parameters))
+    with transaction.atomic(savepoint=False):
+        if has_changed := bool(write(first.sql, *first.parameters)):
+            write(then.sql, *then.parameters)
+    return has_changed
 
 
 def executed(statement: str, parameters: Sequence[Any]) -> CursorWrapper:

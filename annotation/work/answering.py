@@ -38,7 +38,8 @@ from annotation.work.steps.base import (
 )
 from partwise.jsontext import to_json
 from partwise.prepared import prepared
-from partwise.statements import read, write
+from partwise.statements import IF_CHANGED, Statement, read, write_both
+from partwise.turns import turn
 
 # Those of two servers.
 CLOCKS_MAY_DIFFER_SECONDS = 5
@@ -55,12 +56,12 @@ MOVE = (
 ADD_ANSWER = (
     "INSERT INTO annotation_answer "
     '(assignment_id, text_id, part, experiencer, "values", prefilled, changed, seconds, position) '
-    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"
+    f"SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s WHERE {IF_CHANGED}"
 )
 WITH_MORE_VALUES = {"sqlite": 'json_patch("values", %s)', "postgresql": '"values" || %s::jsonb'}
 CLOSE_TEXT = (
     'UPDATE annotation_answer SET confidence = %s, "values" = {} '
-    "WHERE assignment_id = %s AND text_id = %s"
+    f"WHERE assignment_id = %s AND text_id = %s AND {IF_CHANGED}"
 )
 
 
@@ -104,15 +105,20 @@ def submit(sitting: Sitting, state: State, form: Form, now: float) -> State | No
     stage = at.step.kind if outcome.screened_out else following.kind
     moved = (place.position, to_json(place.memory), now, stage, following.work_done)
 
-    is_only_a_move = outcome.stores is None and not is_over
-    with nullcontext() if is_only_a_move else transaction.atomic():
+    move = Statement(MOVE, (*moved, sitting.id, state.place.position, *MAY_CONTINUE))
+    seconds = None if seconds is None else round(seconds, 2)
+    storing = usual_statement(sitting, at, outcome, seconds)
+    is_unusual = outcome.stores is not None and storing is None
+
+    with turn(), transaction.atomic() if is_over or is_unusual else nullcontext():
         if is_over:
             # Before the assignment's row, as everywhere else, to rule out a deadlock.
             lock(sitting.study_id)
         # Of several copies of one submission, only one finds the position unchanged.
-        if not write(MOVE, *moved, sitting.id, state.place.position, *MAY_CONTINUE):
+        if not write_both(move, storing):
             return None
-        store(sitting, at, outcome, None if seconds is None else round(seconds, 2))
+        if is_unusual:
+            store_unusual(sitting, at, outcome, seconds)
         status = end(sitting, outcome, now) if is_over else state.status
     return State(status, place, now)
 
@@ -138,13 +144,32 @@ def without_ids(sitting: Sitting, questions: Sequence[Question], form: Form) -> 
     return form
 
 
-def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None) -> None:
+def usual_statement(
+    sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None
+) -> Statement | None:
+    """For the pages that make up most of the work: a part's first, and a text's last."""
+    step = at.step
+    match outcome.stores:
+        case Labels() as labels if step.page == 0:
+            prefilled = sitting.script.prefill and labels.changed is not None
+            changed = None if labels.changed is None else to_json(labels.changed)
+            where = (sitting.id, at.text.id, step.part, step.experiencer)
+            how = (prefilled, changed, seconds, sitting.script.position(step.text))
+            return Statement(ADD_ANSWER, (*where, to_json(labels.values), *how))
+        case AboutText(confidence, values):
+            sql = CLOSE_TEXT.format(WITH_MORE_VALUES[connection.vendor])
+            return Statement(sql, (confidence, to_json(values), sitting.id, at.text.id))
+    return None
+
+
+def store_unusual(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None) -> None:
     match outcome.stores:
         case Labels() as labels:
-            store_labels(sitting, at, labels, seconds)
-        case AboutText(confidence, values):
-            statement = CLOSE_TEXT.format(WITH_MORE_VALUES[connection.vendor])
-            write(statement, confidence, to_json(values), sitting.id, at.text.id)
+            # A part's later pages add to the row of its first.
+            own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
+            begun = own.filter(part=at.step.part, experiencer=at.step.experiencer)
+            total = None if seconds is None else F("seconds") + seconds
+            begun.update(values=labels.values, changed=labels.changed, seconds=total)
         case AboutPerson(when, values):
             # Someone whose lease ran out can have the page open in two batches. The first stays.
             whose = {"annotator_id": sitting.annotator_id, "when": when}
@@ -154,22 +179,6 @@ def store(sitting: Sitting, at: Moment, outcome: Outcome, seconds: float | None)
             Check.objects.create(**where, **graded._asdict(), seconds=seconds or 0)
         case Feedback(words):
             Assignment.objects.filter(pk=sitting.id).update(feedback=words or "")
-
-
-def store_labels(sitting: Sitting, at: Moment, labels: Labels, seconds: float | None) -> None:
-    """A part's first page makes its row, and later ones add to it."""
-    step = at.step
-    if step.page == 0:
-        prefilled = sitting.script.prefill and labels.changed is not None
-        changed = None if labels.changed is None else to_json(labels.changed)
-        where = (sitting.id, at.text.id, step.part, step.experiencer)
-        how = (prefilled, changed, seconds, sitting.script.position(step.text))
-        write(ADD_ANSWER, *where, to_json(labels.values), *how)
-    else:
-        own = Answer.objects.filter(assignment=sitting.id, text=at.text.id)
-        begun = own.filter(part=step.part, experiencer=step.experiencer)
-        total = None if seconds is None else F("seconds") + seconds
-        begun.update(values=labels.values, changed=labels.changed, seconds=total)
 
 
 def end(sitting: Sitting, outcome: Outcome, now: float) -> str:

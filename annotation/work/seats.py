@@ -16,11 +16,13 @@ from annotation.work.measures import Measures, measure
 from partwise.errors import Refused
 from partwise.prepared import insert, prepared
 from partwise.statements import write
+from partwise.turns import turn
 
 # In plain SQL, since each arrival runs it while the others wait.
 TAKE = "UPDATE annotation_seat SET taken = true WHERE id = %s"
 
 
+@turn()
 @transaction.atomic
 def take_seat(round: Round, visitor: Visitor, *, now: datetime | None = None) -> Assignment:
     """Seat someone who has consented, or raise NoSeat. Asking again returns the same assignment."""

@@ -31,6 +31,8 @@ StoredText = tuple[Any, ...]
 
 CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
+# For the sizes of chunks. Counting hidden ones too does no harm, and takes half the time.
+STORED_ANSWERS = Answer._base_manager
 # The columns that an answer's own row gives, and what is selected for each.
 STORED: dict[str, str | Func] = {
     "assignment": "assignment",
@@ -83,7 +85,7 @@ def answers_by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator
 
 def _by_assignment(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]:
     for about in described_in_chunks(assignments):
-        for portion in portions(Answer.objects.filter(among("assignment", about)), "assignment"):
+        for portion in portions(STORED_ANSWERS.filter(among("assignment", about)), "assignment"):
             answers = Answer.objects.filter(among("assignment", portion.ids))
             if portion.answers <= CHUNK_ROWS:
                 yield as_rows(study, answers.order_by("assignment", "pk"), about)
@@ -99,7 +101,7 @@ def _by_text(study: Study, assignments: QuerySet[Assignment]) -> Iterator[Chunk]
     about = described(assignments)
     for texts in in_chunks(study.corpus.texts.values_list("pk"), IDS_PER_QUERY):
         text_ids = [pk for (pk,) in texts]
-        for portion in portions(Answer.objects.filter(among("text", text_ids)), "text"):
+        for portion in portions(STORED_ANSWERS.filter(among("text", text_ids)), "text"):
             # These include the answers of other studies on the corpus, which `about` leaves out.
             answers = Answer.objects.filter(among("text", portion.ids))
             if rows := as_rows(study, answers.order_by("text", "pk"), about):
@@ -110,7 +112,7 @@ def portions(answers: QuerySet[Answer], field: str) -> Iterator[Portion]:
     """Runs of the field's values. Only a run of one can have more answers than CHUNK_ROWS."""
     ids: list[int] = []
     size = 0
-    for pk, count in answers.values_list(field).annotate(Count("pk")).order_by(field):
+    for pk, count in answers.values_list(field).annotate(Count(field)).order_by(field):
         if ids and size + count > CHUNK_ROWS:
             yield Portion(ids, size)
             ids, size = [], 0

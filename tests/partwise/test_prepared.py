@@ -1,11 +1,14 @@
 import random
 from datetime import timedelta
 
+import pytest
+from django.db import IntegrityError
 from django.forms.models import model_to_dict
 from django.utils import timezone
 
 from partwise.jobs.models import Job
 from partwise.prepared import Argument, Query, insert, prepared
+from partwise.statements import IF_CHANGED, Statement, write_both
 
 
 def jobs_like(title, since, attempts):
@@ -40,3 +43,20 @@ def test_constants_stand_in_the_statement_so_that_an_index_with_a_condition_is_u
     Job.objects.bulk_create([Job(title="it's 100% %s", attempts=1), Job(title="it's 100%", attempts=1)])
     query = Query(Job.objects.filter(title__endswith="'s 100% %s", attempts=Argument(0, int)).values_list("title"))
     assert len(query.arguments) == 1 and query.run([1]) == [("it's 100% %s",)]
+
+
+@pytest.mark.parametrize(("attempts", "titles"), [(0, ["Moved", "Second"]), (1, ["First"])])
+def test_the_second_of_two_writes_happens_only_with_the_first(db, attempts, titles):
+    first, second = insert(Job(title="First")), insert(Job(title="First", attempts=5))
+    move = Statement("UPDATE jobs_job SET title = %s WHERE id = %s AND attempts = %s", ("Moved", first.pk, attempts))
+    then = Statement(f"UPDATE jobs_job SET title = %s WHERE id = %s AND {IF_CHANGED}", ("Second", second.pk))
+    assert write_both(move, then) == (attempts == 0)
+    assert sorted(set(Job.objects.values_list("title", flat=True))) == titles
+
+
+def test_the_first_of_two_writes_is_undone_if_the_second_fails(transactional_db):
+    first, second = insert(Job(title="First")), insert(Job(title="First"))
+    move = Statement("UPDATE jobs_job SET title = %s WHERE id = %s", ("Moved", first.pk))
+    with pytest.raises(IntegrityError):
+        write_both(move, Statement(f"UPDATE jobs_job SET title = NULL WHERE id = %s AND {IF_CHANGED}", (second.pk,)))
+    assert Job.objects.filter(title="First").count() == 2

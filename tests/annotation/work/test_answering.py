@@ -3,7 +3,7 @@ import subprocess
 import time
 
 import pytest
-from django.db import OperationalError
+from django.db import IntegrityError
 from django.test import RequestFactory
 
 from annotation.models import Answer, Assignment, Check
@@ -91,15 +91,13 @@ def test_a_resent_page_says_whether_a_change_was_dropped(headers):
     assert "not stored" in resend(last, form | {"feedback": ["Second thoughts."]})
 
 
-def test_a_failed_save_stores_nothing_and_the_retry_stores_one_row(monkeypatch):
+def test_a_failed_save_stores_nothing_and_the_retry_stores_one_row(transactional_db, monkeypatch):
     _, annotator = seated([4], settings=["checks.count=0"])
-
-    def disk_full(*arguments):
-        raise OperationalError
-
-    with monkeypatch.context() as patch, pytest.raises(OperationalError):
-        patch.setattr(answering, "store", disk_full)
+    with monkeypatch.context() as patch, pytest.raises(IntegrityError):
+        # The database refuses the answer, after the position has moved.
+        patch.setattr(answering, "ADD_ANSWER", answering.ADD_ANSWER.replace("%s, %s, %s,", "%s, %s, 0 * %s,", 1))
         annotator.submit()
+    assert not Answer.objects.exists()
     assert annotator.submit().markers == [(0, 1), (0, 2)]
     assert Answer.objects.count() == 1
 

@@ -6,11 +6,11 @@ would take most of the time.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from itertools import compress, repeat
+from typing import NamedTuple, TypeVar
 
 import orjson
-from django.db.models import Count, Func, QuerySet
+from django.db.models import Count, QuerySet
 
 from annotation.models import Answer, Assignment, Study
 from annotation.protocols.schema import Protocol
@@ -21,31 +21,23 @@ from corpora.models import Text
 from corpora.parts import Part, part_text
 from partwise.bulk import in_chunks
 from results.exports.columns import answer_kinds, own_column
-from results.exports.fetching import among, fetch, parse_all, unparsed
+from results.exports.fetching import among, fetch_columns, unparsed
 from results.exports.table import Cell, Chunk, Columns, Table, transposed
 
 K = TypeVar("K")
 V = TypeVar("V")
-# Its primary key, its id, and its parts as JSON.
-StoredText = tuple[Any, ...]
+# Each field's values, as the text of a JSON list.
+Unparsed = Mapping[str, str]
 
 CHUNK_ROWS = 3000
 IDS_PER_QUERY = 1000
 # For the sizes of chunks. Counting hidden ones too does no harm, and takes half the time.
 STORED_ANSWERS = Answer._base_manager
-# The columns that an answer's own row gives, and what is selected for each.
-STORED: dict[str, str | Func] = {
-    "assignment": "assignment",
-    "text": "text",
-    "part": "part",
-    "experiencer": "experiencer",
-    "values": unparsed("values"),
-    "confidence": "confidence",
-    "prefilled": "prefilled",
-    "changed": unparsed("changed"),
-    "seconds": "seconds",
-    "position": "position",
-}
+# The columns that an answer's own row gives.
+STORED = (
+    *("assignment", "text", "part", "experiencer", "values"),
+    *("confidence", "prefilled", "changed", "seconds", "position"),
+)
 # SQLite gives a truth as 0 or 1.
 TRUTHS = {0: False, 1: True, None: None}
 
@@ -146,42 +138,48 @@ def described_in_chunks(assignments: QuerySet[Assignment]) -> Iterator[dict[int,
 
 def as_rows(study: Study, answers: QuerySet[Answer], about: Mapping[int, About]) -> Chunk:
     """The rows of those answers whose assignment is described in `about`."""
-    found = [row for row in fetch(answers.values_list(*STORED.values())) if row[0] in about]
-    if not found:
+    found = fetch_columns(answers, STORED)
+    is_wanted = [pk in about for pk in orjson.loads(found["assignment"])]
+    text_ids = set(compress(orjson.loads(found["text"]), is_wanted))
+    if not text_ids:
         return []
-    texts = stored_texts({row[1] for row in found})
-    return Columns(len(found), partial(as_columns, study.protocol, found, about, texts))
+    texts = fetch_columns(Text.objects.filter(among("pk", text_ids)), ("id", "key", "parts"))
+    build = partial(as_columns, study.protocol, found, is_wanted, about, texts)
+    return Columns(sum(is_wanted), build)
 
 
 def as_columns(
     protocol: Protocol,
-    found: Sequence[tuple[Any, ...]],
+    found: Unparsed,
+    is_wanted: Sequence[bool],
     about: Mapping[int, About],
-    texts: Sequence[StoredText],
+    texts: Unparsed,
 ) -> list[Sequence[Cell]]:
-    stored = dict(zip(STORED, transposed(found), strict=True))
+    stored = {field: orjson.loads(text) for field, text in found.items()}
+    if not all(is_wanted):
+        stored = {field: list(compress(cells, is_wanted)) for field, cells in stored.items()}
     columns: dict[str, Sequence[Cell]] = {
         "assignment": stored["assignment"],
         "part": stored["part"],
         "experiencer": stored["experiencer"],
         "confidence": without_decimals(stored["confidence"]),
         "prefilled": look_up(TRUTHS, stored["prefilled"]),
-        "changed": parse_all([cell or "null" for cell in stored["changed"]]),
-        "seconds": stored["seconds"],
+        "changed": stored["changed"],
+        # PostgreSQL writes 3.0 as 3.
+        "seconds": [None if cell is None else float(cell) for cell in stored["seconds"]],
     }
     columns |= text_columns(texts, stored["text"], stored["part"], stored["experiencer"])
     shared = transposed(look_up(about, stored["assignment"]))
     columns |= zip(About._fields, shared, strict=True)
     columns[own_column(protocol, "reveal")] = columns.pop("reveal")
     columns[own_column(protocol, "position")] = stored["position"]
-    values = parse_all(stored["values"])
     for key in protocol.by_key:
-        columns[key] = list(map(dict.get, values, repeat(key)))
+        columns[key] = list(map(dict.get, stored["values"], repeat(key)))
     return [columns[name] for name in answer_kinds(protocol)]
 
 
 def text_columns(
-    stored: Sequence[StoredText],
+    stored: Unparsed,
     texts: Sequence[int],
     numbers: Sequence[int],
     experiencers: Sequence[str],
@@ -195,21 +193,17 @@ def text_columns(
     return {"text_id": look_up(keys, texts), "text": wording, "experiencer_text": marked}
 
 
-def stored_texts(ids: set[int]) -> list[StoredText]:
-    return fetch(Text.objects.filter(among("pk", ids)).values_list("pk", "key", unparsed("parts")))
-
-
-def parsed_texts(stored: Sequence[StoredText]) -> tuple[dict[int, str], dict[int, list[Part]]]:
+def parsed_texts(stored: Unparsed) -> tuple[dict[int, str], dict[int, list[Part]]]:
     """Each text's key, and its parts."""
-    pks, keys, parts = transposed(stored)
-    return dict(zip(pks, keys, strict=True)), dict(zip(pks, parse_all(parts), strict=True))
+    pks, keys, parts = map(orjson.loads, stored.values())
+    return dict(zip(pks, keys, strict=True)), dict(zip(pks, parts, strict=True))
 
 
 def without_decimals(numbers: Sequence[float | None]) -> list[float | None]:
     """3.0 becomes 3."""
     written: dict[float | None, float | None] = {}
     for number in set(numbers):
-        written[number] = int(number) if number is not None and number.is_integer() else number
+        written[number] = int(number) if number is not None and number % 1 == 0 else number
     return look_up(written, numbers)
 
 

@@ -5,11 +5,17 @@ would take longer than all the rest of an export.
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import orjson
 from django.db import connection
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
+
+# A column as one JSON list. SQLite's own would cut a fraction to 15 digits, and quote JSON.
+AS_LIST = {"postgresql": "json_agg({})::text", "sqlite": "json_group_array({})"}
+AS_LIST_BY_TYPE = {
+    ("sqlite", "FloatField"): "'[' || lower(group_concat(quote({}))) || ']'",
+    ("sqlite", "JSONField"): "'[' || group_concat(coalesce({}, 'null')) || ']'",
+}
 
 
 def fetch(wanted: QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
@@ -17,6 +23,24 @@ def fetch(wanted: QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(*wanted.query.sql_with_params())
         return cursor.fetchall()
+
+
+def fetch_columns(wanted: QuerySet[Any], fields: Sequence[str]) -> dict[str, str]:
+    """Each field's values as the text of a JSON list, in the order of `wanted`.
+
+    The database sends one row, so another thread has the interpreter for as long as it works.
+    """
+    names = [f"column{number}" for number in range(len(fields))]
+    lists = []
+    for name, field in zip(names, fields, strict=True):
+        kind = wanted.model._meta.get_field(field).get_internal_type()
+        as_list = AS_LIST_BY_TYPE.get((connection.vendor, kind), AS_LIST[connection.vendor])
+        lists.append(as_list.format(name))
+    rows, parameters = wanted.values_list(*fields).query.sql_with_params()
+    sql = f"WITH found({', '.join(names)}) AS ({rows}) SELECT {', '.join(lists)} FROM found"
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return {field: text or "[]" for field, text in zip(fields, cursor.fetchone(), strict=True)}
 
 
 def among(field: str, ids: Collection[int]) -> Q:
@@ -28,9 +52,5 @@ def among(field: str, ids: Collection[int]) -> Q:
 
 
 def unparsed(field: str) -> Cast:
-    """A JSON field as its text, for `parse_all`."""
+    """A JSON field as its text."""
     return Cast(field, TextField())
-
-
-def parse_all(documents: Sequence[str]) -> list[Any]:
-    return orjson.loads(f"[{','.join(documents)}]")

@@ -10,10 +10,15 @@ from django.db.models import Q, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 
-# A column as one JSON list. SQLite's own would cut a fraction to 15 digits, and quote JSON.
+# SQLite writes 15 digits. They are exact for hundredths, and other numbers need more.
+EXACTLY = (
+    "CASE WHEN {0} IS NULL THEN 'null' WHEN {0} = round({0} * 100) / 100 AND abs({0}) < 1e12 "
+    "THEN {0} ELSE printf('%%!.20e', {0}) END"
+)
+# A column as one JSON list.
 AS_LIST = {"postgresql": "json_agg({})::text", "sqlite": "json_group_array({})"}
 AS_LIST_BY_TYPE = {
-    ("sqlite", "FloatField"): "'[' || lower(group_concat(quote({}))) || ']'",
+    ("sqlite", "FloatField"): f"'[' || group_concat({EXACTLY}) || ']'",
     ("sqlite", "JSONField"): "'[' || group_concat(coalesce({}, 'null')) || ']'",
 }
 

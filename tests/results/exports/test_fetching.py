@@ -8,6 +8,8 @@ from results.exports.choices import Export
 from results.exports.fetching import fetch_columns
 from tests.factories import make_study, simulated_study
 
+# SQLite's `quote` changes the last digit of the last.
+EDGES = [None, 0.0, 3.0, 0.1 + 0.2, 1234567890123456.0, 8.290880401704669]
 AWKWARD = ["", "NULL", "null", '"a", b', "[1]", "back\\slash", "line\r\nbreak\x1f", "100% %s {}", "ünï 😀"]
 
 
@@ -19,7 +21,7 @@ def test_columns_hold_exactly_what_is_stored_in_the_order_asked_for(db):
     simulated_study(make_study([6] * 40))
     rng, answers = random.Random(0), list(Answer.objects.all())
     for answer in answers:
-        fractions = [None, 0.0, 3.0, 0.1 + 0.2, round(rng.uniform(0, 600), 2), rng.random() * 10 ** rng.randint(-9, 9)]
+        fractions = [*EDGES, round(rng.uniform(0, 600), 2), rng.random() * 10 ** rng.randint(-9, 9)]
         answer.seconds, answer.confidence = rng.choices(fractions, k=2)
         answer.experiencer = rng.choice(AWKWARD)
         answer.values = {rng.choice(AWKWARD): rng.choice([*AWKWARD, *fractions, AWKWARD])}

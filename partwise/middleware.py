@@ -18,7 +18,7 @@ POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
-# No database restarts so quickly.
+# A connection that breaks this soon after a test fails one request, as if it broke during one.
 TRUST_SECONDS = 0.1
 
 

@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from django.core.files import locks
 from django.db import DEFAULT_DB_ALIAS, connections
 
+# A turn saves time and guards nothing. Behind a writer that is stuck, the waits would add up.
+PATIENCE_SECONDS = 0.5
+
 in_this_process = threading.Lock()
 
 
@@ -18,9 +21,13 @@ in_this_process = threading.Lock()
 def turn() -> Iterator[None]:
     """Around one short write of an annotator's. Other writers need none."""
     connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    is_needed = connection.vendor == "sqlite" and not connection.in_atomic_block
+    if not is_needed or not in_this_process.acquire(timeout=PATIENCE_SECONDS):
         yield
         return
-    with in_this_process, open(f"{connection.settings_dict['NAME']}-turn", "ab", 0) as file:
-        locks.lock(file, locks.LOCK_EX)
-        yield
+    try:
+        with open(f"{connection.settings_dict['NAME']}-turn", "ab", 0) as file:
+            locks.lock(file, locks.LOCK_EX)
+            yield
+    finally:
+        in_this_process.release()

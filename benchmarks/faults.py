@@ -41,7 +41,7 @@ class Site:
         self.installation, self.rng = services.Installation(home, PARTWISE_JOB_STALE_SECONDS="3"), rng
         self.faults = [self.kill_server, self.kill_supervisor, self.kill_web_process, self.kill_worker, self.fill_disk]
         self.faults += [self.kill_import_of_texts, self.kill_import_of_answers, self.kill_erasure, self.kill_migration]
-        self.postgres, self.processes = None, processes
+        self.postgres, self.processes, self.is_worker_new = None, processes, True
         if database == "postgresql":
             self.postgres = stack.enter_context(services.postgres_server(durable=True))
             self.redis = stack.enter_context(services.redis_server())
@@ -86,7 +86,15 @@ class Site:
             return len(list(self.installation.home.glob("relay/*")))
 
         before = finished()
-        self.expect("jobs to carry on", lambda: finished() > before)
+        self.expect("jobs to carry on", lambda: self.supervise_worker() or finished() > before)
+        self.is_worker_new = False
+
+    def supervise_worker(self):
+        """A worker refuses to start while the database is down. One that has done a job must never end."""
+        if self.is_worker_new and self.worker.popen.poll() is not None:
+            assert "The database cannot be used" in self.worker.output().splitlines()[-1], self.logs()
+            self.crowd.count("workers started again, having found no database")
+            self.worker.start()
 
     def kill_server(self):
         kill(self.web)
@@ -115,6 +123,7 @@ class Site:
 
     def kill_worker(self):
         self.carry_on_without(self.worker)
+        self.is_worker_new = True
 
     def kill_redis(self):
         self.carry_on_without(self.redis)

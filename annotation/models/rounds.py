@@ -111,7 +111,13 @@ class Seat(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["round", "id"], condition=Q(taken=False), name="free_seats")
+            # It has every column, or SQLite may rate the index of `round` as just as good, and
+            # walk past all the taken seats for each arrival.
+            models.Index(
+                fields=["round", "id", "batch", "taken"],
+                condition=Q(taken=False),
+                name="free_seats",
+            )
         ]
 
     def __str__(self) -> str:

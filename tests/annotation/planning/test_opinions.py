@@ -218,6 +218,8 @@ def test_seating_does_no_more_work_in_a_larger_round():
         connection.connection.set_progress_handler(None, 1)
         return len(steps)
 
+    # Between indexes that it rates alike, an old SQLite takes the newest.
+    connection.connection.execute("CREATE INDEX newest ON annotation_seat (round_id)")
     small = work_of_seating(6, "small")
     assert work_of_seating(90, "large") < 1.05 * small
 

@@ -81,6 +81,7 @@ def test_from_a_spreadsheet_to_an_open_round_with_no_yaml_and_no_column_name(
     expect(beside.locator("#q-problem_solved label")).to_have_text(["Yes, fully", "Partly", "No"])
     expect(page.locator(":focus")).to_have_value("Partly")
     expect(beside.locator(".story")).to_contain_text("Meine Lampe kam kaputt an.")
+    page.evaluate("scrollTo(0, 0)")  # A row that is half under the sticky toolbar counts as too small.
     assert_accessible(page)
     page.get_by_label("Phone").check()
     assert beside.locator("body").evaluate("() => innerWidth") == 390
